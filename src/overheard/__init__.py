@@ -1,0 +1,1 @@
+"""Turn what listeners post about music into a searchable index."""

@@ -1,0 +1,36 @@
+"""Options that several commands share."""
+
+from typing import Annotated, Literal
+
+import typer
+
+DEFAULT_COLLECTION = "overheard-data"
+
+CollectionOption = Annotated[
+    str,
+    typer.Option(
+        "--collection",
+        "-c",
+        envvar="OVERHEARD_COLLECTION",
+        metavar="DIR|URL",
+        help="A folder, or https://host:9200/name on a cluster.",
+    ),
+]
+Format = Literal["table", "jsonl", "csv"]
+FormatOption = Annotated[
+    Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")
+]
+LimitOption = Annotated[
+    int | None, typer.Option("-n", min=0, metavar="N", help="Print at most this many rows.")
+]
+TopOption = Annotated[int, typer.Option("-n", min=0, metavar="N", help="How many rows to rank.")]
+TimeZoneOption = Annotated[
+    str | None,
+    typer.Option("--tz", metavar="ZONE", help="Zone of times that name none: Europe/London, UTC."),
+]
+SinceOption = Annotated[
+    str | None, typer.Option(metavar="TIME", help="From this ISO 8601 date or time on.")
+]
+UntilOption = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Before this ISO 8601 date or time.")
+]

@@ -1,0 +1,1 @@
+"""Records, term sets and virtual documents, and the engines that hold them."""

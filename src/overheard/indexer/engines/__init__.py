@@ -1,0 +1,1 @@
+"""Where a collection lives: a folder with Tantivy or Lucene indexes, or a cluster."""

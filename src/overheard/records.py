@@ -1,0 +1,105 @@
+"""The data model. Records travel as Polars frames with these schemas; times are always UTC."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+import polars as pl
+
+TIME = pl.Datetime("us", "UTC")
+NAMES = pl.List(pl.String)
+
+#: The source that all plain files share. A post's identity is its source and id.
+PLAIN_SOURCE = "file"
+
+POST = pl.Schema(
+    {
+        "source": pl.String(),
+        "id": pl.String(),
+        "text": pl.String(),
+        "named": NAMES,  # the artists that the input gave, as written; empty if it gave none
+        "created_at": TIME,
+        "author": pl.String(),
+        "station": pl.String(),
+        "lang": pl.String(),
+        "place": pl.String(),
+        "repost_of": pl.String(),  # the id of the original, or "" if the platform does not say
+        "edited_at": TIME,  # of two texts with one id, the one edited later wins
+        "extra": pl.String(),  # any other columns, as a JSON object
+    }
+)
+
+#: A post in a collection, with the artists that it belongs to under their formal names.
+STORED_POST = pl.Schema({**POST, "artists": NAMES})
+
+#: A post as a reader yields it. A null id stands for a hash of the content, and a deletion needs
+#: only a source and an id.
+INCOMING_POST = pl.Schema({**POST, "deleted": pl.Boolean(), "line": pl.Int64()})
+
+PLAY = pl.Schema(
+    {
+        "id": pl.String(),
+        "station": pl.String(),
+        "start": TIME,
+        "duration": pl.Float64(),  # seconds; null if the log does not say
+        "title": pl.String(),
+        "composer": pl.String(),  # credits are kept as the log spells them
+        "performers": NAMES,
+        "artist": pl.String(),
+        "zone": pl.String(),  # the log's clock: "Europe/London" or "+01:00"
+        "extra": pl.String(),
+    }
+)
+
+INCOMING_PLAY = pl.Schema({**PLAY, "line": pl.Int64()})
+
+ARTIST = pl.Schema(
+    {"artist": pl.String(), "genre": pl.String(), "aliases": NAMES, "mbid": pl.String()}
+)
+
+#: Known tags, strongest first within an artist. A null artist marks last.fm's overall top list.
+TAG = pl.Schema({"artist": pl.String(), "tag": pl.String(), "count": pl.Float64()})
+
+#: A contributor (null ``work``) or one of their works, with other names for whichever it is.
+CATALOGUE = pl.Schema({"contributor": pl.String(), "work": pl.String(), "aliases": NAMES})
+
+Label = Literal["Contributor", "Work"]
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """An entity in a post. ``start`` and ``end`` count code points of the original text."""
+
+    start: int
+    end: int
+    text: str
+    label: Label
+    score: float = 1.0
+    name: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """A bounded run of posts or plays from one file or service, and what was passed over."""
+
+    rows: pl.DataFrame
+    origin: str
+    format: str
+    left_out: Counter[str] = field(default_factory=Counter)  # rows dropped on purpose, by reason
+    bad_rows: tuple[str, ...] = ()  # one message for each row that ``skip_bad`` let pass
+
+
+def conform(rows: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """Give ``rows`` exactly the schema's columns; a missing value is null, empty or false."""
+
+    def column(name: str, dtype: pl.DataType) -> pl.Expr:
+        values = (pl.col(name) if name in rows.columns else pl.lit(None)).cast(dtype)
+        if dtype == NAMES:
+            values = values.fill_null(pl.lit([], NAMES))
+        elif dtype == pl.Boolean:
+            values = values.fill_null(False)
+        return values.alias(name)
+
+    if rows.is_empty():
+        return schema.to_frame()
+    return rows.with_columns(column(*item) for item in schema.items()).select(schema.names())

@@ -1,0 +1,1 @@
+"""Queries, weighting, similarity, tags and trends."""
