@@ -1,0 +1,111 @@
+"""From text to terms, a whole column at a time.
+
+Posts, queries, names and word lists all pass through here, so every engine sees the same terms.
+There is no stemming and there are no stop words.
+"""
+
+import polars as pl
+
+#: Raise this when a change here or in the mention rule alters what is indexed: collections then
+#: rebuild their indexes from their records.
+ANALYSIS_VERSION = 1
+
+#: Longer runs of letters are keyboard noise, and engines cap the length of a term.
+MAX_TERM_LENGTH = 100
+
+#: Scripts written without spaces (or, in Korean, with particles attached). Each character is a
+#: term, so that any run of them can be found as a phrase.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+
+URL = r"(?:https?://|(?-u:\b)www\.)[!#-'*-;=?-Z^-~]+"
+
+# Letters that Unicode does not decompose, and typographic twins of ASCII punctuation.
+_PLAIN_SPELLINGS = {
+    **{"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "ŧ": "t", "ς": "σ"},
+    **{"ß": "ss", "æ": "ae", "œ": "oe", "þ": "th", "♯": "#"},
+    **dict.fromkeys("‘’ʼ", "'"),
+    **dict.fromkeys("‐‑‒–—−", "-"),
+}
+_ACCENTS_AND_INVISIBLES = r"[\x{300}-\x{36f}\x{ad}\x{200c}-\x{200f}\x{fe00}-\x{fe0f}\x{feff}]"
+_ENTITY = r"&(?:quot|lt|gt|nbsp|hellip|[mn]dash|[lr]dquo|#[0-9]{2,7}|#x[0-9a-f]{2,6});"
+
+# Stylised words keep their symbol: r&b, p!nk, ke$ha, and !!! on its own. Inside the analysis each
+# symbol is a capital, which folded text cannot hold, so one pass can drop all other punctuation.
+_STYLISED = (
+    (r"(?-u:\b)([a-z])&([a-z])(?-u:\b)", "${1}A${2}"),
+    (r"(?-u:\b)([a-z])!([a-z]{2})", "${1}E${2}"),
+    (r"([a-z])\$([a-z])", "${1}D${2}"),
+    (r"(^|[ \n(\[#\"])!!!($|[ \n)\],.:?'\"])", "${1}EEE${2}"),
+)
+_SYMBOLS = {"A": "&", "E": "!", "D": "$"}
+
+
+def fold(text: pl.Series) -> pl.Series:
+    """Lower-case ``text`` and remove its accents: ``Dvořák`` is ``dvorak`` and ``MØ`` is ``mo``."""
+    rows = _beyond_ascii(text)
+    folded = (
+        text.gather(rows)
+        .str.replace_many(["´", "™"], ["'", " "])
+        .str.normalize("NFKD")
+        .str.to_lowercase()
+        .str.replace_all(_ACCENTS_AND_INVISIBLES, "")
+        .str.normalize("NFC")
+        .str.replace_many(_PLAIN_SPELLINGS)
+    )
+    return text.str.to_lowercase().scatter(rows, folded)
+
+
+def analyse(text: pl.Series) -> pl.Series:
+    """The terms of each text, joined by single spaces.
+
+    >>> analyse(pl.Series(["P!nk's R&B &amp; #HipHop https://example.org"])).item()
+    'p!nk r&b hiphop'
+    """
+    words = (
+        fold(text)
+        .str.replace_many(["&amp;", "&#39;", "&#039;", "&apos;", "&rsquo;"], ["&", *"''''"])
+        .str.replace_all(f"{URL}|{_ENTITY}", " ")
+    )
+    words = _rewrite(words, r"[a-z]&[a-z]|![a-z!][a-z!]|\$[a-z]", *_STYLISED)
+    words = _rewrite(
+        words,
+        r"'[st]|,[0-9]{3}",
+        (r"([^ ])'s(?-u:\b)", "${1}"),
+        (r"n't(?-u:\b)", "nt"),
+        (r"([0-9]),([0-9]{3})(?-u:\b)", "${1}${2}"),
+    )
+    rows = _beyond_ascii(words)
+    spaced = (
+        words.gather(rows)
+        .str.replace_all(rf"[{UNSPACED}\p{{Extended_Pictographic}}†]", " $0 ")
+        .str.replace_all(r"[^\p{L}\p{N}\p{M}\p{Extended_Pictographic}† ]|[©®]", " ")
+    )
+    # Lone spaces, the commonest gap by far, are already right and are not matched.
+    gap = r"[\x00-\x1f!-/:-@\[-`{-\x7f]"
+    terms = words.scatter(rows, spaced).str.replace_all(f"(?: |{gap}){{2,}}|{gap}", " ")
+    terms = _rewrite(terms, "[ADE]", *_SYMBOLS.items())
+    too_long = f"[^ ]{{{MAX_TERM_LENGTH + 1},}}"
+    return _rewrite(terms, too_long, (f"{too_long} ?", "")).str.strip_chars(" ")
+
+
+def analyse_one(text: str) -> str:
+    """The terms of one text. A plain word, as most in a query are, needs no column."""
+    if text.isascii() and text.isalnum() and len(text) <= MAX_TERM_LENGTH:
+        return text.lower()
+    terms: str = analyse(pl.Series([text])).item()
+    return terms
+
+
+def _beyond_ascii(text: pl.Series) -> pl.Series:
+    return (text.str.len_bytes() != text.str.len_chars()).arg_true()
+
+
+def _rewrite(text: pl.Series, sign: str, *rules: tuple[str, str]) -> pl.Series:
+    """Apply slow (pattern, replacement) rules to just the rows in which ``sign`` is found."""
+    rows = text.str.contains(sign).arg_true()
+    if rows.is_empty():
+        return text
+    changed = text.gather(rows)
+    for pattern, replacement in rules:
+        changed = changed.str.replace_all(pattern, replacement)
+    return text.clone().scatter(rows, changed)
