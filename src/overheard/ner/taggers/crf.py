@@ -1,0 +1,144 @@
+"""From scores for each token to spans with probabilities.
+
+A conditional random field over begin, inside, end and single tags. Its only transitions are the
+grammar of those tags; the networks below it learn everything else.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import get_args
+
+import numpy as np
+
+from overheard.ner.taggers.tokens import Floats, Ints, Tokens
+from overheard.records import Label, Mention
+from overheard.sources.labelled import LabelledPost
+
+LABELS: tuple[Label, ...] = get_args(Label)
+_BEGIN, _INSIDE, _END, _SINGLE = 1, 2, 3, 4  # plus 4 for each label; tag 0 is outside any span
+TAGS = 1 + 4 * len(LABELS)
+
+#: The best cut for F1 is about half the F1 that can be reached (Lipton et al. 2014).
+THRESHOLD = 0.4
+
+_part = np.r_[0, np.tile([_BEGIN, _INSIDE, _END, _SINGLE], len(LABELS))]
+_label = (np.arange(TAGS) - 1) // 4
+_OPENS = np.isin(_part, [0, _BEGIN, _SINGLE])
+_CLOSES = np.isin(_part, [0, _END, _SINGLE])
+_FOLLOWS = (
+    np.outer(_CLOSES, _OPENS) | np.outer(~_CLOSES, ~_OPENS) & np.equal.outer(_label, _label)
+).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Packing:
+    """Windows laid out so that one step of a recurrence takes one token from each of them."""
+
+    lengths: Ints
+
+    @cached_property
+    def steps(self) -> list[slice]:
+        """Where each step lies in :attr:`order`. The windows that end first come last in it."""
+        alive = np.cumsum(np.bincount(self.lengths)[:0:-1])[::-1]
+        return [slice(*bounds) for bounds in pairwise([0, *np.cumsum(alive).tolist()])]
+
+    @cached_property
+    def order(self) -> Ints:
+        """Token numbers, step by step: one row reading forwards and one backwards."""
+        longest_first = np.argsort(-self.lengths, kind="stable")
+        lengths, ends = self.lengths[longest_first], np.cumsum(self.lengths)[longest_first]
+        step, window = np.nonzero(np.arange(len(self.steps))[:, None] < lengths)
+        return np.stack([(ends - lengths)[window] + step, ends[window] - 1 - step])
+
+    @cached_property
+    def place(self) -> Ints:
+        """The inverse of :attr:`order`."""
+        place = np.empty_like(self.order)
+        np.put_along_axis(place, self.order, np.arange(self.order.shape[1]), axis=1)
+        return place
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Labelled spans as token numbers."""
+
+    first: Ints
+    last: Ints
+    label: Ints
+
+    @classmethod
+    def of(cls, posts: Sequence[LabelledPost], tokens: Tokens) -> "Spans":
+        mentions = [(n, mention) for n, post in enumerate(posts) for mention in post.mentions]
+        span, first, last = tokens.covering([(n, m.start, m.end) for n, m in mentions])
+        labels = np.array([LABELS.index(mention.label) for _, mention in mentions], np.int64)
+        return cls(first, last, labels[span])
+
+    def tags(self, tokens: int) -> Ints:
+        base = 4 * self.label
+        changes = np.zeros(tokens + 1, np.int64)
+        changes[self.first] += base + _INSIDE
+        changes[self.last + 1] -= base + _INSIDE
+        tags = np.cumsum(changes[:-1])
+        tags[self.first] = base + _BEGIN
+        tags[self.last] = base + np.where(self.first == self.last, _SINGLE, _END)
+        return tags
+
+
+def gradient(scores: Floats, tags: Ints, packing: Packing) -> Floats:
+    """The gradient, by ``scores``, of the negative log-likelihood of ``tags``."""
+    marginals, _ = _posterior(scores, packing)
+    marginals[np.arange(len(tags)), tags] -= 1
+    return marginals
+
+
+def decode(scores: Floats, tokens: Tokens, texts: Sequence[str]) -> list[list[Mention]]:
+    """The mentions in each text. A score is the probability of that exact span and label."""
+    marginals, onwards = _posterior(scores, Packing(tokens.lengths))
+    candidates: list[tuple[float, int, int, int, Label]] = []
+
+    def offer(first: Ints, last: Ints, chance: Floats, label: Label) -> None:
+        likely = chance > THRESHOLD
+        first, last = first[likely], last[likely]
+        columns = (chance[likely], tokens.post[first], tokens.start[first], tokens.end[last])
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        candidates.extend((*row, label) for row in rows)
+
+    owned = np.flatnonzero(tokens.owned)
+    for number, label in enumerate(LABELS):
+        base = 4 * number
+        offer(owned, owned, marginals[owned, base + _SINGLE], label)
+        first, last, chance = owned, owned, marginals[owned, base + _BEGIN]
+        while (likely := chance > THRESHOLD).any():
+            first, last, chance = first[likely], last[likely] + 1, chance[likely]
+            inside, end = onwards[last, base + _INSIDE], onwards[last, base + _END]
+            offer(first, last, chance * end / (inside + end), label)
+            chance = chance * inside / (inside + end)
+
+    found: list[list[Mention]] = [[] for _ in texts]
+    for score, post, start, stop, label in sorted(candidates, key=lambda row: row[1:3]):
+        mention = Mention(start, stop, texts[post][start:stop], label, round(min(score, 1.0), 3))
+        mentions = found[post]
+        if not mentions or mentions[-1].end <= start:
+            mentions.append(mention)
+        elif mentions[-1].score < mention.score:
+            mentions[-1] = mention
+    return found
+
+
+def _posterior(scores: Floats, packing: Packing) -> tuple[Floats, Floats]:
+    """Each tag's probability at each token, and the weight of all that may follow from it."""
+    weights = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -30), dtype=np.float64)
+    packed = weights[packing.order]
+    moves = np.stack([_FOLLOWS, _FOLLOWS.T])
+    reach = np.empty_like(packed)
+    state = np.stack([_OPENS, _CLOSES])[:, None, :].astype(np.float64)
+    for step in packing.steps:
+        reach[:, step] = state[:, : step.stop - step.start]
+        state = (reach[:, step] * packed[:, step]) @ moves
+        state /= state.sum(2, keepdims=True)
+    onwards = weights * reach[1, packing.place[1]]
+    marginals = onwards * reach[0, packing.place[0]]
+    marginals /= marginals.sum(1, keepdims=True)
+    return marginals.astype(np.float32), onwards.astype(np.float32)

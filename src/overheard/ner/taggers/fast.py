@@ -1,0 +1,168 @@
+"""The default tagger: a small recurrent network and a lexicon, run with NumPy alone."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+from zlib import crc32
+
+import numpy as np
+
+from overheard.ner.taggers import crf, network
+from overheard.ner.taggers.lessons import CUE_CODES, cues, lessons, like_lengths
+from overheard.ner.taggers.lexicon import Keys, Lexicon, find
+from overheard.ner.taggers.storage import Arrays
+from overheard.ner.taggers.tokens import Floats, Ints, Tokens, ranges, tokenise
+from overheard.records import Mention
+from overheard.sources.labelled import LabelledPost
+
+# The embeddings are one table: cues, hashed parts of words, the unknown word, the vocabulary.
+_PARTS = 1 << 14
+_UNKNOWN = CUE_CODES + _PARTS
+
+_POSTS_AT_ONCE = 8192
+_TOKENS_AT_ONCE = 2048  # small enough for a layer's values to stay in the processor's cache
+_VOWELS_AND_DOUBLES = re.compile(r"(?<=.)[aeiouyh]|(.)(?=\1)")
+
+
+@dataclass
+class FastModel:
+    lexicon: Lexicon
+    vocabulary: Keys  # sorted hashes of the words that have an embedding of their own
+    embeddings: Floats
+    weights: network.Weights
+
+    @classmethod
+    def blank(cls, rng: np.random.Generator) -> Self:
+        embeddings = rng.normal(0, 0.05, (_UNKNOWN + 1, network.WIDTH)).astype(np.float32)
+        return cls(Lexicon(), np.zeros(0, np.uint32), embeddings, network.initial_weights(rng))
+
+    def tag(self, texts: Sequence[str]) -> list[list[Mention]]:
+        found = []
+        for start in range(0, len(texts), _POSTS_AT_ONCE):
+            chunk = texts[start : start + _POSTS_AT_ONCE]
+            tokens = tokenise(chunk)
+            found += crf.decode(self._scores(tokens), tokens, chunk)
+        return found
+
+    def add_words(self, words: Sequence[str], vectors: Floats | None = None) -> None:
+        """Give new ``words`` embeddings: ``vectors``, or else that of the unknown word."""
+        if vectors is None:
+            vectors = np.tile(self.embeddings[_UNKNOWN], (len(words), 1))
+        keys = np.concatenate([self.vocabulary, _hashed(words)])
+        self.vocabulary, rows = np.unique(keys, return_index=True)
+        table = np.vstack([self.embeddings[_UNKNOWN + 1 :], vectors])
+        self.embeddings = np.vstack([self.embeddings[: _UNKNOWN + 1], table[rows]])
+
+    def study(self, posts: Sequence[LabelledPost], background: Sequence[str] = ()) -> None:
+        """Note the names and the commoner words of ``posts``, before learning from them."""
+        self.lexicon = self.lexicon.extended(posts, background)
+        tokens = tokenise([post.text for post in posts])
+        counts = Counter(tokens.plain[form] for form in tokens.form[tokens.owned].tolist())
+        self.add_words([word for word, count in counts.items() if count >= 3])
+
+    def learn(
+        self, posts: Sequence[LabelledPost], rng: np.random.Generator, rate: float = 0.002
+    ) -> None:
+        """Take one pass of gradient descent over ``posts``."""
+        from scipy.sparse import csc_array
+
+        optimisers = {name: _Adam(values) for name, values in self.weights.items()}
+        table = _Adam(self.embeddings)
+        for lesson in lessons(posts, self.lexicon, 768, rng):
+            rows = np.hstack([self._rows(lesson.tokens)[lesson.tokens.form], lesson.cues])
+            # Hiding words, in names above all, teaches it to read context and spelling.
+            rows[rng.random(len(rows)) < np.where(lesson.tags > 0, 0.2, 0.04), 0] = _UNKNOWN
+            for batch, lengths, pace in lesson.batches:
+                used, inverse = np.unique(rows[batch].ravel(), return_inverse=True)
+                bounds = np.arange(len(batch) + 1) * rows.shape[1]
+                uses = csc_array((np.ones(len(inverse), np.float32), inverse, bounds))
+                dropout = (rng.random((len(batch), network.WIDTH), np.float32) > 0.2) / _KEPT
+                packing = crf.Packing(lengths)
+                embedded = (uses.T @ self.embeddings[used]) * dropout
+                scores, backward = network.forward(self.weights, embedded, packing)
+                d_embedded, gradients = backward(crf.gradient(scores, lesson.tags[batch], packing))
+                for name, gradient in gradients.items():
+                    optimisers[name].step(gradient, rate * pace)
+                table.step(uses @ (d_embedded * dropout), 2 * rate * pace, used)
+
+    def to_arrays(self) -> Arrays:
+        scales = np.maximum(np.abs(self.embeddings).max(1, keepdims=True), 1e-6) / 31
+        return {
+            **self.lexicon.to_arrays(),
+            **{f"network.{name}": values for name, values in self.weights.items()},
+            "vocabulary": self.vocabulary,
+            "embeddings": np.rint(self.embeddings / scales).astype(np.int8),
+            "embedding_scales": scales,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        return cls(
+            Lexicon.from_arrays(arrays),
+            arrays["vocabulary"],
+            arrays["embeddings"] * arrays["embedding_scales"],
+            {
+                name.removeprefix("network."): values
+                for name, values in arrays.items()
+                if name.startswith("network.")
+            },
+        )
+
+    def _scores(self, tokens: Tokens) -> Floats:
+        by_form = self._summed(self._rows(tokens))
+        codes = cues(tokens, self.lexicon)
+        firsts = np.cumsum(tokens.lengths) - tokens.lengths
+        scores = np.empty((len(tokens.form), crf.TAGS), np.float32)
+        for group in like_lengths(tokens.lengths, _TOKENS_AT_ONCE):
+            lengths = tokens.lengths[group]
+            batch = ranges(firsts[group], lengths)
+            embedded = by_form[tokens.form[batch]] + self._summed(codes[batch])
+            scores[batch], _ = network.forward(self.weights, embedded, crf.Packing(lengths))
+        return scores
+
+    def _summed(self, rows: Ints) -> Floats:
+        total: Floats = self.embeddings[rows[:, 0]]
+        for column in rows.T[1:]:
+            total += self.embeddings[column]
+        return total
+
+    def _rows(self, tokens: Tokens) -> Ints:
+        """For each form, the embeddings of its word and then of the word's parts."""
+        words = np.full(len(tokens.forms), _UNKNOWN)
+        known, rows = find(self.vocabulary, _hashed(tokens.plain))
+        words[known] += 1 + rows
+        parts = _hashed(
+            part
+            for word in tokens.plain
+            for part in (
+                f"<{word[:2]}",
+                f"<{word[:4]}",
+                f"{word[-2:]}>",
+                f"{word[-4:]}>",
+                _VOWELS_AND_DOUBLES.sub("", word[:12]),  # what misspellings tend to keep
+            )
+        )
+        return np.column_stack([words, CUE_CODES + parts.reshape(-1, 5) % _PARTS])
+
+
+_KEPT = np.float32(0.8)
+
+
+class _Adam:
+    """Adam (Kingma and Ba 2015) on an array, or on just the rows of it that a batch used."""
+
+    def __init__(self, values: Floats) -> None:
+        self._values = values
+        self._mean, self._square = np.zeros_like(values), np.zeros_like(values)
+
+    def step(self, gradient: Floats, rate: float, rows: Ints | slice = slice(None)) -> None:
+        mean = self._mean[rows] = 0.9 * self._mean[rows] + 0.1 * gradient
+        # The floor keeps the average clear of denormal numbers, which are slow.
+        square = self._square[rows] = 0.99 * self._square[rows] + 0.01 * gradient**2 + 1e-8
+        self._values[rows] -= rate * mean / np.sqrt(square)
+
+
+def _hashed(words: Iterable[str]) -> Keys:
+    return np.array([crc32(word.encode()) for word in words], np.uint32)

@@ -1,0 +1,129 @@
+"""The fast model's network, forwards and backwards, in NumPy.
+
+Summed embeddings, a convolution over three tokens, an LSTM in each direction, and one hidden layer.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from overheard.ner.taggers.crf import TAGS, Packing
+from overheard.ner.taggers.tokens import Floats, Ints
+
+Weights = dict[str, Floats]
+
+WIDTH = 64
+_LOCAL = 128
+_MEMORY = 64
+_HIDDEN = 96
+
+
+def initial_weights(rng: np.random.Generator) -> Weights:
+    shapes = {
+        "local": (3 * WIDTH, _LOCAL),
+        "gates": (2, _LOCAL, 4 * _MEMORY),
+        "recurrent": (2, _MEMORY, 4 * _MEMORY),
+        "hidden": (_LOCAL + 2 * _MEMORY, _HIDDEN),
+        "tags": (_HIDDEN, TAGS),
+    }
+    weights = {}
+    for name, shape in shapes.items():
+        weights[name] = rng.normal(0, shape[-2] ** -0.5, shape).astype(np.float32)
+        if name != "recurrent":
+            weights[f"{name}_bias"] = np.zeros((*shape[:-2], 1, shape[-1]), np.float32)
+    weights["gates_bias"][..., _MEMORY : 2 * _MEMORY] = 0.5  # begin by remembering
+    return weights
+
+
+def forward(
+    weights: Weights, embedded: Floats, packing: Packing
+) -> tuple[Floats, Callable[[Floats], tuple[Floats, Weights]]]:
+    """Each token's scores, and a function from their gradient to those of the inputs."""
+    ends = np.cumsum(packing.lengths)
+    trigrams = np.hstack([np.roll(embedded, 1, 0), embedded, np.roll(embedded, -1, 0)])
+    trigrams[ends - packing.lengths, :WIDTH] = trigrams[ends - 1, -WIDTH:] = 0
+
+    def layer(name: str, inputs: Floats) -> Floats:
+        outputs = inputs @ weights[name]
+        outputs += weights[f"{name}_bias"]
+        return outputs
+
+    local = np.maximum(layer("local", trigrams), 0)
+    packed = local[packing.order]
+    gates = layer("gates", packed)
+    states, cells = _lstm(gates, weights["recurrent"], packing)
+    context = np.hstack([local, states[0, packing.place[0]], states[1, packing.place[1]]])
+    hidden = np.maximum(layer("hidden", context), 0)
+
+    def backward(d_scores: Floats) -> tuple[Floats, Weights]:
+        gradients = {}
+
+        def back(name: str, inputs: Floats, d_outputs: Floats) -> Floats:
+            gradients[name] = inputs.mT @ d_outputs
+            gradients[f"{name}_bias"] = d_outputs.sum(-2, keepdims=True)
+            return d_outputs @ weights[name].mT
+
+        d_context = back("hidden", context, back("tags", hidden, d_scores) * (hidden > 0))
+        d_local, d_ahead, d_behind = np.split(d_context, [_LOCAL, _LOCAL + _MEMORY], axis=1)
+        d_states = np.stack([d_ahead[packing.order[0]], d_behind[packing.order[1]]])
+        d_gates = _lstm_backward(d_states, gates, cells, weights["recurrent"], packing)
+        gradients["recurrent"] = _previous(states, packing).mT @ d_gates
+        d_packed = back("gates", packed, d_gates)
+        d_local = d_local + d_packed[0, packing.place[0]] + d_packed[1, packing.place[1]]
+        d_before, d_own, d_after = np.split(back("local", trigrams, d_local * (local > 0)), 3, 1)
+        d_before[ends - packing.lengths] = d_after[ends - 1] = 0
+        return d_own + np.roll(d_before, -1, 0) + np.roll(d_after, 1, 0), gradients
+
+    return layer("tags", hidden), backward
+
+
+def _lstm(gates: Floats, recurrent: Floats, packing: Packing) -> tuple[Floats, Floats]:
+    """Run both directions at once, leaving the squashed values in ``gates``.
+
+    A gate opens by (1 + tanh x) / 2, a sigmoid that lets one call squash all four parts.
+    """
+    states = np.empty((2, gates.shape[1], _MEMORY), gates.dtype)
+    cells = np.empty_like(states)
+    state = cell = np.zeros((2, len(packing.lengths), _MEMORY), gates.dtype)
+    for step in packing.steps:
+        alive = step.stop - step.start
+        now = gates[:, step]
+        now += state[:, :alive] @ recurrent
+        np.tanh(now, out=now)
+        admit, keep, show, news = _parts(now)
+        cell = cells[:, step] = 0.5 * ((1 + keep) * cell[:, :alive] + (1 + admit) * news)
+        state = states[:, step] = 0.5 * (1 + show) * np.tanh(cell)
+    return states, cells
+
+
+def _lstm_backward(
+    d_states: Floats, gates: Floats, cells: Floats, recurrent: Floats, packing: Packing
+) -> Floats:
+    admit, keep, show, news = _parts(gates)
+    shown = np.tanh(cells)
+    d_gates = np.concatenate([news, _previous(cells, packing), shown, 1 + admit], axis=2)
+    d_gates *= 0.5 * (1 - gates * gates)
+    state_by_cell = 0.5 * (1 + show) * (1 - shown * shown)
+    cell_by_cell = 0.5 * (1 + keep)
+    transposed = np.ascontiguousarray(recurrent.mT)
+    d_state, d_cell = np.zeros((2, 2, len(packing.lengths), _MEMORY), gates.dtype)
+    for step in reversed(packing.steps):
+        alive = step.stop - step.start
+        state = d_state[:, :alive] + d_states[:, step]
+        cell = d_cell[:, :alive] + state * state_by_cell[:, step]
+        d_gates[:, step] *= np.concatenate([cell, cell, state, cell], axis=2)
+        d_state[:, :alive] = d_gates[:, step] @ transposed
+        d_cell[:, :alive] = cell * cell_by_cell[:, step]
+    return d_gates
+
+
+def _parts(gates: Floats) -> list[Floats]:
+    return [gates[..., part * _MEMORY : (part + 1) * _MEMORY] for part in range(4)]
+
+
+def _previous(values: Floats, packing: Packing) -> Floats:
+    """The packed values of the step before; zero at a window's first step."""
+    sizes: Ints = np.array([step.stop - step.start for step in packing.steps])
+    earlier = values[:, np.arange(values.shape[1]) - np.repeat(np.roll(sizes, 1), sizes)]
+    earlier[:, packing.steps[0]] = 0
+    return earlier
