@@ -1,0 +1,25 @@
+"""Readers of files and services. Each yields the frames of ``overheard.records``."""
+
+from overheard.sources.layout import Field, Kind
+from overheard.sources.lists import read_artists, read_tags, read_terms
+from overheard.sources.options import ReadOptions, Source
+from overheard.sources.plays import read_plays
+from overheard.sources.posts import read_posts
+from overheard.sources.tables import Table, read_table, read_tables
+from overheard.sources.times import parse_time
+
+__all__ = [
+    "Field",
+    "Kind",
+    "ReadOptions",
+    "Source",
+    "Table",
+    "parse_time",
+    "read_artists",
+    "read_plays",
+    "read_posts",
+    "read_table",
+    "read_tables",
+    "read_tags",
+    "read_terms",
+]

@@ -1,0 +1,153 @@
+"""The fields of each kind of input, and the headers that they go by."""
+
+import polars as pl
+
+from overheard.errors import InputError
+from overheard.sources.layout import Field, Kind
+from overheard.sources.options import ReadOptions
+from overheard.sources.tables import Table
+from overheard.sources.tally import quoted
+
+_ARTIST = "artist_name artists band act musician"
+_STATION = "station_name station_id radio_station call_sign callsign"
+_POST_ID = "post_id tweet_id status_id comment_id message_id"
+_POSTED = (
+    "created_at created_at_utc created_utc timestamp timestamp_utc datetime datetime_utc "
+    "date_time_utc posted_at published_at created_time creation_date created posted published "
+    "date+time date+time_utc date date_utc time_utc utc_time time"
+)
+_TEXT = (
+    "full_text tweet_text post_text comment_text message_text raw_content tweet content "
+    "title+selftext body message post comment toot selftext caption"
+)
+
+POSTS = Kind(
+    "posts",
+    [
+        Field("text", f"{_TEXT} tweets posts comments review", required=True, verbatim=True),
+        Field("id", f"id_str {_POST_ID} uri"),
+        Field("artist", _ARTIST, many=True),
+        Field("created_at", _POSTED),
+        Field(
+            "author",
+            "author_username username screen_name user_screen_name handle author_handle user "
+            "author_name account author_id user_id",
+        ),
+        Field("station", _STATION),
+        Field("lang", "language"),
+        Field("place", "place_full_name location city country"),
+        Field("source", internal=True),
+        Field("repost_of", internal=True, verbatim=True),
+        Field("edited_at", internal=True),
+        Field("extra", internal=True, verbatim=True),
+        Field("deleted", internal=True),
+    ],
+    export_headers=frozenset({"source", "id", "text", "repost_of", "edited_at", "extra"}),
+    derived=frozenset({"artists"}),
+)
+
+PLAYS = Kind(
+    "plays",
+    [
+        Field(
+            "start",
+            "start_utc date+start_time start_date+start_time air_date+air_time "
+            "play_date+play_time date_played+time_played start_time start_time_utc started_at "
+            f"starts_at played_at aired_at airdate air_time uts {_POSTED} played",
+            required=True,
+        ),
+        Field(
+            "title",
+            "song track song_title track_title song_name track_name work work_title piece",
+            required=True,
+        ),
+        Field("work", "work_title"),
+        Field("text", _TEXT, verbatim=True, replaces="title"),
+        Field("id", f"play_id spin_id {_POST_ID}"),
+        Field("station", f"{_STATION} channel"),
+        Field(
+            "duration",
+            "duration_s duration_sec duration_secs duration_seconds seconds length length_s "
+            "length_seconds runtime duration_ms length_ms duration_min duration_mins "
+            "duration_minutes length_min length_minutes minutes duration_mm_ss",
+        ),
+        Field("end", "date+end_time end_time ended_at ends_at end_utc"),
+        Field("composer", "composer_name composers"),
+        Field(
+            "performers",
+            "performer soloist soloists ensemble ensembles orchestra choir conductor",
+            many=True,
+            separator=";",
+            gathers=True,
+        ),
+        Field("artist", _ARTIST),
+        Field("zone", "timezone tz"),
+        Field("play_type"),
+        Field("show_start", internal=True),
+        Field("extra", internal=True, verbatim=True),
+    ],
+    export_headers=frozenset({"id", "start", "title", "performers", "zone", "extra"}),
+)
+
+ARTISTS = Kind(
+    "artists",
+    [
+        Field("artist", f"{_ARTIST} name names performer", required=True),
+        Field("genre", "genres style"),
+        Field("aliases", "alias aka also_known_as other_names", many=True, separator=";"),
+        Field("mbid", "artist_mbid musicbrainz_id"),
+    ],
+    listed=True,
+)
+
+TAGS = Kind(
+    "tags",
+    [
+        Field("artist", f"{_ARTIST} name", required=True),
+        Field("tag", "tag_name tags term label genre", required=True),
+        Field("count", "tag_count weight score frequency freq votes n"),
+    ],
+)
+
+TERMS = Kind("terms", [Field("term", "terms word words phrase tag tags", required=True)], True)
+
+_SETTABLE = sorted(
+    {"contributor"}  # a catalogue's
+    | {
+        field.name
+        for kind in (POSTS, PLAYS, ARTISTS, TAGS, TERMS)
+        for field in kind.fields
+        if not field.internal
+    }
+)
+
+
+def check_columns(options: ReadOptions) -> None:
+    """Refuse a ``--column`` that no kind of file could use."""
+    for name, _ in options.columns:
+        if name not in _SETTABLE:
+            raise InputError(
+                f"--column: there is no field {quoted(name)}. "
+                f"Write FIELD=HEADER, with one of: {', '.join(_SETTABLE)}."
+            )
+
+
+def reject_rounded_ids(table: Table) -> None:
+    """Refuse ids such as 1.23457E+18: different posts would share them."""
+    table.reject(
+        pl.col("id").str.contains(r"^\d[.,]\d+[eE]\+?\d\d$"),
+        "was rounded, probably by a spreadsheet; export the ids as text",
+        "id",
+    )
+
+
+def extra_columns(table: Table) -> pl.Expr:
+    """One JSON object of an export's ``extra`` and any columns that no field claims."""
+    extra, others = pl.col("extra"), pl.col("others")
+    if "extra" not in table.headers:
+        return others
+    kept = pl.when(extra.str.contains(r"\S") & (extra != "{}")).then(extra)
+    is_object = extra.str.starts_with("{") & extra.str.json_path_match("$").is_not_null()
+    table.reject(kept.is_not_null() & ~is_object, "is not a JSON object", "extra")
+    merged = kept.str.strip_chars_end().str.strip_suffix("}") + "," + others.str.slice(1)
+    return pl.coalesce(merged, kept, others)

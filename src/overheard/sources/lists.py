@@ -1,0 +1,74 @@
+"""The small inputs: artists, their known tags, and term lists."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import polars as pl
+
+from overheard.records import ARTIST, TAG, Batch
+from overheard.sources.fields import ARTISTS, TAGS, TERMS, check_columns
+from overheard.sources.layout import Kind
+from overheard.sources.options import ReadOptions, Source
+from overheard.sources.spellings import missing, numbers, with_thousands_points
+from overheard.sources.tables import Table, read_tables
+
+TERM = pl.Schema({"term": pl.String()})
+
+
+def read_artists(source: Source, options: ReadOptions) -> Batch:
+    """Read a table of artists, or a list with a name on each line, as ``ARTIST``."""
+
+    def check(table: Table) -> None:
+        table.reject(pl.col("artist").is_null(), "has no artist")
+
+    return _read(source, ARTISTS, options, ARTIST, check)
+
+
+def read_tags(source: Source, options: ReadOptions) -> Batch:
+    """Read artists' known tags as ``TAG``. Only a frame may leave out the artist."""
+
+    def check(table: Table) -> None:
+        if not isinstance(source, pl.DataFrame):
+            table.reject(pl.col("artist").is_null(), "has no artist")
+        table.leave_out(pl.col("tag").is_null(), "no tag")
+        written = pl.col("count")
+        count = numbers(with_thousands_points(written))
+        table.reject(
+            ~missing(written) & ~(count >= 0).fill_null(False),
+            "is not a number of zero or more",
+            "count",
+        )
+        table.rows = table.rows.with_columns(count=count)
+
+    return _read(source, TAGS, options, TAG, check)
+
+
+def read_terms(source: Source, options: ReadOptions) -> Batch:
+    """Read a list with a term on each line, or a table with a ``term`` column."""
+
+    def check(table: Table) -> None:
+        table.leave_out(pl.col("term").is_null(), "no term")
+
+    return _read(source, TERMS, options, TERM, check)
+
+
+def _read(
+    source: Source,
+    kind: Kind,
+    options: ReadOptions,
+    schema: pl.Schema,
+    check: Callable[[Table], None],
+) -> Batch:
+    check_columns(options)
+    batches = []
+    for table in read_tables(source, kind, options):
+        check(table)
+        batches.append(table.batch(schema))
+    origins = {batch.origin for batch in batches}
+    return Batch(
+        pl.concat(batch.rows for batch in batches),
+        origins.pop() if len(origins) == 1 else str(source),
+        max(batches, key=lambda batch: batch.rows.height).format,
+        sum((batch.left_out for batch in batches), Counter()),
+        tuple(message for batch in batches for message in batch.bad_rows),
+    )

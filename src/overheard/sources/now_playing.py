@@ -1,0 +1,2 @@
+def read_announcements(table):
+    raise NotImplementedError

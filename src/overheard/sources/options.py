@@ -1,0 +1,34 @@
+"""What a reader can be told, and the limits past which input is refused."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+#: A file, folder or archive, "-" for standard input, or a frame with a file's header names.
+Source = str | os.PathLike[str] | pl.DataFrame
+
+#: Files are read in blocks of this size, which also bounds one line or one JSON value.
+BLOCK_BYTES = 64 * 2**20
+BATCH_ROWS = 320_000
+MAX_POST_CHARS = 100_000
+MAX_NAME_CHARS = 2_000
+MAX_JSON_DEPTH = 250
+MAX_ARCHIVE_DEPTH = 4
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    """What a file does not say for itself."""
+
+    source: str | None = None  # the platform that plain posts came from
+    station: str | None = None  # for rows that name none
+    artist: str | None = None  # for posts that name none
+    tz: str | None = None  # the zone of times that name none
+    columns: Sequence[tuple[str, str]] = ()  # (field, header) pairs
+    encoding: str | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    programme_start: str | None = None  # when a BBC programme went on air
+    skip_bad: bool = False

@@ -1,0 +1,112 @@
+"""Plays, from plain logs, from stations' own formats and from now-playing posts."""
+
+import re
+from collections.abc import Iterator
+
+import polars as pl
+
+from overheard.records import INCOMING_PLAY, Batch
+from overheard.sources import logs
+from overheard.sources.fields import PLAYS, check_columns, extra_columns, reject_rounded_ids
+from overheard.sources.layout import header_key
+from overheard.sources.now_playing import read_announcements
+from overheard.sources.options import ReadOptions, Source
+from overheard.sources.spellings import missing, seconds, time_parts
+from overheard.sources.tables import Table, joined, read_tables
+from overheard.sources.times import Clock, checked_zone, zone_name
+
+_DAY = 86_400
+
+
+def read_plays(source: Source, options: ReadOptions) -> Iterator[Batch]:
+    """Yield one batch of ``INCOMING_PLAY`` for each file.
+
+    A log is read whole, because its order decides times in the hour that a clock change repeats.
+    """
+    check_columns(options)
+    parts: list[Table] = []
+    for table in read_tables(source, PLAYS, options, logs.recognise):
+        if parts and table.tally is not parts[0].tally:
+            yield _plays(joined(parts), options)
+            parts = []
+        parts.append(table)
+    yield _plays(joined(parts), options)
+
+
+def _plays(table: Table, options: ReadOptions) -> Batch:
+    if table.headers.get("start") == "Date-time" and table.headers.get("title") == "Song":
+        table.format = "Spinitron CSV"
+    if "text" in table.headers and "title" not in table.headers:
+        read_announcements(table)
+    table.rows = table.rows.with_columns(
+        pl.col("station").fill_null(pl.lit(options.station, pl.String))
+    )
+    reject_rounded_ids(table)
+    _read_times(table, options)
+    _read_durations(table)
+    _end_at_breaks(table)
+    title, work = pl.col("title"), pl.col("work")
+    # Classical logs give the whole piece and the track, which is often just a movement.
+    names_work = title.str.to_lowercase().str.contains(work.str.to_lowercase(), literal=True)
+    table.rows = table.rows.with_columns(
+        title=pl.coalesce(pl.when(~names_work).then(work + ": " + title), title, work),
+        performers=pl.col("performers").list.unique(maintain_order=True),
+    )
+    table.leave_out(title.is_null(), "no title")
+    extra = extra_columns(table)
+    table.rows = table.rows.with_columns(extra=extra)
+    return table.batch(INCOMING_PLAY)
+
+
+def _read_times(table: Table, options: ReadOptions) -> None:
+    zone = pl.col("zone")
+    names = {name: zone_name(name) for name in table.rows["zone"].drop_nulls().unique()}
+    unknown = [name for name, proper in names.items() if proper is None]
+    table.reject(zone.is_in(unknown), "is no time zone such as Europe/London", "zone")
+    table.reject(missing(pl.col("start")), "has no start")
+    table.rows = table.rows.with_columns(zone.replace(names), written="start")
+    clock = Clock(options, plays=True)
+    clock.read(table, "start")
+
+    # An end that is only a time of day is that long after the start's, perhaps past midnight.
+    ends, starts = time_parts(table.rows["end"]), time_parts(table.rows["written"])
+    by_clock = (ends["clock"] - starts["clock"]).dt.total_seconds() % _DAY
+    offset = pl.lit(starts["offset"])
+    as_written = pl.format(
+        "{}{}:{}",
+        pl.when(offset < 0).then(pl.lit("-")).otherwise(pl.lit("+")),
+        (offset.abs() // 60).cast(pl.String).str.zfill(2),
+        (offset.abs() % 60).cast(pl.String).str.zfill(2),
+    )
+    stated = pl.lit(starts["offset"] - ends["offset"]).fill_null(0) * 60
+    table.rows = table.rows.with_columns(
+        zone=pl.coalesce(zone, pl.lit(checked_zone(options.tz), pl.String), as_written),
+        until_end=(pl.lit(by_clock) + stated) % _DAY,
+    )
+
+
+def _read_durations(table: Table) -> None:
+    header = header_key(table.headers.get("duration", ""))
+    unit = 0.001 if header.endswith("ms") else 60 if re.search("min(ute)?s?$", header) else 1
+    written, length = pl.col("duration"), pl.col("length")
+    table.rows = table.rows.with_columns(length=seconds(written, unit))
+    table.reject(
+        ~missing(written) & ~length.is_between(0, _DAY).fill_null(False),
+        "is not a length of up to a day, such as 215 or 3:35",
+        "duration",
+    )
+    # Logs write 0 for a length that they do not know.
+    known = pl.coalesce(pl.when(length > 0).then(length), "until_end")
+    table.rows = table.rows.with_columns(duration=pl.when(known > 0).then(known))
+
+
+def _end_at_breaks(table: Table) -> None:
+    """A break is no play, but it tells when the play before it ended."""
+    is_break = pl.col("play_type").str.to_lowercase() == "airbreak"
+    start = pl.col("start")
+    to_break = pl.when(is_break.shift(-1)).then((start.shift(-1) - start).dt.total_seconds())
+    ended = to_break.over("station", order_by="start")
+    table.rows = table.rows.with_columns(
+        duration=pl.coalesce("duration", pl.when(ended.is_between(1, 3600)).then(ended))
+    )
+    table.leave_out(is_break, "breaks")

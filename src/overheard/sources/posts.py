@@ -1,0 +1,46 @@
+"""Posts, from plain files and from the platforms' own."""
+
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+
+from overheard.records import INCOMING_POST, NAMES, PLAIN_SOURCE, Batch
+from overheard.sources import platforms
+from overheard.sources.fields import POSTS, check_columns, extra_columns, reject_rounded_ids
+from overheard.sources.options import MAX_POST_CHARS, ReadOptions, Source
+from overheard.sources.tables import Table, read_tables
+from overheard.sources.times import Clock
+
+
+def read_posts(source: Source, options: ReadOptions) -> Iterator[Batch]:
+    """Yield a source's posts in bounded batches of ``INCOMING_POST``, at least one for a file."""
+    check_columns(options)
+    return post_batches(read_tables(source, POSTS, options, platforms.recognise), options)
+
+
+def post_batches(tables: Iterable[Table], options: ReadOptions) -> Iterator[Batch]:
+    """Check tables of posts and give them their types."""
+    tally, clock = None, Clock(options)
+    for table in tables:
+        if table.tally is not tally:
+            tally, clock = table.tally, Clock(options)
+        text, deleted = pl.col("text"), pl.col("deleted") == "true"
+        table.leave_out(~text.str.contains(r"\S").fill_null(False) & deleted.is_null(), "no text")
+        table.reject(
+            text.str.len_chars() > MAX_POST_CHARS,
+            f"its text is over {MAX_POST_CHARS:,} characters long",
+        )
+        reject_rounded_ids(table)
+        clock.read(table, "created_at")
+        clock.read(table, "edited_at")
+        named = pl.col("artist")
+        if artist := (options.artist or "").strip():
+            named = pl.when(named.list.len() > 0).then(named).otherwise(pl.lit([artist], NAMES))
+        table.rows = table.rows.with_columns(
+            pl.col("source").fill_null(options.source or PLAIN_SOURCE),
+            pl.col("station").fill_null(pl.lit(options.station, pl.String)),
+            named=named,
+            deleted=deleted,
+            extra=extra_columns(table),
+        )
+        yield table.batch(INCOMING_POST)

@@ -1,0 +1,184 @@
+"""Dates, times and numbers as people and programs spell them, read by whole columns."""
+
+import polars as pl
+
+from overheard.records import TIME
+
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {
+    spelling: str(number)
+    for number, name in enumerate(_MONTHS.split(), 1)
+    for spelling in (name, name[:3], name[:4])
+}
+_CLOCK = (
+    r"(?:^|[\st,_])(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})"
+    r"(?::(?<second>[0-9]{2})(?:[.,](?<fraction>[0-9]+))?)?"
+    r"(?:\s*(?<half>[ap])\.?m\b\.?)?"
+    r"(?:\s*(?:(?:utc|gmt)?\s?(?<sign>[+-])(?<hours>[0-9]{1,2}):?(?<minutes>[0-9]{2})?\b"
+    r"|(?<letters>z|utc?|[a-z]{1,3}t)\b))?"
+)
+_FILLER = (
+    r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|at|of)\b"
+    r"|\(.*\)|\[.*\]|\butc$"
+)
+_DATE = r"^\W*(?<a>[0-9]+|[a-z]+)(?<mark>\W+)(?<b>[0-9]+|[a-z]+)\W+(?<c>[0-9]+)\W*$"
+
+
+def iso_instants(texts: pl.Series) -> pl.Series:
+    """Read ISO 8601 times that name their offset, which most files hold; null for the rest."""
+    # Each is much faster than the next, and the first value tells which is worth a try.
+    utc = "%Y-%m-%dT%H:%M:%SZ" if len(texts.first(ignore_nulls=True) or "") == 20 else None  # type: ignore[arg-type]
+    format = utc or "%Y-%m-%dT%H:%M:%S%.f%#z"
+    times = texts.str.to_datetime(format, time_unit="us", strict=False, cache=False)
+    times = times.dt.replace_time_zone("UTC") if utc else times.cast(TIME)
+    return times.set(~times.dt.year().is_between(1000, 9998).fill_null(False), None)
+
+
+def time_parts(texts: pl.Series) -> pl.DataFrame:
+    """Take times apart, without deciding what they leave open.
+
+    Columns: ``year``; ``first`` and ``second``, which are month and day unless ``open_order`` says
+    that only the file's habit can tell; ``clock``, the time of day, null for a bare date;
+    ``offset`` in minutes; ``letters``, a zone's abbreviation; and ``epoch``, an instant.
+    """
+
+    def number(name: str) -> pl.Expr:
+        return pl.col(name).cast(pl.Int64, strict=False)
+
+    text, a, b, c = pl.col("text"), pl.col("a"), pl.col("b"), pl.col("c")
+    spelt = (
+        text.str.normalize("NFKC")
+        .str.to_lowercase()
+        .str.replace("−", "-", literal=True)
+        .str.replace(
+            r"^(\d{4})(\d\d)(\d\d)t?(\d\d)(\d\d)(\d\d)(z|[+-]\d+)?$", "$1-$2-$3 $4:$5:$6$7"
+        )
+        .str.replace(r"^(\d{4})(\d\d)(\d\d)(\s|$)", "$1-$2-$3$4")
+        .str.replace(r"\s00:00:00\s(\d\d?:)", " $1")  # a workbook's date joined to its time
+        .str.replace(r"\s(\d\d?)[.h](\d\d)(\s*[ap]m)?$", " $1:$2$3")
+        .str.replace(r"\s(\d\d?)\s*([ap]m)\b", " $1:00$2")
+    )
+    date = (
+        text.str.replace(_CLOCK, " ")
+        .str.replace_all(_FILLER, " ")
+        .str.replace(r"(\d)(?:st|nd|rd|th)\b", "$1")
+    )
+    year_first = a.str.contains(r"^\d{4}$")
+    month_first, month_second = a.str.contains("^[a-z]"), b.str.contains("^[a-z]")
+    dotted = pl.col("mark").str.starts_with(".")  # nobody writes the month first with dots
+    day_first = month_second | (dotted & ~month_first)
+    year = pl.when(year_first).then(a).otherwise(c)
+    short_year = year.cast(pl.Int64, strict=False)
+    half = pl.col("half")
+    hour = pl.when(half.is_null()).then(number("hour"))
+    hour = hour.when(number("hour") <= 12).then(number("hour") % 12 + 12 * (half == "p"))
+    hour = hour.when(half == "p").then(number("hour")).otherwise(99)
+    seconds = hour * 3600 + number("minute") * 60 + number("second").fill_null(0)
+    micro = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
+    valid = (seconds <= 86_400) & (number("minute") < 60) & (number("second").fill_null(0) <= 60)
+    minutes = number("hours") * 60 + number("minutes").fill_null(0)
+    valid &= minutes.fill_null(0) <= 18 * 60
+    return (
+        texts.to_frame("text")
+        .lazy()
+        .with_columns(text=spelt)
+        .with_columns(text.str.extract_groups(_CLOCK).struct.unnest())
+        .with_columns(date.str.extract_groups(_DATE).struct.unnest())
+        .select(
+            year=pl.when(~valid.fill_null(True))
+            .then(None)
+            .when(year.str.len_bytes() == 4)
+            .then(short_year)
+            .when(year.str.len_bytes() == 2)
+            .then(short_year + pl.when(short_year < 69).then(2000).otherwise(1900)),
+            first=_month(pl.when(year_first | day_first).then(b).otherwise(a)),
+            second=_month(pl.when(year_first).then(c).when(day_first).then(a).otherwise(b)),
+            open_order=~(year_first | day_first | month_first),
+            clock=pl.duration(microseconds=seconds * 1_000_000 + micro),
+            offset=pl.when(pl.col("letters").is_in(["z", "ut", "utc", "gmt"]))
+            .then(0)
+            .otherwise(pl.when(pl.col("sign") == "-").then(-minutes).otherwise(minutes)),
+            letters="letters",
+            epoch=_epoch(text),
+            serial=text.str.extract(r"^([2-6]\d{4}(?:\.\d+)?)$").cast(pl.Float64, strict=False),
+        )
+        .collect()
+    )
+
+
+def _month(part: pl.Expr) -> pl.Expr:
+    number = part.replace(_MONTH_NUMBERS).cast(pl.Int64, strict=False)
+    return pl.when(number <= 31).then(number)
+
+
+def _epoch(text: pl.Expr) -> pl.Expr:
+    """Seconds to nanoseconds since 1970: between 1973 and 2286, the digits tell which."""
+    digits = text.str.extract(r"^([0-9]{9,19})(?:\.[0-9]+)?$")
+    fraction = text.str.extract(r"^[0-9]{9,10}\.([0-9]+)$").str.pad_end(6, "0").str.head(6)
+    count, size = digits.cast(pl.Int64, strict=False), digits.str.len_bytes()
+    micro = (
+        pl.when(size <= 10)
+        .then(count * 1_000_000 + fraction.cast(pl.Int64).fill_null(0))
+        .when(size.is_in([12, 13]))
+        .then(count * 1000)
+        .when(size.is_in([15, 16]))
+        .then(count)
+        .when(size >= 18)
+        .then(count // 1000)
+    )
+    return micro.cast(TIME)
+
+
+def missing(text: pl.Expr) -> pl.Expr:
+    """Whether a cell that should hold a number or a time says that it has none."""
+    return text.is_null() | text.str.contains(
+        r"(?i)^(n/?a|#n/a|na[nt]|null|none|unknown|[-–—?]+|\\N)$"
+    )
+
+
+def numbers(text: pl.Expr) -> pl.Expr:
+    """Read counts and lengths with either decimal mark; null where there is no number.
+
+    Groups of exactly three digits are thousands: no count or length is given to a thousandth,
+    bar seconds, which ``seconds`` deals with.
+    """
+    bare = text.str.normalize("NFKC").str.replace_all(r"[\s'’]", "").str.replace("−", "-")
+    value = (
+        pl.when(bare.str.contains(r"^[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"))
+        .then(bare.str.replace_all(",", ""))
+        .when(bare.str.contains(r"^[1-9]\d{0,2}((\.\d{3}){2,}|(\.\d{3})+,\d+)$"))
+        .then(bare.str.replace_all(".", "", literal=True).str.replace(",", "."))
+        .otherwise(bare.str.replace(",", "."))
+        .cast(pl.Float64, strict=False)
+    )
+    return pl.when(value.is_finite()).then(value)
+
+
+def with_thousands_points(text: pl.Expr) -> pl.Expr:
+    """Drop the point from 1.234 where a column's other values show that it is no decimal mark."""
+    grouped = text.str.contains(r"^[1-9]\d{0,2}\.\d{3}$")
+    decimal_points = (text.str.contains(r"^\d*\.\d+$") & ~grouped).any()
+    whole_numbers = text.str.contains(r"^\d{1,3}(,\d\d?)?$").any()
+    thousands = grouped & whole_numbers & ~decimal_points
+    return pl.when(thousands).then(text.str.replace(".", "", literal=True)).otherwise(text)
+
+
+def seconds(text: pl.Expr, unit: float = 1) -> pl.Expr:
+    """Read lengths such as 215, 3:35, 0:03:35, 3m 35s and PT3M35S. A bare number is in ``unit``."""
+
+    def total(pattern: str) -> pl.Expr:
+        parts = text.str.extract_groups(pattern).struct
+        hours, minutes, rest = (parts.field(name).cast(pl.Float64, strict=False) for name in "hms")
+        some = hours.is_not_null() | minutes.is_not_null() | rest.is_not_null()
+        return pl.when(some).then(pl.sum_horizontal(hours * 3600, minutes * 60, rest))
+
+    amount = r"[0-9]+(?:\.[0-9]+)?"
+    return pl.coalesce(
+        numbers(with_thousands_points(text)) * unit,
+        total(r"^(?:(?<h>[0-9]+):)?(?<m>[0-9]+):(?<s>[0-5][0-9](?:\.[0-9]+)?)$"),
+        total(
+            rf"(?i)^(?:PT)?(?:(?<h>{amount}) ?h(?:ours?|rs?)? ?)?"
+            rf"(?:(?<m>{amount}) ?(?:m(?:in(?:ute)?s?)?|['′]) ?)?"
+            rf"(?:(?<s>{amount}) ?(?:s(?:ec(?:ond)?s?)?|[\"″])?)?$"
+        ),
+    )

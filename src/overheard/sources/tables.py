@@ -1,0 +1,295 @@
+"""Any file of rows, as tables with one column of text for each field of a kind.
+
+WORKS = Kind("works", [Field("composer", "name", required=True), Field("title", "work")])
+table = read_table(path, WORKS, options)
+table.reject(pl.col("composer").is_null(), "has no composer")
+"""
+
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import polars as pl
+
+from overheard.errors import InputError
+from overheard.records import Batch, conform
+from overheard.sources import json_records, workbooks
+from overheard.sources.cells import (
+    Numbered,
+    RecordArranger,
+    from_columns,
+    headers_of,
+    schema_of,
+    tidy,
+)
+from overheard.sources.delimited import HEADER_ROWS, SEPARATORS, Delimited, split_rows
+from overheard.sources.files import File, open_files
+from overheard.sources.layout import Field, Kind, Layout, find_header, header_key, lay_out
+from overheard.sources.options import BATCH_ROWS, MAX_NAME_CHARS, ReadOptions, Source
+from overheard.sources.tally import Tally, WrongKindError, quoted
+
+#: Tells whether a file is in some service's own format. If so, it gives the format's name and
+#: the file's records, with the kind's field names as keys.
+Recogniser = Callable[[File], tuple[str, Iterator[Numbered]] | None]
+
+
+@dataclass(slots=True)
+class Table:
+    """A bounded run of a file's rows.
+
+    ``rows`` has a column for each field (text, or a list of text), ``others`` with the remaining
+    columns as a JSON object, and ``line``. The tables of one file share their ``tally``.
+    """
+
+    rows: pl.DataFrame
+    format: str
+    tally: Tally
+    headers: dict[str, str]  # of the fields that the file has
+
+    def reject(self, condition: pl.Expr, problem: str, column: str | None = None) -> None:
+        """Treat as bad the rows that meet the condition, showing their value in ``column``."""
+        bad = self.rows.select(condition.fill_null(False)).to_series()
+        if not bad.any():
+            return
+        for line, value in self.rows.filter(bad).select("line", shown=column or "line").rows():
+            self.tally.bad(line, f"{column} {quoted(value)} {problem}" if column else problem)
+        self.rows = self.rows.filter(~bad)
+
+    def leave_out(self, condition: pl.Expr, reason: str) -> None:
+        """Drop on purpose the rows that meet the condition, and count them."""
+        unwanted = self.rows.select(condition.fill_null(False)).to_series()
+        if count := int(unwanted.sum()):
+            self.tally.left_out[reason] += count
+            self.rows = self.rows.filter(~unwanted)
+
+    def batch(self, schema: pl.Schema) -> Batch:
+        """The rows in a schema of ``records``, with what was passed over since the last batch."""
+        rows = conform(self.rows, schema)
+        return Batch(rows, self.tally.origin, self.format, *self.tally.drain())
+
+
+def read_tables(
+    source: Source, kind: Kind, options: ReadOptions, recognise: Recogniser | None = None
+) -> Iterator[Table]:
+    """Yield at least one table for each file. A folder's files of other kinds yield empty ones."""
+    if isinstance(source, pl.DataFrame):
+        tally = Tally("the data frame", options.skip_bad, "row")
+        yield from _finished(_typed([source], "data frame", kind, options, tally), kind)
+        return
+    refusal: InputError | None = InputError(f"{source}: holds no files of {kind.name}.")
+    for file in open_files(source, options):
+        try:
+            yield from _finished(_read(file, kind, recognise), kind)
+            refusal = None
+        except WrongKindError as error:
+            if not file.found:
+                raise
+            refusal = refusal and error
+            tally = Tally(file.origin)
+            yield Table(schema_of(kind).to_frame(), f"passed over, not {kind.name}", tally, {})
+    if refusal:
+        raise refusal
+
+
+def read_table(source: Source, kind: Kind, options: ReadOptions) -> Table:
+    """Read a small source whole. Use ``read_tables`` where messages must name a folder's file."""
+    tables = list(read_tables(source, kind, options))
+    tallies = list({id(table.tally): table.tally for table in tables}.values())
+    whole = joined(tables)
+    if len(tallies) > 1:
+        whole.tally = Tally(str(source), options.skip_bad)
+        for tally in tallies:
+            whole.tally.left_out += tally.left_out
+            whole.tally.bad_rows += tally.bad_rows
+    return whole
+
+
+def joined(tables: Iterable[Table]) -> Table:
+    """Put tables together, under the format and tally of the last that has rows."""
+    parts = list(tables)
+    last = next((table for table in reversed(parts) if table.rows.height), parts[-1])
+    headers = {name: header for table in parts for name, header in table.headers.items()}
+    return Table(pl.concat(table.rows for table in parts), last.format, last.tally, headers)
+
+
+def record_tables(
+    records: Iterable[Numbered], format: str, kind: Kind, tally: Tally
+) -> Iterator[Table]:
+    """Tables of records that a service's reader has put under the kind's field names."""
+    return _finished(_translated(records, format, kind, tally), kind)
+
+
+def _finished(tables: Iterable[Table], kind: Kind) -> Iterator[Table]:
+    for whole in tables:
+        for offset in range(0, whole.rows.height or 1, BATCH_ROWS):
+            rows = tidy(whole.rows.slice(offset, BATCH_ROWS), kind)
+            table = Table(rows, whole.format, whole.tally, whole.headers)
+            for each in kind.fields:
+                if each.name in table.headers and not each.verbatim:
+                    problem = f"its {each.name} is over {MAX_NAME_CHARS:,} characters long"
+                    table.reject(_longest(each) > MAX_NAME_CHARS, problem)
+            yield table
+
+
+def _longest(field: Field) -> pl.Expr:
+    if field.many:
+        return pl.col(field.name).list.eval(pl.element().str.len_chars()).list.max()
+    return pl.col(field.name).str.len_chars()
+
+
+def _read(file: File, kind: Kind, recognise: Recogniser | None) -> Iterator[Table]:
+    if workbooks.is_parquet(file):
+        file.tally.unit = "row"
+        return _typed(workbooks.parquet_frames(file), "Parquet", kind, file.options, file.tally)
+    if workbooks.is_workbook(file):
+        return _workbook(file, kind)
+    if not file.head.strip() and len(file.first_chunk) < 2**20:
+        return iter([Table(schema_of(kind).to_frame(), "empty file", file.tally, {})])
+    if recognise and (known := recognise(file)):
+        return _translated(known[1], file.described(known[0]), kind, file.tally)
+    if json_records.is_json(file):
+        return _json(file, kind)
+    if file.head.count("\0", 0, 1000) > 20:
+        raise WrongKindError(
+            f"{file.origin}: not a text file, a workbook or Parquet. "
+            "If it is text, name its encoding with --encoding."
+        )
+    delimited = Delimited(file, kind)
+    if kind.listed and _is_list(file, delimited, kind):
+        return _list(file, kind)
+    return _delimited(file, delimited, kind)
+
+
+def _then_empty(
+    frames: Iterable[pl.DataFrame], format: str, arranger: RecordArranger, tally: Tally
+) -> Iterator[Table]:
+    """End with an empty table if there was none, or if the tally has more to hand over."""
+    count = 0
+    for count, rows in enumerate(frames, 1):  # noqa: B007
+        yield Table(rows, format, tally, arranger.headers)
+    if not count or tally.left_out or tally.bad_rows:
+        yield Table(schema_of(arranger.kind).to_frame(), format, tally, arranger.headers)
+
+
+def _translated(
+    records: Iterable[Numbered], format: str, kind: Kind, tally: Tally
+) -> Iterator[Table]:
+    arranger = RecordArranger(kind, (), tally, trusted=True)
+    return _then_empty(arranger.frames(records), format, arranger, tally)
+
+
+def _json(file: File, kind: Kind) -> Iterator[Table]:
+    arranger = RecordArranger(kind, file.options.columns, file.tally)
+    first = [
+        record
+        for outer in json_records.first_records(file, 100)
+        for record in arranger.unwrap(outer)
+    ]
+    layouts = [arranger.layout(record if isinstance(record, dict) else {}) for record in first]
+    if layouts and not any(layout.complete for layout in layouts):
+        raise layouts[0].error(file.origin)
+    format = file.described("JSON Lines" if json_records.is_lines(file) else "JSON")
+    return _then_empty(json_records.plain_frames(file, arranger), format, arranger, file.tally)
+
+
+def _delimited(file: File, delimited: Delimited, kind: Kind) -> Iterator[Table]:
+    layout = delimited.layout
+    if not layout.complete:
+        raise layout.error(file.origin)
+    for cells, lines in delimited.frames():
+        rows = _below_header(cells, lines, layout, kind)
+        yield Table(rows, file.described(delimited.format), file.tally, headers_of(layout))
+
+
+def _below_header(
+    cells: pl.DataFrame, lines: pl.Series, layout: Layout, kind: Kind
+) -> pl.DataFrame:
+    """Arrange cells of text, less empty rows and the headers of files that were joined."""
+    unwanted = pl.all_horizontal(~pl.all().str.contains(r"\S").fill_null(False))
+    if len(layout.headers) > 1:
+        unwanted |= pl.all_horizontal(
+            pl.nth(place).fill_null("") == header for place, header in enumerate(layout.headers)
+        )
+    if not (wanted := cells.select(~unwanted).to_series()).all():
+        cells, lines = cells.filter(wanted), lines.filter(wanted)
+    return from_columns(cells, lines, layout, kind, defused=layout.exported)
+
+
+def _workbook(file: File, kind: Kind) -> Iterator[Table]:
+    """Read every sheet that has the kind's columns."""
+    refusal: InputError | None = WrongKindError(f"{file.origin}: the workbook is empty.")
+    for number, (name, cells) in enumerate(workbooks.sheets(file)):
+        top = cells.head(HEADER_ROWS).fill_null("").rows()
+        place, layout = find_header(top, kind, file.options.columns)
+        if kind.listed and not number and cells.width == 1 and (layout.lacking or place > 3):
+            place, layout = -1, lay_out([kind.fields[0].name], kind)
+        if not layout.complete:
+            refusal = refusal and (refusal if number else layout.error(file.origin))
+            continue
+        refusal = None
+        lines = pl.int_range(place + 2, cells.height + 1, dtype=pl.Int64, eager=True)
+        rows = _below_header(cells.slice(place + 1), lines, layout, kind)
+        tally = Tally(file.origin, file.options.skip_bad, f"sheet {quoted(name)}, row")
+        yield Table(rows, "Excel", tally, headers_of(layout))
+    if refusal:
+        raise refusal
+
+
+def _typed(
+    frames: Iterable[pl.DataFrame], format: str, kind: Kind, options: ReadOptions, tally: Tally
+) -> Iterator[Table]:
+    first = 1
+    for cells in frames:
+        layout = lay_out(cells.columns, kind, options.columns)
+        if not layout.complete:
+            raise layout.error(tally.origin)
+        lines = pl.int_range(first, first + cells.height, dtype=pl.Int64, eager=True)
+        first += cells.height
+        try:
+            rows = from_columns(cells, lines, layout, kind)
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            raise InputError(
+                f"{tally.origin}: a column cannot be read as text ({str(error).splitlines()[0]}). "
+                "Convert or drop it."
+            ) from None
+        yield Table(rows, format, tally, headers_of(layout))
+
+
+def _is_list(file: File, delimited: Delimited, kind: Kind) -> bool:
+    """Tell a bare list from a table. A list may hold "Name", or "Earth, Wind & Fire"."""
+    layout = delimited.layout
+    if len(layout.places) > 1 or layout.unmatched:
+        return False
+    lines = list(islice(filter(str.strip, io.StringIO(file.head, newline="")), HEADER_ROWS))
+    tabular = file.name.endswith((".csv", ".tsv"))
+    if not layout.lacking:
+        named = header_key(headers_of(layout)[kind.fields[0].name]).rstrip("s")
+        return not (
+            (tabular and delimited.header_line <= 5)
+            or (named == kind.fields[0].name and delimited.header_line == 1)
+            or bool(file.options.columns and len(layout.headers) > 1)
+        )
+    for separator in SEPARATORS:
+        widths = [len(row or ()) for _, row in split_rows(lines, separator)]
+        if min(widths[-10:], default=0) > 1 and len(widths) > 1 and (tabular or separator == "\t"):
+            return False
+    return not file.found or file.name.endswith(".txt")
+
+
+def _list(file: File, kind: Kind) -> Iterator[Table]:
+    layout = lay_out([kind.fields[0].name], kind)
+    first = 1
+    for block in file.blocks():
+        items = re.split(r"\r\n?|\n", block.decode(errors="ignore"))
+        cells = pl.DataFrame({"item": items}).with_columns(
+            pl.col("item").str.replace(r"^(# .*|```\w*\s*)$", "")
+        )
+        if file.name.endswith(".csv"):
+            inner = pl.col("item").str.extract(r'^"(.*)"$').str.replace_all('""', '"')
+            cells = cells.with_columns(item=inner.fill_null(pl.col("item")))
+        lines = pl.int_range(first, first + len(items), dtype=pl.Int64, eager=True)
+        first += len(items) - 1
+        rows = _below_header(cells, lines, layout, kind)
+        yield Table(rows, file.described("list"), file.tally, headers_of(layout))
