@@ -19,6 +19,7 @@ Numbered = tuple[int, Any]
 # What export.py puts before a cell that a spreadsheet would run as a formula.
 _DEFUSED = r"^'('*(?:\s*[=+\-@]|[\t\r]))"
 _NOT_SHOWN = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]"
+_UNTIDY = r"[^ -~]|^ | $|  |^$"
 _RECORDS_PER_FRAME = 50_000
 
 
@@ -74,11 +75,7 @@ def _as_text(name: str, dtype: pl.DataType, field: Field) -> pl.Expr:
         values = values.cast(pl.String)
     if not field.many:
         return values
-    return (
-        values.fill_null("").str.split(field.separator)
-        if field.separator
-        else pl.concat_list(values)
-    )
+    return values.fill_null("").str.split(field.separator) if field.separator else pl.list(values)
 
 
 def _json_of(values: pl.Expr, key: str) -> pl.Expr:
@@ -112,7 +109,7 @@ class RecordArranger:
     ) -> None:
         self.kind = kind
         self.headers: dict[str, str] = {}
-        self._columns, self._tally, self._trusted = columns, tally, trusted
+        self._columns, self.tally, self.trusted = columns, tally, trusted
         self._layouts: dict[tuple[str, ...], Layout] = {}
 
     def layout(self, record: dict[str, Any]) -> Layout:
@@ -121,7 +118,7 @@ class RecordArranger:
         if (layout := self._layouts.get(keys)) is None:
             if len(self._layouts) > 10_000:
                 self._layouts.clear()
-            layout = lay_out(keys, self.kind, self._columns, trusted=self._trusted)
+            layout = lay_out(keys, self.kind, self._columns, trusted=self.trusted)
             self._layouts[keys] = layout
             self.headers = headers_of(layout) | self.headers
         return layout
@@ -148,14 +145,14 @@ class RecordArranger:
         for line, outer in records:
             for record in self.unwrap(outer):
                 if not isinstance(record, dict):
-                    self._tally.bad(line, "is not a JSON object")
+                    self.tally.bad(line, "is not a JSON object")
                 elif (layout := self.layout(record)).lacking:
-                    self._tally.bad(line, f"has no {layout.lacking[0]}")
+                    self.tally.bad(line, f"has no {layout.lacking[0]}")
                 else:
                     try:
                         yield [*self._row(list(record.values()), layout), line]
                     except orjson.JSONEncodeError:
-                        self._tally.bad(line, f"is nested over {MAX_JSON_DEPTH} levels deep")
+                        self.tally.bad(line, f"is nested over {MAX_JSON_DEPTH} levels deep")
 
     def _row(self, values: list[Any], layout: Layout) -> list[Any]:
         row: list[Any] = []
@@ -222,7 +219,7 @@ def tidy(rows: pl.DataFrame, kind: Kind) -> pl.DataFrame:
 
 
 def _tidy_names(names: pl.Series) -> pl.Series:
-    untidy = names.str.contains(r"[^ -~]|^ | $|  |^$").arg_true()
+    untidy = names.str.contains(_UNTIDY).arg_true()
     if untidy.is_empty():
         return names
     cleaned = (
@@ -237,5 +234,11 @@ def _tidy_names(names: pl.Series) -> pl.Series:
 
 
 def _tidy_lists(lists: pl.Series) -> pl.Series:
-    items = pl.element().map_batches(_tidy_names, pl.String, is_elementwise=True)
-    return lists.list.eval(items).list.drop_nulls()
+    items = lists.explode(empty_as_null=False)
+    tidied = _tidy_names(items)
+    if tidied.null_count() == 0 and tidied.equals(items):
+        return lists
+    if (lists.list.len() == 1).all():
+        return pl.select(pl.list(pl.lit(tidied)).list.drop_nulls().alias(lists.name)).to_series()
+    each = pl.element().map_batches(_tidy_names, pl.String, is_elementwise=True)
+    return lists.list.eval(each).list.drop_nulls()

@@ -102,10 +102,11 @@ class Delimited:
                 break
             if row is None:
                 tally.bad(line + index, "has a quoted cell that is never closed, or is too long")
-            elif any(cell.strip() for cell in row) and not _FENCE.fullmatch(lines[index]):
-                if len(row) == self._width or self._fits(row, needed, line + index, tally):
-                    rows.append((row + [""] * self._width)[: self._width])
-                    starts.append(line + index)
+            elif not "".join(row).strip() or _FENCE.fullmatch(lines[index]):
+                continue
+            elif len(row) == self._width or self._fits(row, needed, line + index, tally):
+                rows.append((row + [""] * self._width)[: self._width])
+                starts.append(line + index)
         columns = zip(self._schema, zip(*rows, strict=True), strict=False)
         cells = pl.DataFrame(dict(columns) or None, schema=self._schema)
         return cells, pl.Series(starts, dtype=pl.Int64), used

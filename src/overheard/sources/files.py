@@ -49,7 +49,7 @@ _DAMAGE = (
     zlib.error,
     zstandard.ZstdError,
 )
-_NON_ASCII = bytes(range(128, 256))
+_PIECE = 2**17
 
 #: Opens the file of that name beside another, or raises OSError or KeyError.
 Beside = Callable[[str], IO[bytes]]
@@ -142,11 +142,9 @@ class File:
     def _encoding_of(self, raw: bytes) -> str:
         from charset_normalizer import from_bytes
 
-        if len(raw) == BLOCK_BYTES or raw.startswith(b"{"):
-            raw = raw.rstrip(_NON_ASCII)  # a block, or a stream's recording, can end mid-character
         candidates = ["utf_8", "utf_16", "cp1252"]
         # Emoji and stylised names look like noise to the library, so none is too much.
-        matches = from_bytes(raw, cp_isolation=candidates, threshold=100)
+        matches = from_bytes(_sample(raw), cp_isolation=candidates, threshold=100)
         readable = {name for match in matches for name in match.could_be_from_charset}
         for encoding in candidates:
             if encoding in readable:
@@ -167,16 +165,19 @@ class File:
         as_it_is = codecs.lookup(encoding).name == "utf-8"
         line = 1
         while raw:
+            pieces = []
             try:
-                text = decoder.decode(raw)
-                yield raw if as_it_is else text.encode()
+                # Piece by piece, since one emoji makes a Python string four times the size.
+                for at in range(0, len(raw), _PIECE):
+                    text = decoder.decode(raw[at : at + _PIECE])
+                    pieces.append(b"" if as_it_is else text.encode())
             except UnicodeError as error:
-                line += raw.count(b"\n", 0, getattr(error, "start", 0))
+                line += raw.count(b"\n", 0, at + getattr(error, "start", 0))
                 raise InputError(
                     f"{self.origin}, line {line}: not valid {encoding}. "
                     "Name the file's encoding with --encoding."
                 ) from None
-            del text
+            yield raw if as_it_is else b"".join(pieces)
             if len(raw) < BLOCK_BYTES:
                 return
             line += raw.count(b"\n")
@@ -240,6 +241,17 @@ class File:
             return
         with stream:
             yield File(f"{name} beside {self.origin}", name, stream, self.options)
+
+
+def _sample(raw: bytes) -> bytes:
+    """The first stretch of a file that tells encodings apart, not ending inside a character."""
+    starts = range(0, len(raw), _PIECE)
+    start = next((at for at in starts if not raw[at : at + _PIECE].isascii()), 0)
+    end = min(start + 2 * _PIECE, len(raw))
+    if end < len(raw) or raw.startswith(b"{"):  # the recording of a stream can stop anywhere
+        while end > start + 2 and raw[end - 1] >= 0x80:
+            end -= 2
+    return raw[start:end]
 
 
 def _is_on_disk(stream: IO[bytes]) -> bool:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from overheard.errors import InputError
 from overheard.sources.tally import WrongKindError, quoted
@@ -118,11 +119,15 @@ def lay_out(
     return Layout(headers, places, others, lacking, unmatched, exported)
 
 
+@cache
+def _spellings(field: Field) -> list[list[str]]:
+    return [name.replace("_", "").split("+") for name in (field.name, *field.synonyms.split())]
+
+
 def _claim(field: Field, free: dict[str, list[int]]) -> list[int]:
     taken: list[int] = []
-    for synonym in (field.name, *field.synonyms.split()):
-        parts = synonym.replace("_", "").split("+")
-        if all(free.get(part) for part in parts):
+    for parts in _spellings(field):
+        if parts[0] in free and all(free.get(part) for part in parts):
             for part in parts:
                 taken += free.pop(part) if field.many else [free[part].pop(0)]
             if not field.gathers:

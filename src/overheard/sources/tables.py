@@ -8,7 +8,7 @@ table.reject(pl.col("composer").is_null(), "has no composer")
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import polars as pl
@@ -47,6 +47,7 @@ class Table:
     format: str
     tally: Tally
     headers: dict[str, str]  # of the fields that the file has
+    native: bool = False  # in a platform's or station's own format
 
     def reject(self, condition: pl.Expr, problem: str, column: str | None = None) -> None:
         """Treat as bad the rows that meet the condition, showing their value in ``column``."""
@@ -67,7 +68,9 @@ class Table:
     def batch(self, schema: pl.Schema) -> Batch:
         """The rows in a schema of ``records``, with what was passed over since the last batch."""
         rows = conform(self.rows, schema)
-        return Batch(rows, self.tally.origin, self.format, *self.tally.drain())
+        return Batch(
+            rows, self.tally.origin, self.format, *self.tally.drain(), platform=self.native
+        )
 
 
 def read_tables(
@@ -111,7 +114,9 @@ def joined(tables: Iterable[Table]) -> Table:
     parts = list(tables)
     last = next((table for table in reversed(parts) if table.rows.height), parts[-1])
     headers = {name: header for table in parts for name, header in table.headers.items()}
-    return Table(pl.concat(table.rows for table in parts), last.format, last.tally, headers)
+    return Table(
+        pl.concat(table.rows for table in parts), last.format, last.tally, headers, last.native
+    )
 
 
 def record_tables(
@@ -125,7 +130,7 @@ def _finished(tables: Iterable[Table], kind: Kind) -> Iterator[Table]:
     for whole in tables:
         for offset in range(0, whole.rows.height or 1, BATCH_ROWS):
             rows = tidy(whole.rows.slice(offset, BATCH_ROWS), kind)
-            table = Table(rows, whole.format, whole.tally, whole.headers)
+            table = replace(whole, rows=rows)
             for each in kind.fields:
                 if each.name in table.headers and not each.verbatim:
                     problem = f"its {each.name} is over {MAX_NAME_CHARS:,} characters long"
@@ -162,22 +167,23 @@ def _read(file: File, kind: Kind, recognise: Recogniser | None) -> Iterator[Tabl
     return _delimited(file, delimited, kind)
 
 
-def _then_empty(
-    frames: Iterable[pl.DataFrame], format: str, arranger: RecordArranger, tally: Tally
+def _arranged(
+    frames: Iterable[pl.DataFrame], format: str, arranger: RecordArranger
 ) -> Iterator[Table]:
     """End with an empty table if there was none, or if the tally has more to hand over."""
-    count = 0
-    for count, rows in enumerate(frames, 1):  # noqa: B007
-        yield Table(rows, format, tally, arranger.headers)
-    if not count or tally.left_out or tally.bad_rows:
-        yield Table(schema_of(arranger.kind).to_frame(), format, tally, arranger.headers)
+    tally, none_yet = arranger.tally, True
+    for rows in frames:
+        none_yet = False
+        yield Table(rows, format, tally, arranger.headers, arranger.trusted)
+    if none_yet or tally.left_out or tally.bad_rows:
+        yield Table(schema_of(arranger.kind).to_frame(), format, tally, {}, arranger.trusted)
 
 
 def _translated(
     records: Iterable[Numbered], format: str, kind: Kind, tally: Tally
 ) -> Iterator[Table]:
     arranger = RecordArranger(kind, (), tally, trusted=True)
-    return _then_empty(arranger.frames(records), format, arranger, tally)
+    return _arranged(arranger.frames(records), format, arranger)
 
 
 def _json(file: File, kind: Kind) -> Iterator[Table]:
@@ -191,7 +197,7 @@ def _json(file: File, kind: Kind) -> Iterator[Table]:
     if layouts and not any(layout.complete for layout in layouts):
         raise layouts[0].error(file.origin)
     format = file.described("JSON Lines" if json_records.is_lines(file) else "JSON")
-    return _then_empty(json_records.plain_frames(file, arranger), format, arranger, file.tally)
+    return _arranged(json_records.plain_frames(file, arranger), format, arranger)
 
 
 def _delimited(file: File, delimited: Delimited, kind: Kind) -> Iterator[Table]:
@@ -207,12 +213,14 @@ def _below_header(
     cells: pl.DataFrame, lines: pl.Series, layout: Layout, kind: Kind
 ) -> pl.DataFrame:
     """Arrange cells of text, less empty rows and the headers of files that were joined."""
-    unwanted = pl.all_horizontal(~pl.all().str.contains(r"\S").fill_null(False))
-    if len(layout.headers) > 1:
-        unwanted |= pl.all_horizontal(
-            pl.nth(place).fill_null("") == header for place, header in enumerate(layout.headers)
-        )
-    if not (wanted := cells.select(~unwanted).to_series()).all():
+    first = pl.first().fill_null("")
+    if cells.select((~first.str.contains(r"\S") | (first == layout.headers[0])).any()).item():
+        unwanted = pl.all_horizontal(~pl.all().str.contains(r"\S").fill_null(False))
+        if len(layout.headers) > 1:
+            unwanted |= pl.all_horizontal(
+                pl.nth(place).fill_null("") == name for place, name in enumerate(layout.headers)
+            )
+        wanted = cells.select(~unwanted).to_series()
         cells, lines = cells.filter(wanted), lines.filter(wanted)
     return from_columns(cells, lines, layout, kind, defused=layout.exported)
 

@@ -1,4 +1,4 @@
-"""From what a file says to instants in UTC. A zone or an order of day and month is never guessed."""
+"""From what a file says to instants in UTC. No zone, or order of day and month, is guessed."""
 
 import re
 from collections.abc import Sequence
@@ -277,6 +277,7 @@ def parse_time(value: str | datetime | date, tz: str | None = None) -> datetime:
         raise InputError(str(error).removeprefix(f"{table.tally.at(1)}: time ")) from None
     if table.tally.bad_rows:
         raise InputError(table.tally.bad_rows[0].removeprefix(f"{table.tally.at(1)}: time ") + ".")
-    if (time := table.rows["time"][0]) is None:
+    time: datetime | None = table.rows["time"][0]
+    if time is None:
         raise InputError(f"{quoted(text)} is not a date or time such as {_EXAMPLE}.")
-    return datetime.astimezone(time, UTC)
+    return time.astimezone(UTC)

@@ -62,10 +62,16 @@ def _id(post: Record) -> str:
     return str(post.get("id_str") or post["id"])
 
 
+def _is_for_followers(post: Record) -> bool:
+    """A protected account that the collector sees without following it is the collector's own."""
+    user = part(post, "user")
+    return bool(user.get("protected")) and user.get("following") is not False
+
+
 def status(post: Record) -> Record | str:
     """One post of API v1.1. A repost's own text is cut, so the original's is taken."""
     original = part(post, "retweeted_status")
-    if part(post, "user").get("protected") or part(original, "user").get("protected"):
+    if _is_for_followers(post) or _is_for_followers(original):
         return PRIVATE
     whole = original or post
     text = part(whole, "extended_tweet").get("full_text") or whole.get("full_text")
@@ -106,7 +112,7 @@ def _is_compliance(data: object) -> bool:
 
 
 def page_v2(record: Record) -> Iterator[Record | str]:
-    """The posts of a page, a stream's event or a flattened line; ``includes`` only fills them in."""
+    """The posts of a page, a stream's event or a flat line; ``includes`` only fills them in."""
     data = record if "text" in record else record.get("data")
     if not data:
         if "errors" in record:
@@ -123,7 +129,7 @@ def page_v2(record: Record) -> Iterator[Record | str]:
         yield _post_v2(post, included) if "text" in post else NOT_A_POST
 
 
-def _post_v2(post: Record, included: dict[str, Record]) -> Record | str:
+def _post_v2(post: Record, included: dict[str, dict[object, Record]]) -> Record | str:
     author = part(post, "author") or included["users"].get(post.get("author_id"), {})
     if author.get("protected"):
         return PRIVATE

@@ -62,7 +62,7 @@ def _ids(post: Record) -> tuple[str, str]:
     """A post's own id, and the first of its chain of edits."""
     own_id, edits = str(post.get("id_str") or post["id"]), part(post, "edit_info")
     first = part(edits, "edit").get("initialTweetId")
-    chain = part(edits, "initial").get("editTweetIds") or ()
+    chain = part(edits, "initial").get("editTweetIds") or []
     return own_id, str(first or (chain[0] if own_id in chain else own_id))
 
 
