@@ -1,8 +1,32 @@
-"""Posts with labelled Contributors and Works."""
+"""Posts with labelled Contributors and Works: CoNLL columns, JSON spans, or a spaCy DocBin."""
 
-from dataclasses import dataclass
+import os
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
-from overheard.records import Mention
+import orjson
+
+from overheard.errors import InputError, UnavailableError
+from overheard.records import Label, Mention
+from overheard.sources.files import File, open_files
+from overheard.sources.options import ReadOptions
+
+_CONTRIBUTOR = "contributor contr artist musicalartist musicalgrp band composer performer musician"
+_WORK = "work woa workofart musicalwork song track album composition"
+_LABELS: dict[str, Label | None] = {
+    **dict.fromkeys(_CONTRIBUTOR.split(), "Contributor"),
+    **dict.fromkeys(_WORK.split(), "Work"),
+    "o": None,
+    "other": None,
+}
+_SPAN_FIELDS = ("entities", "spans", "ents", "mentions", "labels", "label")
+_TAG_FIELDS = ("ner_tags", "tags", "labels")
+_TAG = re.compile(r"(?:([BIESLU])[-_])?([^\W\d][\w/.-]*)", re.IGNORECASE)
+_COLUMN_GAP = re.compile(r"[ \t]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,3 +35,210 @@ class LabelledPost:
 
     text: str
     mentions: tuple[Mention, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    """The posts of some files, and how many spans were passed over under each other label."""
+
+    posts: list[LabelledPost] = field(default_factory=list)
+    other_labels: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def notes(self) -> list[str]:
+        if not self.other_labels:
+            return []
+        listed = ", ".join(f"{name} ({n:,})" for name, n in self.other_labels.most_common(8))
+        return [f"Passed over spans labelled {listed}; --label NAME=Contributor|Work keeps one."]
+
+
+#: Where a post is in its file, its text, and the start, end and label of each span.
+_Record = tuple[str, str, list[tuple[int, int, str]]]
+
+
+def read_labelled(
+    *sources: str | os.PathLike[str],
+    labels: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+) -> Labelled:
+    """Read labelled posts, telling each file's format from its content.
+
+    The usual names for the two labels (Artist, WoA, song...) are known. ``labels`` maps any others
+    to ``Contributor``, ``Work`` or ``O``.
+    """
+    known = dict(_LABELS)
+    for name, meaning in (labels or {}).items():
+        if _key(meaning) not in _LABELS:
+            raise InputError(f"--label {name}={meaning}: choose Contributor, Work or O.")
+        known[_key(name)] = _LABELS[_key(meaning)]
+
+    read = Labelled()
+    for source in sources:
+        for file in open_files(source, ReadOptions(encoding=encoding)):
+            for where, text, spans in _records(file):
+                read.other_labels.update(name for *_, name in spans if _key(name) not in known)
+                kept = [(a, b, label) for a, b, name in spans if (label := known.get(_key(name)))]
+                read.posts.append(_post(f"{file.origin}, {where}", text, kept))
+    if not any(post.mentions for post in read.posts):
+        remedy = read.notes or ["Give CoNLL columns, JSON Lines with spans, or a spaCy DocBin."]
+        raise InputError(
+            f"{', '.join(map(str, sources))}: no Contributor or Work is labelled. {remedy[0]}"
+        )
+    return read
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _post(where: str, text: str, spans: list[tuple[int, int, Label]]) -> LabelledPost:
+    mentions: list[Mention] = []
+    for start, end, label in sorted(set(spans)):
+        words = text[start:end]
+        if not 0 <= start < end <= len(text) or words.isspace():
+            raise InputError(
+                f"{where}: the span {start} to {end} holds none, or more than all, of a text of "
+                f"{len(text)} characters. Count code points from 0, up to but not including the end."
+            )
+        start += len(words) - len(words.lstrip())
+        if mentions and start < mentions[-1].end:
+            raise InputError(f"{where}: {words!r} overlaps {mentions[-1].text!r}. Keep one span.")
+        mentions.append(Mention(start, start + len(words.strip()), words.strip(), label))
+    return LabelledPost(text, tuple(mentions))
+
+
+def _records(file: File) -> Iterator[_Record]:
+    if file.name.endswith(".spacy") or file.start.startswith(b"x\x9c"):
+        return _docbin(file)
+    text = b"".join(file.chunks()).decode()
+    is_json = re.match(r'\s*(\[\s*)?\{\s*"|\s*\[\s*\[\s*"', text)
+    return _json(file.origin, text) if is_json else _conll(file.origin, text)
+
+
+def _lines(text: str) -> Iterable[tuple[int, str]]:
+    # Not splitlines: a post can hold the other separators that Unicode has.
+    return enumerate(re.split(r"\r\n|\r|\n", text), 1)
+
+
+def _conll(origin: str, text: str) -> Iterator[_Record]:
+    words: list[str] = []
+    tags: list[str] = []
+    for number, line in [*_lines(text), (0, "")]:
+        word, *columns = _COLUMN_GAP.split(line.strip(" \t"))
+        if not line.strip() or word == "-DOCSTART-":
+            if words:
+                yield "its columns", *_joined(words, tags)
+            words, tags = [], []
+        elif word.startswith("#") and not (columns and _is_scheme_tag(columns[-1], len(columns))):
+            continue  # a comment, as opposed to a hashtag
+        elif columns and _TAG.fullmatch(columns[-1]) and _is_scheme_tag(columns[-1], len(columns)):
+            words.append(word)
+            tags.append(columns[-1])
+        else:
+            raise InputError(
+                f"{origin}, line {number}: {line[:60]!r} is not a token and its tag. Write one "
+                "token on each line, then a tab and O, B-Work, I-Work or the like."
+            )
+
+
+def _is_scheme_tag(tag: str, columns: int) -> bool:
+    """Whether this is O, a tag with a prefix, or a bare label that we know in a second column."""
+    match = _TAG.fullmatch(tag)
+    return bool(match and (match[1] or tag in "Oo" or (columns == 1 and _key(tag) in _LABELS)))
+
+
+def _joined(words: list[str], tags: list[str]) -> tuple[str, list[tuple[int, int, str]]]:
+    """Join tokens with spaces, and read their tags as BIO, IOB1, BIOES, BILOU or bare labels."""
+    spans: list[tuple[int, int, str]] = []
+    start, open_label = 0, None
+    for word, tag in zip(words, tags, strict=True):
+        match = _TAG.fullmatch(tag)
+        prefix, label = ((match[1] or "I").upper(), match[2]) if match else ("I", tag)
+        if prefix in "IEL" and _key(label) == open_label:
+            spans[-1] = (spans[-1][0], start + len(word), label)
+        else:
+            spans.append((start, start + len(word), label))
+        open_label = _key(label) if prefix in "BI" else None
+        start += len(word) + 1
+    return " ".join(words), spans
+
+
+def _json(origin: str, text: str) -> Iterator[_Record]:
+    try:
+        whole = orjson.loads(text)
+        records = whole if isinstance(whole, list) else [whole]
+        rows = [(f"record {number}", record) for number, record in enumerate(records, 1)]
+    except orjson.JSONDecodeError:
+        rows = []
+        for number, line in _lines(text):
+            try:
+                rows += [(f"line {number}", orjson.loads(line))] if line.strip() else []
+            except orjson.JSONDecodeError as error:
+                raise InputError(
+                    f"{origin}, line {number}: not JSON ({error.msg}). Write one object a line."
+                ) from None
+    for where, record in rows:
+        try:
+            if spanned := _json_record(record):
+                yield where, *spanned
+        except _MisplacedError as error:
+            raise InputError(f"{origin}, {where}: {error}") from None
+        except (AttributeError, KeyError, TypeError, ValueError, IndexError):
+            raise InputError(
+                f"{origin}, {where}: not a labelled post. Write "
+                '{"text": "Bach", "entities": [{"start": 0, "end": 4, "label": "Contributor"}]}.'
+            ) from None
+
+
+class _MisplacedError(Exception):
+    """A span whose offsets do not give the words that it quotes."""
+
+
+def _json_record(record: Any) -> tuple[str, list[tuple[int, int, str]]] | None:
+    if isinstance(record, list):  # spaCy's [text, {"entities": ...}]
+        record = {"text": record[0], **record[1]}
+    fields = _lowered(record)
+    if fields.get("answer") in ("reject", "ignore"):  # Prodigy's verdict on the whole example
+        return None
+    if "text" not in fields or "ner_tags" in fields:
+        tags = next((fields[name] for name in _TAG_FIELDS if name in fields), [])
+        return _joined(fields["tokens"], tags)
+
+    text = fields["text"]
+    if not isinstance(text, str):
+        raise TypeError(text)
+    spans = []
+    for span in next((fields[name] for name in _SPAN_FIELDS if fields.get(name)), []):
+        quoted = None
+        if isinstance(span, dict):
+            span = {name.removesuffix("_offset"): value for name, value in _lowered(span).items()}
+            span, quoted = (span["start"], span["end"], span["label"]), span.get("text")
+        start, end, label = int(span[0]), int(span[1]), span[2].strip()
+        if quoted is not None and quoted != text[start:end]:
+            raise _MisplacedError(
+                f"{start} to {end} is {text[start:end]!r}, not {quoted!r}. "
+                "Count code points, not bytes or UTF-16 units."
+            )
+        spans.append((start, end, label))
+    return text, spans
+
+
+def _lowered(record: dict[str, Any]) -> dict[str, Any]:
+    return {name.strip().lower(): value for name, value in record.items()}
+
+
+def _docbin(file: File) -> Iterator[_Record]:
+    try:
+        from spacy.tokens import DocBin
+        from spacy.vocab import Vocab
+    except ImportError:
+        raise UnavailableError(
+            f"{file.origin}: a DocBin needs spaCy. Run: pip install 'overheard[spacy]'"
+        ) from None
+    try:
+        docs = list(DocBin().from_bytes(file.stream.read()).get_docs(Vocab()))
+    except (KeyError, TypeError, ValueError, zlib.error):
+        raise InputError(f"{file.origin}: not a DocBin. Save it with DocBin.to_disk.") from None
+    for number, doc in enumerate(docs, 1):
+        spans = doc.ents or doc.spans.get("sc", ())
+        yield f"document {number}", doc.text, [(s.start_char, s.end_char, s.label_) for s in spans]

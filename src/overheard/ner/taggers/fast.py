@@ -12,8 +12,7 @@ import numpy as np
 from overheard.ner.taggers import crf, network
 from overheard.ner.taggers.lessons import CUE_CODES, cues, lessons, like_lengths
 from overheard.ner.taggers.lexicon import Keys, Lexicon, find
-from overheard.ner.taggers.storage import Arrays
-from overheard.ner.taggers.tokens import Floats, Ints, Tokens, ranges, tokenise
+from overheard.ner.taggers.tokens import Arrays, Floats, Ints, Tokens, ranges, tokenise
 from overheard.records import Mention
 from overheard.sources.labelled import LabelledPost
 

@@ -1,6 +1,6 @@
 """What both networks see of a token besides its word, and labelled posts cut into batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,7 +57,7 @@ class Lesson:
 
 
 def lessons(
-    posts: Sequence[LabelledPost], lexicon: Lexicon, batch_size: int, rng: np.random.Generator
+    posts: Sequence[LabelledPost], lexicon: Lexicon, batch_size: int, rng: np.random.Generator, sizes: Callable[[Tokens], Ints] = lambda tokens: tokens.lengths,
 ) -> Iterator[Lesson]:
     """One pass over ``posts``, in batches of about ``batch_size`` tokens.
 
@@ -70,7 +70,7 @@ def lessons(
         spans = Spans.of(chunk, tokens)
         codes = cues(tokens, lexicon, spans)
         codes[(rng.random(len(tokens.lengths)) < _FORGETTING)[tokens.window], :-1] = NO_HINTS
-        groups = like_lengths(tokens.lengths, batch_size)
+        groups = like_lengths(sizes(tokens), batch_size)
         firsts = np.cumsum(tokens.lengths) - tokens.lengths
         batches = []
         for number, group in enumerate(rng.permutation(len(groups))):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from overheard.ner.taggers.crf import LABELS, Spans
-from overheard.ner.taggers.tokens import Ints, Tokens, ranges, tokenise
+from overheard.ner.taggers.tokens import Arrays, Ints, Tokens, ranges, tokenise
 from overheard.sources.labelled import LabelledPost
 
 Keys = NDArray[np.uint32]
@@ -90,13 +90,13 @@ class Lexicon:
                     strongest[token[wins], column] = strength[wins]
         return codes + NO_HINTS
 
-    def to_arrays(self) -> dict[str, NDArray[np.generic]]:
+    def to_arrays(self) -> Arrays:
         # Gaps between sorted keys, and whole columns of counts, compress well.
         gaps = np.diff(self.keys, prepend=np.uint32(0))
         return {"phrases": gaps, "phrase_counts": self.counts.T.astype(np.uint32, order="C")}
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, NDArray[np.generic]]) -> "Lexicon":
+    def from_arrays(cls, arrays: Arrays) -> "Lexicon":
         keys = np.cumsum(arrays["phrases"].astype(np.uint32), dtype=np.uint32)
         return cls(keys, arrays["phrase_counts"].T.astype(np.int64, order="C"))
 

@@ -9,12 +9,14 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]
+Arrays = dict[str, NDArray[Any]]  # a model as it is saved
 
 WINDOW = 100
 _MARGIN = 20  # tokens at a window's edge that only give context

@@ -1,0 +1,124 @@
+"""A trained model of any kind, and the folder that it is kept in.
+
+The folder holds one NumPy archive, which has arrays and never code.
+"""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import blake2b, sha256
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from overheard.errors import InputError, NotFoundError, UnavailableError
+from overheard.ner.taggers.tokens import Arrays
+from overheard.records import Mention
+
+KINDS = ("fast", "neural", "thesis")
+SHIPPED = Path(__file__).parent / "shipped"
+
+_FILE = "tagger.npz"
+_EXTRAS = {"neural": "neural", "thesis": "spacy"}
+
+
+class Model(Protocol):
+    def tag(self, texts: Sequence[str]) -> list[list[Mention]]: ...
+
+    def to_arrays(self) -> Arrays: ...
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self: ...
+
+
+@dataclass(frozen=True)
+class Tagger:
+    kind: str
+    model: Model
+    fingerprint: str  # changes with the weights, so it can key a cache
+    taught: NDArray[np.uint64]  # hashes of the labelled posts that it was trained on
+
+    def tag(self, texts: Sequence[str]) -> list[list[Mention]]:
+        """The mentions in each text, in order. They have no formal names yet."""
+        if isinstance(texts, str):
+            raise InputError("tag takes a list of texts; write tag([text]) for one.")
+        return self.model.tag(texts)
+
+    def was_taught(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        """Which of ``texts`` it was trained on, so that no test of it is flattered unawares."""
+        return np.isin(text_hashes(texts), self.taught)
+
+
+def load_tagger(model: str | Path = "fast") -> Tagger:
+    """The shipped tagger of that name, or the one that ``train`` saved in that folder."""
+    path = _file_of(model)
+    saved = path.stat()
+    return _cached(path.resolve(), saved.st_mtime_ns, saved.st_size)
+
+
+def read_tagger(model: str | Path) -> Tagger:
+    """Like :func:`load_tagger`, but a copy of the caller's own, which it may train further."""
+    path = _file_of(model)
+    try:
+        content = path.read_bytes()
+        with np.lib.npyio.NpzFile(io.BytesIO(content), allow_pickle=False) as archive:
+            arrays = dict(archive)
+        kind = str(arrays["kind"])
+        fingerprint = sha256(content).hexdigest()[:16]
+        return Tagger(kind, model_class(kind).from_arrays(arrays), fingerprint, arrays["taught"])
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path}: not a readable model ({error}). Train it again.") from error
+
+
+def save_tagger(folder: Path, kind: str, model: Model, taught: NDArray[np.uint64]) -> None:
+    """Save ``model``. One that is already in the folder stays whole until the new one is."""
+    draft = folder / f"{_FILE}.part"
+    arrays = {**model.to_arrays(), "kind": np.array(kind), "taught": np.unique(taught)}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            np.savez_compressed(file, allow_pickle=False, **arrays)
+        draft.replace(folder / _FILE)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot save a model there: {error.strerror}.") from error
+
+
+def model_class(kind: str) -> type[Model]:
+    """Import a kind of model, and with it the libraries that only that kind needs."""
+    if kind not in KINDS:
+        raise ValueError(f"its kind is {kind!r}")
+    try:
+        module = import_module(f"overheard.ner.taggers.{kind}")
+    except ImportError as error:
+        raise UnavailableError(
+            f"The {kind} model needs {error.name}. Run: pip install 'overheard[{_EXTRAS[kind]}]'"
+        ) from error
+    found: type[Model] = getattr(module, f"{kind.title()}Model")
+    return found
+
+
+def text_hashes(texts: Sequence[str]) -> NDArray[np.uint64]:
+    """A hash of each text's letters and digits, whatever their case."""
+    letters = ("".join(filter(str.isalnum, text.casefold())) for text in texts)
+    digests = (blake2b(each.encode(), digest_size=8).digest() for each in letters)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+def _file_of(model: str | Path) -> Path:
+    path = (SHIPPED / model if model in KINDS else Path(model).expanduser()) / _FILE
+    if not path.is_file():
+        raise NotFoundError(
+            f"No model {str(model)!r}. Choose {', '.join(KINDS)} or a folder that train wrote."
+        )
+    return path
+
+
+@lru_cache(maxsize=4)
+def _cached(path: Path, *_version: int) -> Tagger:
+    return read_tagger(path.parent)
