@@ -1,6 +1,6 @@
 """Rebuild the list of words that listeners write in lower case, commonest first.
 
-    python -m training.everyday_words POSTS.jsonl.gz > src/overheard/data/lower-case-words.txt
+python -m training.everyday_words POSTS.jsonl.gz > src/overheard/data/lower-case-words.txt
 """
 
 import sys

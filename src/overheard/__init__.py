@@ -1,1 +1,34 @@
-"""Turn what listeners post about music into a searchable index."""
+"""Turn what listeners post about music into a searchable index.
+
+>>> import overheard
+>>> collection = overheard.open("overheard-data")  # doctest: +SKIP
+>>> collection.ingest("posts.csv")  # doctest: +SKIP
+>>> collection.similar("Miles Davis")  # doctest: +SKIP
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from overheard._version import __version__
+from overheard.errors import InputError, NotFoundError, OverheardError, UnavailableError
+
+if TYPE_CHECKING:
+    from overheard.collection import Collection, exists, open
+
+__all__ = [
+    "Collection",
+    "InputError",
+    "NotFoundError",
+    "OverheardError",
+    "UnavailableError",
+    "__version__",
+    "exists",
+    "open",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Polars and SciPy wait until they are needed, which keeps `overheard --help` quick.
+    if name in __all__:
+        return getattr(import_module("overheard.collection"), name)
+    raise AttributeError(f"module 'overheard' has no attribute {name!r}")

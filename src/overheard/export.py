@@ -1,33 +1,125 @@
-"""Write rows as JSON Lines, or as CSV that is safe to open in a spreadsheet."""
+"""The ``export`` command: a collection's posts, plays or matrix as a file."""
 
-from collections.abc import Iterable
-from typing import IO, Literal
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import IO, Literal, get_args
 
+import numpy as np
+import orjson
 import polars as pl
-import polars.selectors as cs
 
-# A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+from overheard.errors import InputError
+from overheard.formatting import with_iso_times, write_rows
+from overheard.indexer.view import View
+from overheard.records import STORED_POST
+from overheard.search.weighting import Weighting, weigh
 
-
-def _with_iso_times(rows: pl.DataFrame) -> pl.DataFrame:
-    utc = cs.datetime().dt.convert_time_zone("UTC")
-    return rows.with_columns(utc.dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ"))
-
-
-def as_text(rows: pl.DataFrame) -> pl.DataFrame:
-    """Spell times in ISO 8601 and join lists with semicolons, for formats that have only cells."""
-    return _with_iso_times(rows).with_columns(cs.list().cast(pl.List(pl.String)).list.join("; "))
+Format = Literal["jsonl", "csv", "npz"]
 
 
-def write_rows(
-    batches: Iterable[pl.DataFrame], out: IO[bytes], format: Literal["jsonl", "csv"]
+def export(
+    view: View,
+    what: str,
+    to: str | os.PathLike[str] | IO[bytes],
+    format: Format | None,
+    term_set: str,
+    weighting: Weighting,
+    limit: int | None,
 ) -> None:
-    """Write the batches, which share their columns, as one UTF-8 file."""
-    for number, rows in enumerate(batches):
-        if format == "jsonl":
-            text = _with_iso_times(rows).write_ndjson()
+    ending = Path(to).suffix[1:].lower() if isinstance(to, str | os.PathLike) else ""
+    format = format or next((known for known in get_args(Format) if known == ending), "jsonl")
+    if what not in ("posts", "plays", "matrix") or format not in get_args(Format):
+        raise InputError("Export posts, plays or matrix, as jsonl or csv; a matrix also as npz.")
+    if format == "npz" and what != "matrix":
+        raise InputError(f"Only a matrix goes in an npz file. Export {what} as jsonl or csv.")
+
+    with _writing(to) as out:
+        if format == "npz":
+            _write_npz(view, term_set, weighting, out)
+        elif what == "matrix":
+            write_rows(_first(_cells(view, term_set, weighting), limit), out, format)
         else:
-            inert = as_text(rows).with_columns(cs.string().str.replace(_FORMULA, "'$1"))
-            text = inert.write_csv(include_header=number == 0)
-        out.write(text.encode())
+            batches = _first(_posts(view) if what == "posts" else [view.plays()], limit)
+            if format == "jsonl":
+                _write_records(batches, out)
+            else:
+                write_rows(map(_one_artist_a_row, batches), out, format)
+
+
+@contextmanager
+def _writing(to: str | os.PathLike[str] | IO[bytes]) -> Iterator[IO[bytes]]:
+    """A failed export leaves an earlier file of that name as it was."""
+    if not isinstance(to, str | os.PathLike):
+        yield to
+    elif Path(to).exists() and not Path(to).is_file():
+        with Path(to).open("wb") as device:
+            yield device
+    else:
+        draft = Path(f"{os.fspath(to)}.partial")
+        try:
+            with draft.open("wb") as out:
+                yield out
+            draft.replace(to)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _posts(view: View) -> Iterator[pl.DataFrame]:
+    # The empty batch gives an empty collection its header.
+    for posts in chain([STORED_POST.to_frame()], view.posts()):
+        yield posts.rename({"named": "artist"})
+
+
+def _one_artist_a_row(rows: pl.DataFrame) -> pl.DataFrame:
+    """A name may hold any separator, so a post with several artists has a row for each."""
+    is_post = rows.schema["artist"] != pl.String
+    return rows.explode("artist", empty_as_null=True) if is_post else rows
+
+
+def _write_records(batches: Iterable[pl.DataFrame], out: IO[bytes]) -> None:
+    for rows in batches:
+        for record in with_iso_times(rows).iter_rows(named=True):
+            record["extra"] = orjson.Fragment(record["extra"] or "null")
+            out.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
+
+
+def _cells(view: View, term_set: str, weighting: Weighting) -> Iterator[pl.DataFrame]:
+    matrix = view.matrix(term_set)
+    artists, weights = pl.Series(matrix.artists, dtype=pl.String), weigh(matrix.counts, weighting)
+    for start in range(0, len(artists) or 1, 1_000):
+        cells = matrix.counts[start : start + 1_000].tocoo()
+        yield pl.DataFrame(
+            {
+                "artist": artists.gather(cells.row + start),
+                "term": matrix.terms.gather(cells.col),
+                "tf": cells.data,
+                "df": matrix.df[cells.col],
+                "weight": weights[start : start + 1_000].data,
+            }
+        )
+
+
+def _write_npz(view: View, term_set: str, weighting: Weighting, out: IO[bytes]) -> None:
+    """What ``scipy.sparse.load_npz`` reads, with the names as two more arrays."""
+    matrix = view.matrix(term_set)
+    weights = weigh(matrix.counts, weighting)
+    np.savez_compressed(
+        out,
+        **{
+            name: getattr(weights, name)
+            for name in ("data", "indices", "indptr", "shape", "format")
+        },
+        artists=np.array(matrix.artists, dtype=str),
+        terms=np.array(matrix.terms.to_list(), dtype=str),
+    )
+
+
+def _first(batches: Iterable[pl.DataFrame], limit: int | None) -> Iterator[pl.DataFrame]:
+    for rows in batches:
+        if limit is not None and (limit := limit - rows.height) <= 0:
+            yield rows.head(rows.height + limit)
+            return
+        yield rows

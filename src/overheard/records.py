@@ -12,6 +12,8 @@ NAMES = pl.List(pl.String)
 #: The source that all plain files share. A post's identity is its source and id.
 PLAIN_SOURCE = "file"
 
+IDENTITY = ["source", "id"]
+
 POST = pl.Schema(
     {
         "source": pl.String(),
@@ -87,6 +89,7 @@ class Batch:
     format: str
     left_out: Counter[str] = field(default_factory=Counter)  # rows dropped on purpose, by reason
     bad_rows: tuple[str, ...] = ()  # one message for each row that ``skip_bad`` let pass
+    platform: bool = False  # whether a platform made the ids, so that a new text is an edit
 
 
 def conform(rows: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

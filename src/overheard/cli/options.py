@@ -34,3 +34,7 @@ SinceOption = Annotated[
 UntilOption = Annotated[
     str | None, typer.Option(metavar="TIME", help="Before this ISO 8601 date or time.")
 ]
+TermsOption = Annotated[str, typer.Option("--terms", metavar="SET", help="The term set.")]
+WeightingOption = Annotated[
+    Literal["tf", "tfidf"], typer.Option("--weighting", help="How terms are weighed.")
+]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,8 @@ from overheard.progress import reporting_to
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from overheard.indexer.ingest import Tally
 
 # Posts can hold escape sequences and direction overrides, which a terminal would obey.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
@@ -23,11 +25,19 @@ def say(message: str) -> None:
     print(_CONTROLS.sub(" ", message), file=sys.stderr)
 
 
+def print_tallies(tallies: Iterable[Tally]) -> None:
+    """Say what became of each file, and name every row that was skipped."""
+    for tally in tallies:
+        for problem in tally.bad_rows:
+            say(f"Skipped: {problem}")
+        say(str(tally))
+
+
 def print_rows(
     rows: pl.DataFrame, format: Format, limit: int | None = None, title: str | None = None
 ) -> None:
     """Print ``rows``, or the first ``limit`` of them. Only a table shows the title."""
-    from overheard.export import as_text, write_rows
+    from overheard.formatting import as_text, write_rows
 
     if limit is not None:
         rows = rows.head(min(limit, rows.height))

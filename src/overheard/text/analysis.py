@@ -21,8 +21,19 @@ URL = r"(?:https?://|(?-u:\b)www\.)[!#-'*-;=?-Z^-~]+"
 
 # Letters that Unicode does not decompose, and typographic twins of ASCII punctuation.
 _PLAIN_SPELLINGS = {
-    **{"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "ŧ": "t", "ς": "σ"},
-    **{"ß": "ss", "æ": "ae", "œ": "oe", "þ": "th", "♯": "#"},
+    "ø": "o",
+    "ł": "l",
+    "đ": "d",
+    "ð": "d",
+    "ħ": "h",
+    "ı": "i",
+    "ŧ": "t",
+    "ς": "σ",
+    "ß": "ss",
+    "æ": "ae",
+    "œ": "oe",
+    "þ": "th",
+    "♯": "#",
     **dict.fromkeys("‘’ʼ", "'"),
     **dict.fromkeys("‐‑‒–—−", "-"),
 }

@@ -3,10 +3,12 @@
 from functools import cached_property
 
 import polars as pl
+from rapidfuzz import fuzz, process
 
+from overheard.errors import NotFoundError
 from overheard.records import NAMES
 from overheard.text.ambiguous import is_used_as_name
-from overheard.text.analysis import fold
+from overheard.text.analysis import analyse_one, fold
 from overheard.text.everyday import is_everyday
 from overheard.text.phrases import padded, spellings
 
@@ -78,6 +80,25 @@ class Roster:
         """The formal name for each of ``names``, or null."""
         keys, artists = self._names["key"], self._names["artist"]
         return name_key(names).replace_strict(keys, artists, default=None, return_dtype=pl.String)
+
+    def find(self, name: str) -> str:
+        """The artist that someone means by typing ``name``; the error suggests near ones."""
+        if artist := self.artist_of.get(name) or self.resolve(pl.Series([name])).item():
+            return str(artist)
+        spelt_alike = self.forms.filter(pl.col("terms") == analyse_one(name))["artist"].unique()
+        if len(spelt_alike) == 1:
+            return str(spelt_alike.item())
+        near = " or ".join(map(repr, self.suggest(name, 3)))
+        raise NotFoundError(f"No artist {name!r}." + (f" Did you mean {near}?" if near else ""))
+
+    def suggest(self, typed: str, limit: int) -> list[str]:
+        """Artists with a name that starts like ``typed``, and then ones with a name like it."""
+        key = name_key(pl.Series([typed[:200]])).item()
+        starting = self._names.filter(pl.col("key").str.starts_with(key))["artist"].head(limit)
+        keys = self._names["key"].to_list()
+        alike = process.extract(key, keys, scorer=fuzz.WRatio, score_cutoff=72, limit=limit)
+        artists = [*starting, *self._names["artist"].gather([row for _, _, row in alike])]
+        return list(dict.fromkeys(artists))[:limit]
 
     def assign(self, posts: pl.DataFrame) -> pl.Series:
         """The artists of each post: the ones ``named``, or else those that its text mentions.

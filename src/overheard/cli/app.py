@@ -1,0 +1,49 @@
+"""The table of commands."""
+
+from typing import Annotated
+
+import typer
+
+from overheard import __version__
+from overheard.cli import ask, demo, manage
+
+app = typer.Typer(
+    help="Turn what listeners post about music into a searchable index. Start with: overheard demo",
+    no_args_is_help=True,
+    add_completion=False,
+    # Plain help starts quicker, and a traceback that shows variables could show a credential.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"overheard {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+app.command()(demo.demo)
+app.command()(manage.ingest)
+app.command()(ask.info)
+app.command()(ask.artists)
+# A query may start with a minus.
+app.command(context_settings={"ignore_unknown_options": True})(ask.search)
+app.command()(ask.profile)
+app.command()(ask.similar)
+app.command()(ask.tags)
+app.command()(manage.export)
+app.command()(manage.forget)
+app.command()(manage.rebuild)
+app.command()(manage.copy)
+app.command()(manage.drop)

@@ -1,0 +1,35 @@
+"""Write rows as JSON Lines, or as CSV that is safe to open in a spreadsheet."""
+
+from collections.abc import Iterable
+from typing import IO, Literal
+
+import polars as pl
+import polars.selectors as cs
+
+# A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
+# A text that has apostrophes there already gets one more, so that reading can always strip one.
+_FORMULA = r"^('*(?:\s*[=+\-@]|[\t\r]))"
+
+
+def with_iso_times(rows: pl.DataFrame) -> pl.DataFrame:
+    """Spell times in ISO 8601, in UTC."""
+    utc = cs.datetime().dt.convert_time_zone("UTC")
+    return rows.with_columns(utc.dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ"))
+
+
+def as_text(rows: pl.DataFrame) -> pl.DataFrame:
+    """Spell times in ISO 8601 and join lists with semicolons, for formats that have only cells."""
+    return with_iso_times(rows).with_columns(cs.list().cast(pl.List(pl.String)).list.join("; "))
+
+
+def write_rows(
+    batches: Iterable[pl.DataFrame], out: IO[bytes], format: Literal["jsonl", "csv"]
+) -> None:
+    """Write the batches, which share their columns, as one UTF-8 file."""
+    for number, rows in enumerate(batches):
+        if format == "jsonl":
+            text = with_iso_times(rows).write_ndjson()
+        else:
+            inert = as_text(rows).with_columns(cs.string().str.replace(_FORMULA, "'$1"))
+            text = inert.write_csv(include_header=number == 0)
+        out.write(text.encode())

@@ -1,0 +1,60 @@
+"""A folder of derived results that can be deleted at any time."""
+
+import hashlib
+import shutil
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import polars as pl
+
+from overheard._version import __version__
+
+_PREFIX = "cache-"
+
+
+def clear_caches(home: Path, keep: str | None = None) -> None:
+    """Delete the caches under ``home``, but for the one of the erasure ``keep``."""
+    for folder in home.glob(_PREFIX + "[0-9a-f]" * 32):
+        if folder.name != f"{_PREFIX}{keep}":
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+class Cache:
+    """Frames by name. Failing to read or write one only costs the time to work it out again.
+
+    Each erasure of posts starts a new folder, so nothing derived from them is read again.
+    ``current_erasure`` asks the collection, in case one has happened during a long computation.
+    """
+
+    def __init__(self, home: Path, erasure: str, current_erasure: Callable[[], str]) -> None:
+        self._folder = home / f"{_PREFIX}{erasure}"
+        self._current_erasure = current_erasure
+
+    def load(self, name: str, stamp: str = "") -> pl.DataFrame | None:
+        """The frame saved under ``name`` with this ``stamp``, if there is one."""
+        try:
+            return pl.read_parquet(self._path(name, stamp), glob=False)
+        except (OSError, pl.exceptions.PolarsError):
+            return None
+
+    def save(self, name: str, rows: pl.DataFrame, stamp: str = "") -> None:
+        """Keep ``rows`` in place of whatever had this name."""
+        path = self._path(name, stamp)
+        draft = path.with_suffix(f".{uuid.uuid4().hex}")
+        with suppress(OSError, pl.exceptions.PolarsError):
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            rows.write_parquet(draft, compression="lz4", statistics=False)
+            draft.replace(path)
+        with suppress(OSError):
+            for outdated in set(self._folder.glob(f"{_digest(name)}-*")) - {path}:
+                outdated.unlink()
+        clear_caches(self._folder.parent, keep=self._current_erasure())
+
+    def _path(self, name: str, stamp: str) -> Path:
+        return self._folder / f"{_digest(name)}-{_digest(f'{__version__} {stamp}')}.parquet"
+
+
+def _digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()

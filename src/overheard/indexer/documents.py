@@ -1,0 +1,104 @@
+"""Gather posts into one virtual document per artist, in bounded memory."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+import polars as pl
+
+from overheard.indexer.engines.interface import Documents
+from overheard.indexer.matrix import TermMatrix
+from overheard.indexer.term_sets import ALL_TERMS, count_phrase_sets, count_words
+from overheard.text.phrases import POST_BREAK, Phrases
+
+#: A document is cut, between posts, once it has this much text: some 20,000 short posts.
+PART_BYTES = 2_000_000
+BATCH_BYTES = 40_000_000
+
+_BREAK = f" {POST_BREAK} "
+
+
+class Drafts:
+    """Analysed posts sorted by artist, waiting in a temporary file that has no name."""
+
+    def __init__(self) -> None:
+        self.posts: Counter[str] = Counter()
+        self._pieces = sqlite3.connect("")
+        self._pieces.executescript(
+            """
+            PRAGMA journal_mode = OFF;
+            PRAGMA cache_size = -64000;
+            CREATE TABLE pieces (artist TEXT, terms TEXT);
+            CREATE INDEX by_artist ON pieces (artist);
+            """
+        )
+
+    def add(self, posts: pl.DataFrame, wanted: pl.Expr) -> None:
+        """Add each post's ``terms`` to those of its ``artists`` for which ``wanted`` holds."""
+        pieces = (
+            posts.select("terms", artist="artists")
+            .explode("artist")
+            .drop_nulls("artist")
+            .filter(wanted)
+            .with_columns(filled=pl.col("terms").str.len_bytes().cum_sum().over("artist"))
+            .group_by("artist", pl.col("filled") // PART_BYTES)
+            .agg(pl.col("terms").str.join(_BREAK), posts=pl.len())
+        )
+        rows = pieces.select("artist", "terms").iter_rows()
+        self._pieces.executemany("INSERT INTO pieces VALUES (?, ?)", rows)
+        for artist, count in pieces.select("artist", "posts").iter_rows():
+            self.posts[artist] += count
+
+    def discard(self, artists: Collection[str]) -> None:
+        """Drop what has been added for these artists."""
+        held = [(artist,) for artist in artists if self.posts.pop(artist, 0)]
+        self._pieces.executemany("DELETE FROM pieces WHERE artist = ?", held)
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """The ``all_terms`` documents as rows of ``artist``, ``part`` and ``terms``."""
+        schema = {"artist": pl.String, "part": pl.Int64, "terms": pl.String}
+        for rows in _runs(self._parts(), BATCH_BYTES):
+            yield pl.DataFrame(rows, schema=schema, orient="row")
+
+    def close(self) -> None:
+        self._pieces.close()
+
+    def _parts(self) -> Iterator[tuple[str, int, str]]:
+        pieces = self._pieces.execute("SELECT artist, 0, terms FROM pieces ORDER BY artist")
+        for artist, own in groupby(pieces, key=itemgetter(0)):
+            for part, run in enumerate(_runs(own, PART_BYTES)):
+                yield artist, part, _BREAK.join(terms for _, _, terms in run)
+
+
+def _runs(rows: Iterator[tuple[str, int, str]], size: int) -> Iterator[list[tuple[str, int, str]]]:
+    """Cut rows into runs that end once their text has reached ``size``."""
+    run, filled = [], 0
+    for row in rows:
+        run.append(row)
+        filled += len(row[2])
+        if filled >= size:
+            yield run
+            run, filled = [], 0
+    if run:
+        yield run
+
+
+def in_every_term_set(
+    rows: pl.DataFrame, phrase_sets: Mapping[str, Phrases]
+) -> Iterator[tuple[str, Documents]]:
+    """Turn a batch of ``all_terms`` documents into the documents of each term set."""
+    yield ALL_TERMS, Documents(rows, count_words(rows))
+    for name, counts in count_phrase_sets(rows, phrase_sets).items():
+        yield name, Documents(rows.with_columns(terms=_spelt_out(counts)), counts)
+
+
+def _spelt_out(matrix: TermMatrix) -> pl.Series:
+    """Each row's phrases as single tokens, each as often as it occurs."""
+    counts = matrix.counts
+    tokens = np.array(matrix.terms.str.replace_all(" ", "_").to_list(), dtype=object)
+    uses = tokens[np.repeat(counts.indices, counts.data)].tolist()
+    ends = np.cumsum(counts.sum(axis=1)).tolist()
+    return pl.Series([" ".join(uses[a:b]) for a, b in zip([0, *ends], ends, strict=False)])

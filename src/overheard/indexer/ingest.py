@@ -1,0 +1,159 @@
+"""Take batches of records into an update, and account for every row."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from overheard.errors import InputError
+from overheard.indexer.forget import forget_posts
+from overheard.indexer.merge import Merged, identified, merge_plays, merge_posts
+from overheard.indexer.term_sets import own_name
+from overheard.indexer.update import Update
+from overheard.progress import report
+from overheard.records import IDENTITY, Batch
+from overheard.text.roster import name_key
+
+
+@dataclass
+class Tally:
+    """What became of the records in one file."""
+
+    origin: str
+    format: str
+    kind: str
+    new: int = 0
+    changed: int = 0
+    repeated: int = 0
+    deleted: int = 0
+    no_artist: int = 0  # new posts that are about no known artist
+    left_out: Counter[str] = field(default_factory=Counter)  # by reason
+    bad_rows: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        counts = {
+            "changed": self.changed,
+            "repeated": self.repeated,
+            "deleted": self.deleted,
+            **{f"left out ({reason})": count for reason, count in self.left_out.items()},
+            "skipped as bad": len(self.bad_rows),
+            "about no known artist": self.no_artist,
+        }
+        notes = (f", {count:,} {what}" for what, count in counts.items() if count)
+        return f"{self.origin} ({self.format}, {self.kind}): {self.new:,} new{''.join(notes)}"
+
+
+class Ingest:
+    """Feeds an update, with a method for each kind of record."""
+
+    def __init__(self, update: Update, replace: bool = False, skip_bad: bool = False) -> None:
+        self._update = update
+        self._store = update.writer
+        self._replace = replace
+        self._skip_bad = skip_bad
+        self._tallies: dict[tuple[str, str, str], Tally] = {}
+        self._posts_read = 0
+
+    @property
+    def tallies(self) -> list[Tally]:
+        return list(self._tallies.values())
+
+    def posts(self, batch: Batch) -> None:
+        tally = self._tally(batch, "posts")
+        rows = identified(batch.rows)
+        deletions = rows.filter("deleted").select(IDENTITY)
+        if not deletions.is_empty():
+            tally.deleted += forget_posts(self._update, deletions)
+
+        offered = rows.filter(~pl.col("deleted"))
+        forgotten = self._store.table("forgotten")
+        posts = offered.join(forgotten, on=IDENTITY, how="anti", maintain_order="left").join(
+            forgotten,
+            left_on=["source", "repost_of"],
+            right_on=IDENTITY,
+            how="anti",
+            maintain_order="left",
+        )
+        tally.left_out += Counter({"forgotten or deleted": offered.height - posts.height})
+
+        stored = self._store.find_posts(posts.select(IDENTITY).unique())
+        merged = merge_posts(posts, stored, batch, self._replace)
+        self._account(tally, merged)
+        tally.no_artist += self._update.put_posts(merged.new, merged.changed, merged.old)
+        self._posts_read += rows.height
+        report("Reading posts", self._posts_read)
+
+    def plays(self, batch: Batch) -> None:
+        merged = merge_plays(batch, self._store.plays(), self._replace)
+        self._account(self._tally(batch, "plays"), merged)
+        plays = pl.concat([merged.new, merged.changed])
+        self._update.put_plays(plays, merged.old, merged.new.height)
+
+    def artists(self, batch: Batch) -> None:
+        """A listed artist gains aliases, or with ``replace`` loses the earlier ones."""
+        stored, listed = self._store.table("artists"), batch.rows
+        if self._replace:
+            relisted = name_key(listed["artist"]).implode()
+            stored = stored.filter(~name_key(stored["artist"]).is_in(relisted))
+        rows = pl.concat([stored, listed])
+        merged = rows.group_by(name_key(rows["artist"]).alias("key"), maintain_order=True).agg(
+            pl.col("artist").first(),
+            pl.col("aliases").explode().drop_nulls().unique().sort(),
+            pl.col("genre", "mbid").drop_nulls().last(),
+        )
+        self._put("artists", merged.select(listed.columns), ["artist"], batch)
+
+    def tags(self, batch: Batch) -> None:
+        """An artist's tags add up, the latest count standing; a new overall list replaces the old."""
+        stored = self._store.table("tags")
+        tags = batch.rows.with_columns(pl.col("tag").str.strip_chars().str.to_lowercase())
+        replaced = tags if self._replace else tags.filter(pl.col("artist").is_null())
+        kept = stored.join(replaced, "artist", "anti", nulls_equal=True, maintain_order="left")
+        rows = (
+            pl.concat([kept, tags.unique(["artist", "tag"], keep="first", maintain_order=True)])
+            .group_by("artist", "tag", maintain_order=True)
+            .last()
+            .sort("artist", "count", descending=[False, True], nulls_last=True, maintain_order=True)
+        )
+        self._put("tags", rows, ["artist", "tag"], batch)
+
+    def terms(self, name: str, batch: Batch) -> None:
+        """A word list takes the place of any earlier one with its name."""
+        name = own_name(name)
+        if batch.rows.is_empty():
+            raise InputError(f"{batch.origin} holds no terms. Put one on each line.")
+        others = self._store.table("terms").filter(pl.col("term_set") != name)
+        listed = batch.rows.unique().select(term_set=pl.lit(name), term="term")
+        self._put("terms", pl.concat([others, listed]).sort(pl.all()), others.columns, batch)
+
+    def catalogue(self, batch: Batch) -> None:
+        rows = (
+            pl.concat([self._store.table("catalogue"), batch.rows])
+            .group_by("contributor", "work", maintain_order=True)
+            .agg(pl.col("aliases").explode().drop_nulls().unique(maintain_order=True))
+        )
+        self._put("catalogue", rows, ["contributor", "work"], batch)
+
+    def _put(self, table: str, rows: pl.DataFrame, identity: list[str], batch: Batch) -> None:
+        stored, tally = self._store.table(table), self._tally(batch, table)
+        new = rows.join(stored, on=identity, how="anti", nulls_equal=True).height
+        changed = pl.concat([stored, rows]).n_unique() - stored.height - new
+        tally.new += new
+        tally.changed += changed
+        tally.repeated += batch.rows.height - new - changed
+        self._update.put_table(table, rows)
+
+    def _tally(self, batch: Batch, kind: str) -> Tally:
+        key = (batch.origin, batch.format, kind)
+        tally = self._tallies.setdefault(key, Tally(*key))
+        tally.left_out += batch.left_out
+        tally.bad_rows += batch.bad_rows
+        return tally
+
+    def _account(self, tally: Tally, merged: Merged) -> None:
+        if merged.clashes and not self._skip_bad:
+            raise InputError(merged.clashes[0])
+        tally.bad_rows += merged.clashes
+        tally.new += merged.new.height
+        tally.changed += merged.changed.height
+        tally.repeated += merged.repeated

@@ -1,0 +1,137 @@
+"""How an incoming post or play meets the one with its identity that is already stored."""
+
+import hashlib
+from dataclasses import dataclass
+
+import polars as pl
+
+from overheard.records import IDENTITY, PLAIN_SOURCE, PLAY, POST, Batch
+
+_PLAY_IDENTITY = ["station", "id"]
+_DETAILS = [name for name in POST if name not in (*IDENTITY, "named")]
+_MADE_ID = r"^h[0-9a-f]{20}$"
+
+#: A play that keeps its id but moves further than this, under another title, is another play.
+_LARGEST_CORRECTION = pl.duration(minutes=30)
+
+
+@dataclass(frozen=True)
+class Merged:
+    """What a batch comes to. ``old`` holds the stored rows that give way."""
+
+    new: pl.DataFrame
+    changed: pl.DataFrame
+    old: pl.DataFrame
+    repeated: int
+    clashes: list[str]
+
+
+def _with_ids(rows: pl.DataFrame, *content: pl.Expr) -> pl.DataFrame:
+    """Give each row that has no id a hash of its content. Stored ids depend on this recipe."""
+    missing = rows["id"].is_null().arg_true()
+    parts = (part.cast(pl.String).fill_null("") for part in content)
+    texts = rows[missing].select(pl.concat_str(parts, separator="\x1f").cast(pl.Binary)).to_series()
+    hashes = ["h" + hashlib.blake2b(text, digest_size=10).hexdigest() for text in texts.to_list()]
+    return rows.with_columns(
+        rows["id"].clone().scatter(missing, pl.Series(hashes, dtype=pl.String))
+    )
+
+
+def identified(posts: pl.DataFrame) -> pl.DataFrame:
+    """Incoming posts, each with a source, an id and tidy names."""
+    name = pl.element().str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars()
+    named = pl.col("named").list.eval(name).list.filter(pl.element() != "")
+    posts = posts.with_columns(pl.col("source").fill_null(PLAIN_SOURCE), named)
+    if (posts["named"].list.len() > 1).any():
+        posts = posts.with_columns(pl.col("named").list.unique().list.sort())
+    return _with_ids(posts, pl.col("text"), pl.col("author"), pl.col("created_at").dt.epoch("us"))
+
+
+def merge_posts(posts: pl.DataFrame, stored: pl.DataFrame, batch: Batch, replace: bool) -> Merged:
+    """Fold the identified ``posts`` of ``batch`` into each other and into ``stored``."""
+    rows = pl.concat(
+        [stored.select(*POST, line=pl.lit(None, pl.Int64)), posts.select(*POST, "line")]
+    ).with_row_index("arrival")
+    rows = rows.with_columns(is_stored=pl.col("arrival") < stored.height)
+    is_shared = rows.select(pl.len().over(IDENTITY) > 1).to_series()
+    alone, rows = rows.filter(~is_shared).select(*POST), rows.filter(is_shared)
+
+    # The first row of each identity decides its text; the others fill gaps and add artists.
+    arrival = pl.col("arrival").cast(pl.Int64)
+    precedence = [-arrival if replace else arrival]
+    if not replace:
+        precedence.insert(0, -pl.col("edited_at").dt.epoch("us").fill_null(0))
+    if batch.platform and not replace:
+        is_cut_short = pl.col("text").str.contains(r"(…|\.\.\.)( \S+)?$")
+        latest_of_text = -arrival.max().over(*IDENTITY, "text")
+        precedence[1:1] = [is_cut_short.cast(pl.Int64), latest_of_text]
+    rows = rows.sort(precedence)
+
+    differs = pl.col("text") != pl.col("text").first().over(IDENTITY)
+    is_edit = pl.lit(batch.platform) | pl.col("edited_at").is_not_null().any().over(IDENTITY)
+    displaced = rows.filter(differs & ~is_edit)
+    clashes = [] if replace else displaced.sort("arrival").select("line", "id").rows()
+    rows = rows.filter(~differs | is_edit)
+
+    merged = rows.group_by(IDENTITY, maintain_order=True).agg(
+        pl.col("named").explode().drop_nulls().unique().sort(),
+        pl.col(_DETAILS).drop_nulls().first(),
+    )
+    merged = merged.select(*POST)
+    new = merged.join(stored, on=IDENTITY, how="anti")
+    known = merged.join(stored, on=IDENTITY, how="semi")
+    changed = known.filter(_unlike(known, stored.select(*POST), IDENTITY))
+    news = rows.join(pl.concat([new, changed]), on=IDENTITY, how="semi")
+    useful = news.unique([*IDENTITY, "named", "text"], keep="first")["is_stored"].not_().sum()
+    return Merged(
+        new=pl.concat([alone, new]),
+        changed=changed,
+        old=stored.join(changed, on=IDENTITY, how="semi"),
+        repeated=posts.height - alone.height - max(int(useful), changed.height) - len(clashes),
+        clashes=[
+            f"{batch.origin}, line {line}: the id {id!r} is known with another text. Use --source "
+            "NAME if this file numbers its posts on its own, or --replace to overwrite."
+            for line, id in clashes
+        ],
+    )
+
+
+def merge_plays(batch: Batch, stored: pl.DataFrame, replace: bool) -> Merged:
+    """Fold a batch of plays into ``stored``. A known id brings a correction.
+
+    A play without an id can be corrected only with ``replace``, which drops the other such plays
+    at its station and time: real logs do hold several plays in one minute.
+    """
+    start = pl.col("start").dt.epoch("us")
+    plays = _with_ids(batch.rows, pl.col("station"), start, pl.col("title"), pl.col("artist"))
+    rows = pl.concat([stored.with_columns(line=pl.lit(None, pl.Int64)), plays])
+    first = {name: pl.col(name).first().over(_PLAY_IDENTITY) for name in ("start", "title")}
+    is_another = (pl.col("title") != first["title"]) & (
+        (pl.col("start") - first["start"]).abs() > _LARGEST_CORRECTION
+    )
+    rows = rows.with_columns(clashes=is_another & pl.lit(not replace)).slice(stored.height)
+
+    latest = rows.filter(~pl.col("clashes")).unique(_PLAY_IDENTITY, keep="last").select(*PLAY)
+    new = latest.join(stored, on=_PLAY_IDENTITY, how="anti", nulls_equal=True)
+    known = latest.join(stored, on=_PLAY_IDENTITY, how="semi", nulls_equal=True)
+    changed = known.filter(_unlike(known, stored, _PLAY_IDENTITY))
+    superseded = (
+        stored.filter(pl.col("id").str.contains(_MADE_ID) & replace)
+        .join(new, on=["station", "start"], how="semi", nulls_equal=True)
+        .join(latest, on=_PLAY_IDENTITY, how="anti", nulls_equal=True)
+    )
+    clashes = [
+        f"{batch.origin}, line {line}: the id {id!r} is known for another play. Use --station "
+        "NAME if this is another station's log, or --replace to overwrite."
+        for line, id in rows.filter("clashes").select("line", "id").iter_rows()
+    ]
+    repeated = plays.height - new.height - changed.height - len(clashes)
+    return Merged(new, changed, superseded, repeated, clashes)
+
+
+def _unlike(rows: pl.DataFrame, stored: pl.DataFrame, identity: list[str]) -> pl.Series:
+    """Whether each row differs from the stored one with its identity."""
+    pairs = rows.join(stored, on=identity, how="left", nulls_equal=True, maintain_order="left")
+    others = [name for name in rows.columns if name not in identity]
+    differs = (pl.col(name).ne_missing(pl.col(f"{name}_right")) for name in others)
+    return pairs.select(pl.any_horizontal(differs)).to_series()

@@ -1,0 +1,137 @@
+"""One consistent read of a collection, on any engine, and the results remembered for it."""
+
+import threading
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from datetime import datetime
+from typing import Any, TypeVar, cast
+
+import polars as pl
+
+from overheard.errors import NotFoundError
+from overheard.indexer.cache import Cache
+from overheard.indexer.engines.interface import Backend, PostFilter, Reader
+from overheard.indexer.matrix import TermMatrix
+from overheard.indexer.repeats import surplus_counts, without
+from overheard.indexer.tables import Vocabulary, with_formal_names
+
+T = TypeVar("T")
+
+
+class Memo:
+    """Results held in memory for one revision. Threads that want the same one compute it once."""
+
+    def __init__(self, revision: str) -> None:
+        self.revision = revision
+        self._results: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, threading.Lock] = {}
+
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self._results:
+            with self._locks.setdefault(key, threading.Lock()):
+                if key not in self._results:
+                    self._results[key] = compute()
+        return cast(T, self._results[key])
+
+
+class View:
+    """What search, recognition and evaluation see of a collection."""
+
+    def __init__(self, backend: Backend, reader: Reader, memo: Memo) -> None:
+        self._backend = backend
+        self.reader = reader
+        self.state = reader.state
+        #: ``memo(key, compute)`` keeps a result in memory until the collection changes.
+        self.memo = memo.get
+
+    @property
+    def cache(self) -> Cache:
+        """Frames on disk that outlive revisions: for results keyed by what they were made from."""
+
+        def current_erasure() -> str:
+            with self._backend.read() as latest:
+                return latest.state.erasure
+
+        return Cache(self._backend.cache_home, self.state.erasure, current_erasure)
+
+    def cached(self, name: str, compute: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        """Keep a frame in memory and on disk until the collection changes."""
+
+        def load_or_compute() -> pl.DataFrame:
+            rows = self.cache.load(name, self.state.revision)
+            if rows is None:
+                rows = compute()
+                self.cache.save(name, rows, self.state.revision)
+            return rows
+
+        return self.memo(("cached", name), load_or_compute)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.memo("vocabulary", lambda: Vocabulary(self.reader))
+
+    @property
+    def artists(self) -> list[str]:
+        """The artists that have posts, sorted: the rows of every matrix."""
+        return self.memo("artists", lambda: sorted(self.vocabulary.posts_of))
+
+    def table(self, name: str) -> pl.DataFrame:
+        """One of ``TABLES``. In ``artists`` and ``tags``, artists have their formal names."""
+        if name == "tags":
+            return self.vocabulary.tags
+        rows = self.memo(("table", name), lambda: self.reader.table(name))
+        return with_formal_names(rows, self.vocabulary.roster) if name == "artists" else rows
+
+    def posts(
+        self,
+        *,
+        artist: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        station: str | None = None,
+        columns: Sequence[str] | None = None,
+    ) -> Iterator[pl.DataFrame]:
+        """Batches of ``STORED_POST``, in an order that differs between engines."""
+        artists = None if artist is None else [artist]
+        return self.reader.posts(PostFilter(artists, since, until, station), columns)
+
+    def plays(
+        self,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        station: str | None = None,
+    ) -> pl.DataFrame:
+        """The plays that start in this range, on this station or on none, in order."""
+        return self.reader.plays(since, until, station).sort("start", "station", "id")
+
+    def matrix(self, term_set: str) -> TermMatrix:
+        """The term frequencies of every artist's virtual document."""
+        name = self.term_set(term_set)
+        return self.memo(
+            ("matrix", name),
+            lambda: TermMatrix.add_up([self.reader.term_vectors(name)], self.artists),
+        )
+
+    def distinct_matrix(self, term_set: str) -> TermMatrix:
+        """The same with each of an artist's texts counted once, however often it was posted."""
+        name = self.term_set(term_set)
+        surplus = self.memo(
+            "surplus",
+            lambda: surplus_counts(
+                self.posts(columns=["text", "artists"]), self.vocabulary.phrase_sets
+            ),
+        )
+        return self.memo(("distinct", name), lambda: without(self.matrix(name), surplus[name]))
+
+    def term_set(self, name: str) -> str:
+        """The term set that a user means by ``name``."""
+        if name.lower() not in self.state.term_sets:
+            remedy = " Ingest --tags to add the tag sets." if name.startswith("lastfm") else ""
+            raise NotFoundError(
+                f"No term set {name!r}. The collection has {', '.join(self.state.term_sets)}."
+                + remedy
+            )
+        return name.lower()
+
+    def artist(self, name: str) -> str:
+        """The formal name of the known artist that a user means by ``name``."""
+        return self.vocabulary.roster.find(name)

@@ -1,0 +1,31 @@
+"""Term weights, as pure functions of counts."""
+
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from overheard.errors import InputError
+
+Weighting = Literal["tf", "tfidf"]
+
+
+def weigh(counts: sparse.csr_array, weighting: Weighting) -> sparse.csr_array:
+    """Raw ``tf``, or Schedl's ``ln(1 + tf) * ln(1 + n / df)`` with ``n`` the number of rows."""
+    if weighting == "tf":
+        weights = counts.data.astype(np.float64)
+    elif weighting == "tfidf":
+        df = np.bincount(counts.indices, minlength=counts.shape[1])
+        idf = np.log1p(counts.shape[0] / np.maximum(df, 1))
+        weights = np.log1p(counts.data) * idf[counts.indices]
+    else:
+        raise InputError(f"No weighting {weighting!r}. Choose tf or tfidf.")
+    return sparse.csr_array((weights, counts.indices, counts.indptr), shape=counts.shape)
+
+
+def unit_rows(weights: sparse.csr_array) -> sparse.csr_array:
+    """Scale each row to length one, so that products are cosines. An empty row stays empty."""
+    layout = (weights.indices, weights.indptr)
+    squares = sparse.csr_array((weights.data**2, *layout), shape=weights.shape)
+    lengths = np.repeat(np.sqrt(squares.sum(axis=1)), np.diff(weights.indptr))
+    return sparse.csr_array((weights.data / lengths, *layout), shape=weights.shape)
