@@ -27,6 +27,7 @@ from overheard.search.weighting import Weighting
 
 if TYPE_CHECKING:
     from overheard.sources import Source
+    from overheard.sources.services import Collected
 
 Location = str | os.PathLike[str]
 Time = str | date | datetime
@@ -98,6 +99,17 @@ class Collection:
                 memo = self._memo = Memo(reader.state.revision)
             yield View(self._backend, reader, memo)
 
+    @contextmanager
+    def snapshot(self) -> Iterator["Collection"]:
+        """The collection as it is now, for several questions whose answers must agree."""
+        with self.view() as view:
+            yield _Snapshot(self._backend, view)
+
+    def revision(self) -> str:
+        """A mark that changes whenever any answer could."""
+        with self.view() as view:
+            return view.state.revision
+
     # Writing
 
     def ingest(
@@ -142,6 +154,17 @@ class Collection:
                     ingest.posts(batch)
             update.bookmark(bookmarks or {})
         return ingest.tallies
+
+    def collect(
+        self, service: str, queries: str | Sequence[str] = (), **options: Any
+    ) -> "Collected":
+        """Fetch from ``mastodon``, ``bluesky``, ``x``, ``lastfm`` or ``musicbrainz``, resuming.
+
+        ``options`` are those of ``overheard.sources.services.collect``.
+        """
+        from overheard.sources.services import collect
+
+        return collect(self, service, queries, **options)
 
     def forget(
         self,
@@ -277,9 +300,19 @@ class Collection:
         weighting: Weighting = "tfidf",
         n: int | None = None,
     ) -> None:
-        """Write records or a matrix; ``format`` follows the file's ending, or else is JSON Lines."""
+        """Write records or a matrix. ``format`` defaults to the file's ending, or JSON Lines."""
         with self.view() as view:
             export(view, what, to, format, terms, weighting, n)
+
+
+class _Snapshot(Collection):
+    def __init__(self, backend: Backend, view: View) -> None:
+        super().__init__(backend)
+        self._view = view
+
+    @contextmanager
+    def view(self) -> Iterator[View]:
+        yield self._view
 
 
 def _each(given: Any) -> Iterable[Any]:

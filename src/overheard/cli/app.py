@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from overheard import __version__
-from overheard.cli import ask, demo, manage
+from overheard.cli import ask, collect, demo, manage
 
 app = typer.Typer(
     help="Turn what listeners post about music into a searchable index. Start with: overheard demo",
@@ -42,6 +42,7 @@ app.command(context_settings={"ignore_unknown_options": True})(ask.search)
 app.command()(ask.profile)
 app.command()(ask.similar)
 app.command()(ask.tags)
+app.add_typer(collect.app, name="collect")
 app.command()(manage.export)
 app.command()(manage.forget)
 app.command()(manage.rebuild)

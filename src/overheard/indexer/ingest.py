@@ -104,7 +104,7 @@ class Ingest:
         self._put("artists", merged.select(listed.columns), ["artist"], batch)
 
     def tags(self, batch: Batch) -> None:
-        """An artist's tags add up, the latest count standing; a new overall list replaces the old."""
+        """An artist's tags add up, with their latest counts. An overall list replaces the old."""
         stored = self._store.table("tags")
         tags = batch.rows.with_columns(pl.col("tag").str.strip_chars().str.to_lowercase())
         replaced = tags if self._replace else tags.filter(pl.col("artist").is_null())

@@ -26,7 +26,7 @@ def _schema(name: str) -> tantivy.Schema:
     fields.add_text_field("terms", tokenizer_name="whitespace", index_option=postings)
     fields.add_text_field("artist", name != POSTS, tokenizer_name="raw", index_option="basic")
     if name == POSTS:
-        fields.add_integer_field("key", fast=True)
+        fields.add_integer_field("key", indexed=True, fast=True)
         fields.add_integer_field("created_at", fast=True)
     return fields.build()
 
@@ -130,7 +130,10 @@ class TantivyWriter:
     def add_posts(self, posts: pl.DataFrame) -> None:
         add = self._writer(POSTS).add_json
         rows = posts.select("key", "terms", pl.col("created_at").dt.epoch("us"), artist="artists")
-        for document in rows.select(pl.struct(pl.all()).struct.json_encode()).to_series().to_list():
+        as_json = pl.struct(pl.all()).struct.json_encode()
+        # Tantivy spells a missing value as an empty list.
+        documents = rows.select(as_json.str.replace('_at":null', '_at":[]', literal=True))
+        for document in documents.to_series().to_list():
             add(document)
 
     @_writing()

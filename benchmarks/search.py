@@ -1,0 +1,53 @@
+"""Post search through the Python API against bm25s: the same posts and the same OR queries.
+
+Both get one query at a time, as text, and return the ten best posts with their text.
+"""
+
+import argparse
+import random
+
+import bm25s
+import polars as pl
+
+import overheard
+from benchmarks import corpus
+from benchmarks.measure import seconds
+
+
+def make_queries(texts: pl.Series, count: int, seed: int) -> list[list[str]]:
+    """Two to four words of a random post, so that words are as common in queries as in posts."""
+    draw = random.Random(seed)
+    posts = texts.sample(count, seed=seed).str.to_lowercase().str.extract_all(r"\b[a-z]{3,}\b")
+    return [draw.sample(words, min(len(words), draw.randint(2, 4))) for words in posts.to_list()]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    corpus.add_arguments(parser)
+    parser.add_argument("--queries", type=int, default=1_000)
+    arguments = parser.parse_args()
+    with corpus.generated(arguments) as (data, scratch):
+        collection = overheard.open(scratch / "collection")
+        collection.ingest(data.posts)
+        texts = pl.read_ndjson(data.posts)["text"]
+        queries = make_queries(texts, arguments.queries, arguments.seed)
+
+        quiet = {"show_progress": False}
+        documents, rival = texts.to_list(), bm25s.BM25()
+        rival.index(bm25s.tokenize(documents, stopwords=None, **quiet), **quiet)
+
+        def ask_rival() -> None:
+            for words in queries:
+                tokens = bm25s.tokenize(" ".join(words), stopwords=None, return_ids=False, **quiet)
+                rival.retrieve(tokens, corpus=documents, k=10, **quiet)
+
+        def ask_ours() -> None:
+            for words in queries:
+                collection.search(" OR ".join(words), "posts")
+
+        ours, theirs = (len(queries) / seconds(ask, runs=3) for ask in (ask_ours, ask_rival))
+        print(f"Queries a second: {ours:,.0f}, bm25s {theirs:,.0f}: {ours / theirs:.2f} times")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,129 @@
+"""What a query finds, on every engine."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import overheard
+from tests.made_up import found, frame, posts_by
+
+POSTS = {
+    "rain": ("Sigur Rós", "Sigur Rós in the rain, calm piano", "2024-01-01"),
+    "mo": ("MØ", "MØ was loud", "2024-01-02"),
+    "pawel": ("Górecki", "Paweł conducts Dvořák's ninth", "2024-01-03"),
+    "acdc": ("AC/DC", "AC/DC loud guitar", "2024-01-04"),
+    "acdc-tag": ("AC/DC", "#ACDC on tour with Guns N' Roses", "2024-02-01"),
+    "pink": ("P!nk", "P!nk sings R&B &amp; soul https://example.org/piano", "2024-02-02"),
+    "chk": ("!!!", "new !!! album, wow!!!", "2024-02-03"),
+    "utada": ("宇多田ヒカル", "今日は宇多田ヒカルを聴く", "2024-02-04"),
+    "delta": ("Son House", "pure delta blues", "2024-02-05"),
+    "delta-end": ("Bessie Smith", "songs of the delta", "2024-02-06"),
+    "blues-start": ("Bessie Smith", "blues forever", "2024-02-07"),
+    "hop1": ("Nas", "real hip-hop", None),
+    "hop2": ("Nas", "Hip Hop is alive", None),
+    "hop3": ("Rakim", "#hiphop", None),
+}
+
+
+@pytest.fixture(scope="module")
+def music(new_collection):
+    rows = (
+        {"id": id, "artist": artist, "text": text, "created_at": day and f"{day}T00:00:00Z"}
+        for id, (artist, text, day) in POSTS.items()
+    )
+    collection = new_collection()
+    collection.ingest(frame(*rows))
+    return collection
+
+
+def artists(collection, query, **options):
+    return sorted(collection.search(query, **options)["artist"])
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("sigur ros", ["rain"]),
+        ("mo", ["mo"]),
+        ("PAWEL dvorak", ["pawel"]),
+        ("AC/DC", ["acdc", "acdc-tag"]),
+        ("P!nk", ["pink"]),
+        ("Guns N' Roses", ["acdc-tag"]),
+        ("guns and roses", []),
+        ("R&B", ["pink"]),
+        ("!!!", ["chk"]),
+        ("宇多田ヒカル", ["utada"]),
+        ("piano", ["rain"]),
+        ("amp", []),
+        ("loud guitar", ["acdc"]),
+        ("loud -guitar", ["mo"]),
+        ("loud guitar OR was", ["acdc", "mo"]),
+        ("calm OR soul OR nothing", ["pink", "rain"]),
+        ('"delta blues"', ["delta"]),
+        ("“delta blues”", ["delta"]),
+        ('"blues delta"', []),
+        ('"delta blues', ["delta"]),
+        ('delta -"delta blues"', ["delta-end"]),
+        *((spelling, ["hop1", "hop2", "hop3"]) for spelling in ("hip-hop", "Hip Hop", "#hiphop")),
+        *((nothing, []) for nothing in ("", '"', "-", "OR", "-loud", "* AND (", "terms:|")),
+    ],
+)
+def test_posts_that_match(music, query, expected):
+    assert found(music, query) == expected
+
+
+@given(st.text() | st.text('"-OR ()*:\\/!~^[]{}&|aé'))
+def test_no_text_is_a_syntax_error(music, query):
+    assert set(found(music, query)) <= POSTS.keys()
+    assert music.search(query).columns == ["artist", "score", "snippet"]
+
+
+def test_an_artist_matches_words_from_different_posts_but_no_phrase_across_them(music):
+    assert artists(music, "delta blues") == ["Bessie Smith", "Son House"]
+    assert artists(music, '"delta blues"') == ["Son House"]
+    assert artists(music, '"forever songs"') == []
+    assert artists(music, "loud -tour") == ["MØ"]
+
+
+def test_artists_are_searched_within_a_term_set(music):
+    assert artists(music, "hiphop", terms="dictionary") == ["Nas", "Rakim"]
+    assert artists(music, '"delta blues"', terms="dictionary") == ["Son House"]
+    assert artists(music, "forever", terms="dictionary") == []
+    with pytest.raises(overheard.NotFoundError, match="all_terms, artist_names, dictionary"):
+        music.search("x", terms="moods")
+
+
+def test_filters_by_artist_and_time(music):
+    assert found(music, "loud", artist="ac/dc") == ["acdc"]
+    assert found(music, "loud", since="2024-01-04") == ["acdc"]
+    assert found(music, "loud OR hiphop", until="2024-01-04") == ["mo"]
+    assert artists(music, "loud", artist="MØ") == ["MØ"]
+    assert artists(music, "delta blues", until="2024-02-07") == ["Son House"]
+
+
+def test_the_snippet_is_the_original_text(music):
+    ((artist, score, snippet),) = music.search("dvorak").rows()
+    assert (artist, snippet) == ("Górecki", "Paweł conducts Dvořák's ninth")
+    assert score > 0
+
+
+def test_an_unknown_artist_gets_a_suggestion(music):
+    with pytest.raises(overheard.NotFoundError, match="Did you mean 'Bessie Smith'"):
+        music.profile("Besie Smit")
+
+
+def test_more_uses_rank_higher_and_ties_go_newest_first(collection):
+    ties = (
+        {
+            "id": f"t{day:02}",
+            "artist": "C",
+            "text": "a b c",
+            "created_at": f"2024-01-{day:02}T00:00Z",
+        }
+        for day in range(1, 31)
+    )
+    collection.ingest([posts_by(A="piano piano calm", B="piano loud calm"), frame(*ties)])
+    assert collection.search("piano")["artist"].to_list() == ["A", "B"]
+    assert collection.search("piano", "posts")["id"].to_list() == ["A0", "B0"]
+    assert collection.search("b", "posts", n=2)["id"].to_list() == ["t30", "t29"]
+    assert collection.search("b", "posts", n=0).is_empty()
