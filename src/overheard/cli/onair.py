@@ -1,0 +1,117 @@
+"""Commands about what was on air, and the evaluation of links and names."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+import overheard
+from overheard.cli.options import (
+    DEFAULT_COLLECTION,
+    CollectionOption,
+    FormatOption,
+    LimitOption,
+    SinceOption,
+    TimeZoneOption,
+    UntilOption,
+)
+from overheard.cli.output import print_rows, progress_bars
+from overheard.cli.reporting import ReportOption, TableOption, print_report
+
+Method = Literal["default", "thesis"]
+StationOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only this station.")]
+WindowOption = Annotated[
+    float | None,
+    typer.Option(
+        metavar="MINUTES",
+        help="How long after a play's end a post can be about it (45); thesis: its start (15).",
+    ),
+]
+ThresholdOption = Annotated[
+    float | None,
+    typer.Option(
+        metavar="0..1", help="The lowest score (0.35); thesis: the share of tokens needed (0.5)."
+    ),
+]
+
+
+def plays(
+    station: StationOption = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
+    tz: TimeZoneOption = None,
+    collection: CollectionOption = DEFAULT_COLLECTION,
+    format: FormatOption = "table",
+    n: LimitOption = None,
+) -> None:
+    """List what was on air, with the number of posts about each play."""
+    with progress_bars():
+        rows = overheard.open(collection).plays(station=station, since=since, until=until, tz=tz)
+    print_rows(rows, format, n)
+
+
+def links(
+    method: Annotated[Method, typer.Option(case_sensitive=False, help="The matcher.")] = "default",
+    play: Annotated[str | None, typer.Option(metavar="ID", help="Only this play.")] = None,
+    station: StationOption = None,
+    window: WindowOption = None,
+    threshold: ThresholdOption = None,
+    collection: CollectionOption = DEFAULT_COLLECTION,
+    format: FormatOption = "table",
+    n: LimitOption = None,
+) -> None:
+    """Say which play each post is about, and why."""
+    with progress_bars():
+        rows = overheard.open(collection).links(
+            method=method, play=play, station=station, window=window, threshold=threshold
+        )
+    print_rows(rows, format, n)
+
+
+def eval_links(
+    labelled: Annotated[
+        Path,
+        typer.Argument(metavar="LINKS", help="post_id, play_id (empty for none), perhaps kind."),
+    ],
+    method: Annotated[
+        Method | None, typer.Option(case_sensitive=False, help="One matcher instead of both.")
+    ] = None,
+    window: WindowOption = None,
+    threshold: ThresholdOption = None,
+    spans: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The posts with labelled entities, for table 8."),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME|DIR", help="The tagger of table 8 (thesis).")
+    ] = None,
+    page: ReportOption = None,
+    table: TableOption = None,
+    collection: CollectionOption = DEFAULT_COLLECTION,
+    format: FormatOption = "table",
+    n: LimitOption = None,
+) -> None:
+    """Score the links between posts and plays against labelled ones."""
+    with progress_bars():
+        report = overheard.open(collection).evaluate_links(
+            labelled, method=method, window=window, threshold=threshold, spans=spans, model=model
+        )
+    print_report(report, format, page, table, n)
+
+
+def eval_names(
+    labelled: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="text, mention, label and name.")
+    ],
+    catalogue: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Add a catalogue; can be repeated.")
+    ] = None,
+    page: ReportOption = None,
+    table: TableOption = None,
+    format: FormatOption = "table",
+    n: LimitOption = None,
+) -> None:
+    """Score the formal names that mentions are given against labelled ones."""
+    from overheard.eval.names import evaluate_names
+
+    print_report(evaluate_names(labelled, catalogue or ()), format, page, table, n)

@@ -1,0 +1,134 @@
+"""Give mentions their formal names. A wrong name is worse than none, so doubt gives None."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from overheard.ner.catalogue import Catalogue
+from overheard.ner.repertoire import Repertoire, Work, name_keys
+from overheard.ner.titles import Title, parse_titles
+from overheard.ner.wording import is_rare, key_of, terms_of
+from overheard.records import Mention
+
+#: A work is looked for among the works of this many of the contributors mentioned nearest to it.
+_NEAREST = 3
+#: A title that more contributors than this have used identifies nothing.
+_MAX_MAKERS = 5
+#: A contributor this few characters from a work is its maker: "Bach's Air", "Creep by Radiohead".
+_ADJOINING = 5
+
+
+def link_mentions(posts: Sequence[Sequence[Mention]], catalogue: Catalogue) -> list[list[Mention]]:
+    """The mentions of each post, in the order given, with ``name`` set where it is clear."""
+    linker = _Linker([mention for post in posts for mention in post], catalogue)
+    return [linker.link(post) for post in posts]
+
+
+class _Linker:
+    """Looks up all the distinct wordings of a batch at once, then weighs them post by post."""
+
+    def __init__(self, mentions: list[Mention], catalogue: Catalogue) -> None:
+        people = list({mention.text for mention in mentions if mention.label == "Contributor"})
+        works = list({mention.text for mention in mentions if mention.label == "Work"})
+        self._could_be = dict(zip(people, catalogue.names.find(people), strict=True))
+        self._terms = dict(zip(people + works, terms_of(people + works), strict=True))
+        self._titles = dict(zip(works, parse_titles(works), strict=True))
+        keys = {text: _telling_keys(title) for text, title in self._titles.items()}
+        makers = catalogue.makers({key for listed in keys.values() for key in listed})
+        self._makers = {
+            text: next((makers[key] for key in listed if key in makers), [])
+            for text, listed in keys.items()
+        }
+        wanted = [*self._could_be.values(), *self._makers.values()] if works else []
+        self._repertoires: dict[str, Repertoire] = catalogue.repertoires(
+            who for listed in wanted if len(listed) <= _MAX_MAKERS for who in listed
+        )
+        self._found: dict[tuple[str, str], Work | None] = {}
+
+    def link(self, mentions: Sequence[Mention]) -> list[Mention]:
+        people = [at for at, mention in enumerate(mentions) if mention.label == "Contributor"]
+        could_be = {at: self._could_be[mentions[at].text] for at in people}
+        # A surname means whoever the same post names in full: "Clara Schumann ... Schumann".
+        in_full = {
+            terms.rpartition(" ")[2]: who
+            for at, who in could_be.items()
+            if len(who) == 1 and " " in (terms := self._terms[mentions[at].text])
+        }
+        could_be = {
+            at: in_full.get(self._terms[mentions[at].text], who) for at, who in could_be.items()
+        }
+        names: dict[int, str] = {}
+        for at, mention in enumerate(mentions):
+            if mention.label == "Work":
+                around = [
+                    near for near in range(at - _NEAREST, at + _NEAREST + 1) if near in could_be
+                ]
+                around.sort(key=lambda near: _distance(mentions[near], mention))
+                if work := self._work_among(mention, around, mentions, could_be):
+                    names[at] = work.name
+        names |= {at: who[0] for at, who in could_be.items() if len(who) == 1}
+        return [
+            replace(mention, name=names[at]) if at in names else mention
+            for at, mention in enumerate(mentions)
+        ]
+
+    def _work_among(
+        self,
+        mention: Mention,
+        around: list[int],
+        mentions: Sequence[Mention],
+        could_be: dict[int, tuple[str, ...]],
+    ) -> Work | None:
+        """Find the work, and let it settle who its maker is: the Strauss of the Blue Danube."""
+        title = self._titles[mention.text]
+        is_named = bool(_telling_keys(title) or title.opus)
+        for near in around:
+            found = {
+                who: work
+                for who in could_be[near]
+                if (work := self._work_of(who, mentions[near].text, mention.text))
+            }
+            if len(found) == 1:
+                could_be[near] = tuple(found)
+                return next(iter(found.values()))
+            # "Violin Concerto" belongs to the name beside it, known or not, and to no other.
+            is_beside = _distance(mentions[near], mention) <= _ADJOINING
+            has_works = any(self._has_works(who) for who in could_be[near])
+            if (is_beside or has_works) and not is_named:
+                return None
+            if is_beside and has_works and not title.opus:
+                return None
+        works = [self._work_of(who, "", mention.text) for who in self._makers[mention.text]]
+        best = [work for work in works if work]
+        best = [work for work in best if work.source == min(work.source for work in best)]
+        return best[0] if len({work.name for work in best}) == 1 else None
+
+    def _has_works(self, who: str) -> bool:
+        return who in self._repertoires and bool(self._repertoires[who].by_whole)
+
+    def _work_of(self, who: str, called: str, text: str) -> Work | None:
+        if not self._has_works(who):
+            return None
+        repertoire = self._repertoires[who]
+        if called and (both := repertoire.by_name.get(self._key(called) + self._key(text))):
+            return both[0]  # a nickname that takes in the name: "Rach 2"
+        if (who, text) not in self._found:
+            self._found[who, text] = repertoire.find(self._titles[text])
+        return self._found[who, text]
+
+    def _key(self, text: str) -> str:
+        return key_of(self._terms[text].split())
+
+
+def _distance(person: Mention, work: Mention) -> float:
+    """Characters between two mentions. Of two as near, the name that comes first is the maker."""
+    return work.start - person.end if person.start < work.start else person.start - work.end + 0.5
+
+
+def _telling_keys(title: Title) -> list[str]:
+    """The keys under which a title could identify a work with no contributor to go by."""
+    telling = [
+        name
+        for name in title.part + title.names
+        if " " in name.removeprefix("the ") or any(map(is_rare, name.split()))
+    ]
+    return [*(name + number for name, number in sorted(title.opus)), *name_keys(telling)]

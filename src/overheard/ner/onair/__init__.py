@@ -1,0 +1,1 @@
+"""Which play on air a post is about."""

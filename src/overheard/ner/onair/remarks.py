@@ -1,0 +1,212 @@
+"""A post as the matcher reads it: its phrases, the works it describes, and how it writes them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import polars as pl
+
+from overheard.ner.onair.stance import Stance, stances
+from overheard.ner.titles import Title, describe, is_structural
+from overheard.ner.vocabulary import (
+    CATALOGUES,
+    FORMS,
+    MINOR_WORDS,
+    PLURAL_FORMS,
+    STANDARD_SPELLINGS,
+    TITLE_GLUE,
+    word_set,
+)
+from overheard.ner.wording import is_rare, standard_terms
+from overheard.text.analysis import analyse_one
+
+#: Phrases are matched on at most this many words, not counting minor ones.
+PHRASE_WORDS = 4
+#: A remark about a broadcast is short. Of a longer post, only this many characters are read.
+MAX_REMARK_LENGTH = 2000
+
+_TAG = re.compile(r"[#@](\w+)")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=[A-Z])")
+_WRITTEN_WORD = re.compile(r"[^\W_]+(?:['’]t\b)?")
+_MIN_TAG_PIECE = 5
+_analysed = lru_cache(maxsize=65_536)(analyse_one)
+_NOTES = word_set("a b c d e f g ab bb db eb gb")
+_ANY_FORM = FORMS | PLURAL_FORMS.keys()
+#: After one of these a number counts or tells the time, and is no work's.
+_UNITS = word_set(
+    """am pm o oclock hour hours hrs minute minutes mins seconds days weeks months years times time
+    thing things miles x today movement movements half class rate place day week year floor ever
+    birthday anniversary"""
+)
+
+
+class Span(NamedTuple):
+    """Words ``start`` to ``end`` of a post. ``meant`` is set if they are taken for other words."""
+
+    start: int
+    end: int
+    meant: str | None = None
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
+    def is_inside(self, other: "Span") -> bool:
+        """Whether ``other`` holds all of this span and more."""
+        is_shorter = self.end - self.start < other.end - other.start
+        return is_shorter and other.start <= self.start and self.end <= other.end
+
+
+class Written(NamedTuple):
+    """A phrase as it was typed, with the text on either side."""
+
+    before: str
+    text: str
+    after: str
+
+
+class Remark:
+    """One post. Whatever costs time is worked out only when a candidate play needs it."""
+
+    def __init__(self, text: str, terms: str, stance: Stance) -> None:
+        self.text = text
+        self.words = terms.split()
+        self.stance = stance
+        self.phrases: dict[str, Span] = {}
+
+    def index(self, respellings: Mapping[str, list[str]]) -> None:
+        """Put every phrase under its key, as written and with each misspelt word put right."""
+        words = self.words
+        places = [at for at, word in enumerate(words) if word not in MINOR_WORDS]
+        phrases = self.phrases
+        for first, start in enumerate(places):
+            key = ""
+            for at in places[first : first + PHRASE_WORDS]:
+                key += words[at]
+                if key not in phrases:
+                    phrases[key] = Span(start, at + 1)
+        if not respellings.keys().isdisjoint(words):
+            for key, span in self._respelt(places, respellings):
+                phrases.setdefault(key, span)
+        for tag in self.tags:
+            if is_rare(tag) and tag in words:
+                at = words.index(tag)
+                for piece in _pieces(tag):
+                    phrases.setdefault(piece, Span(at, at + 1, piece))
+
+    def _respelt(
+        self, places: list[int], respellings: Mapping[str, list[str]]
+    ) -> Iterator[tuple[str, Span]]:
+        words = [self.words[at] for at in places]
+        for slip, word in enumerate(words):
+            for meant in respellings.get(word, ()):
+                for first in range(max(0, slip - PHRASE_WORDS + 1), slip + 1):
+                    for last in range(slip, min(len(words), first + PHRASE_WORDS)):
+                        phrase = [*words[first:slip], meant, *words[slip + 1 : last + 1]]
+                        if len(phrase) > 1 or is_rare(word) or is_rare(meant):
+                            span = Span(places[first], places[last] + 1, " ".join(phrase))
+                            yield "".join(phrase), span
+
+    @cached_property
+    def tags(self) -> list[str]:
+        """The hashtags and handles, in lower case."""
+        return _TAG.findall(self.text.lower())
+
+    def terms(self, span: Span) -> str:
+        """The standard terms of a span."""
+        return " ".join(self.words[span.start : span.end])
+
+    def word(self, at: int) -> str:
+        """The word at a place, or "" beyond either end."""
+        return self.words[at] if 0 <= at < len(self.words) else ""
+
+    def written(self, span: Span) -> Written | None:
+        """How a span was typed, if its first and last words were typed in standard spelling."""
+        first, last = self.words[span.start], self.words[span.end - 1]
+        starts = [word for word in self._typed if word[0] == first]
+        if not starts:
+            return None
+        start = starts[min(self.words[: span.start].count(first), len(starts) - 1)][1]
+        end = next((word[2] for word in self._typed if word[0] == last and word[1] >= start), None)
+        if end is None:
+            return None
+        return Written(self.text[:start], self.text[start:end], self.text[end:])
+
+    @cached_property
+    def _typed(self) -> list[tuple[str, int, int]]:
+        return [(_plain(word[0]), *word.span()) for word in _WRITTEN_WORD.finditer(self.text)]
+
+    @cached_property
+    def descriptions(self) -> list[tuple[Span, Title]]:
+        """Each run of words that describes a work: "5th symphony", "op 27 no 2", or just "7"."""
+        words, found, at = self.words, [], 0
+        while at < len(words):
+            end = at
+            while end < len(words) and self._describes(end, end == at):
+                end += 1
+            stop = end
+            while stop > at and self._is_loose_end(stop - 1):
+                stop -= 1
+            if stop > at:
+                title = describe(" ".join(words[at:stop]))
+                is_count = not title.forms and self.word(stop) in _UNITS
+                if (title.forms or title.opus or title.number) and not is_count:
+                    found.append((Span(at, stop), title))
+            at = max(end, at + 1)
+        return found
+
+    def _describes(self, at: int, is_first: bool) -> bool:
+        word, following = self.words[at], self.word(at + 1)
+        if word in CATALOGUES and following[:1].isdigit():
+            return word != "s"
+        if word in _NOTES:
+            is_key = following in {"major", "minor", "flat", "sharp"}
+            return is_key or (not is_first and word != "a" and self.words[at - 1] == "in")
+        if word == "no":
+            return following[:1].isdigit() or following == "one"
+        if word == "one":
+            return not is_first and self.words[at - 1] == "no"
+        if word in {"and", "with"} or word == "march":
+            return False
+        return is_structural(word) and not (is_first and word in TITLE_GLUE)
+
+    def _is_loose_end(self, at: int) -> bool:
+        word = self.words[at]
+        if word[0].isdigit():  # "symphony for 2 hours"
+            return self.word(at - 1) in {"for", "in"}
+        return word in TITLE_GLUE and word not in {"major", "minor", "flat", "sharp"}
+
+    @cached_property
+    def has_form(self) -> bool:
+        """Whether the post could describe a work without naming anyone."""
+        return not _ANY_FORM.isdisjoint(self.words) or not CATALOGUES.isdisjoint(self.words)
+
+
+def read_remarks(texts: pl.Series) -> list[Remark]:
+    """Read a column of posts. Each must be indexed before it is matched."""
+    texts = texts.str.head(MAX_REMARK_LENGTH)
+    spaced = [
+        _TAG.sub(lambda tag: _split_tag(tag[0]), text) if "#" in text or "@" in text else text
+        for text in texts
+    ]
+    terms = standard_terms(pl.Series(spaced, dtype=pl.String))
+    return [Remark(*post) for post in zip(spaced, terms, stances(texts), strict=True)]
+
+
+def _plain(word: str) -> str:
+    """A typed word as its term, which for all but a few needs none of the analysis."""
+    term = word.lower().replace("'", "") if word.isascii() else _analysed(word)
+    return STANDARD_SPELLINGS.get(term, term)
+
+
+@lru_cache(maxsize=4096)
+def _split_tag(tag: str) -> str:
+    """Each word of "#DancingQueen" stays a tag: "#Dancing #Queen"."""
+    return _CAMEL_HUMP.sub(f" {tag[0]}", tag)
+
+
+@lru_cache(maxsize=4096)
+def _pieces(tag: str) -> list[str]:
+    """The beginnings and endings of a tag with no capitals to divide it: #sibeliussunday."""
+    cuts = range(_MIN_TAG_PIECE, len(tag) - 1)
+    return [*(tag[:cut] for cut in cuts), *(tag[-cut:] for cut in cuts), tag.removeprefix("the")]

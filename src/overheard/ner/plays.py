@@ -1,0 +1,39 @@
+"""What was on air, and how many posts were about it."""
+
+from datetime import datetime
+
+import polars as pl
+
+from overheard.indexer.view import View
+from overheard.ner.known import listed_catalogue
+from overheard.ner.links import collection_links
+from overheard.ner.onair.schedule import MAX_OPEN_LENGTH, ends
+from overheard.ner.onair.tracks import Tracks
+from overheard.records import NAMES
+
+
+def list_plays(
+    view: View,
+    station: str | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> pl.DataFrame:
+    """The plays that start in this range, in order.
+
+    Columns: ``id``, ``station``, ``start``, ``end``, ``title``, ``contributors``, ``posts`` and
+    ``zone``.
+    """
+    # A play with no duration ends with the next, which may start beyond the range.
+    plays = view.plays(since, until and until + MAX_OPEN_LENGTH, station)
+    plays = plays.with_columns(end=ends(plays))
+    if until is not None:
+        plays = plays.filter(pl.col("start") < until)
+    credits = Tracks(listed_catalogue(view)[0]).credited(plays)
+    names = [list(dict.fromkeys(name for name, _ in credited)) for credited in credits]
+    counts = collection_links(view).group_by("station", id="play_id").agg(posts=pl.len())
+    return (
+        plays.with_columns(contributors=pl.Series(names, dtype=NAMES))
+        .join(counts, on=["station", "id"], how="left", nulls_equal=True, maintain_order="left")
+        .with_columns(pl.col("posts").fill_null(0).cast(pl.Int64))
+        .select("id", "station", "start", "end", "title", "contributors", "posts", "zone")
+    )

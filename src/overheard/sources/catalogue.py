@@ -1,0 +1,103 @@
+"""Catalogues of contributors and works: tables, the Open Opus dump, MusicBrainz's artist dump."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import polars as pl
+
+from overheard.records import CATALOGUE, Batch
+from overheard.sources import json_records
+from overheard.sources.cells import Numbered
+from overheard.sources.fields import check_columns
+from overheard.sources.files import File
+from overheard.sources.layout import Field, Kind
+from overheard.sources.options import ReadOptions, Source
+from overheard.sources.tables import read_tables
+
+ENTRIES = Kind(
+    "catalogue entries",
+    [
+        Field(
+            "contributor",
+            "complete_name full_name composer composer_name artist artist_name performer name",
+            required=True,
+        ),
+        Field("title", "work work_title song track piece"),
+        Field("aliases", "alias nickname nicknames other_names", many=True, separator=";"),
+        Field("searchterms", many=True, separator=","),  # Open Opus's other titles
+    ],
+    listed=True,
+)
+_LATIN = re.compile("[A-Za-z]")
+
+
+def read_catalogue(source: Source, options: ReadOptions) -> Batch:
+    """Read contributors, with or without their works, as ``CATALOGUE``."""
+    check_columns(options)
+    batches = []
+    for table in read_tables(source, ENTRIES, options, _recognise):
+        table.reject(pl.col("contributor").is_null(), "has no contributor")
+        aliases = pl.concat_list(pl.col("aliases", "searchterms").fill_null([]))
+        table.rows = table.rows.with_columns(work="title", aliases=aliases)
+        batches.append(table.batch(CATALOGUE))
+    origins = {batch.origin for batch in batches}
+    return Batch(
+        pl.concat(batch.rows for batch in batches),
+        origins.pop() if len(origins) == 1 else str(source),
+        max(batches, key=lambda batch: batch.rows.height).format,
+        sum((batch.left_out for batch in batches), Counter()),
+        tuple(message for batch in batches for message in batch.bad_rows),
+    )
+
+
+def read_catalogues(sources: Source | Iterable[Source]) -> pl.DataFrame:
+    """The rows of one catalogue or of several, for use without a collection."""
+    each = [sources] if isinstance(sources, str | os.PathLike | pl.DataFrame) else sources
+    read = (read_catalogue(source, ReadOptions()).rows for source in each)
+    return pl.concat([CATALOGUE.to_frame(), *read])
+
+
+def _recognise(file: File) -> tuple[str, Iterator[Numbered]] | None:
+    if not json_records.is_json(file):
+        return None
+    if '"complete_name"' in file.head and '"works"' in file.head:
+        return "Open Opus dump", _open_opus(file)
+    if '"sort-name"' in file.head:
+        return "MusicBrainz artists", _musicbrainz(file)
+    return None
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _open_opus(file: File) -> Iterator[Numbered]:
+    for line, document in json_records.records(file):
+        for outer in _objects([document]):
+            for composer in _objects(outer.get("composers", [outer])):
+                name = composer.get("complete_name")
+                yield line, {"contributor": name}
+                for work in _objects(composer.get("works")):
+                    others = str(work.get("searchterms") or "").split(",")
+                    yield line, {"contributor": name, "title": work.get("title"), "aliases": others}
+
+
+def _musicbrainz(file: File) -> Iterator[Numbered]:
+    for line, record in json_records.records(file):
+        artist = record if isinstance(record, dict) else {}
+        # A search hint is a misspelling that may well be someone else's real name.
+        aliases = [
+            each for each in _objects(artist.get("aliases")) if each.get("type") != "Search hint"
+        ]
+        names = [artist.get("name"), *(alias.get("name") for alias in aliases)]
+        formal = names[0]
+        if formal and not _LATIN.search(str(formal)):
+            english = (
+                a.get("name") for a in aliases if a.get("locale") == "en" and a.get("primary")
+            )
+            formal = next(english, formal)
+        others = [name for name in dict.fromkeys(map(str, filter(None, names))) if name != formal]
+        yield line, {"contributor": formal, "aliases": others}
