@@ -61,7 +61,9 @@ def _as_text(name: str, dtype: pl.DataType, field: Field) -> pl.Expr:
     values = pl.col(name)
     if field.many and isinstance(dtype, pl.List) and not dtype.inner.is_nested():
         return values.cast(NAMES).fill_null([])
-    if dtype.is_nested():
+    if dtype == NAMES and not field.verbatim:
+        values = values.list.join("; ")
+    elif dtype.is_nested():
         values = _json_of(values, "").str.slice(len('"":'))
     elif dtype.is_float():
         whole = (values == values.round()) & (values.abs() < 2**53)
@@ -127,11 +129,22 @@ class RecordArranger:
         """Step into a wrapper such as ``{"posts": [...]}``; a bare string is a list's item."""
         if self.kind.listed and isinstance(record, str | int):
             return [{self.kind.fields[0].name: record}]
-        if isinstance(record, dict) and self.layout(record).lacking:
+        if isinstance(record, dict) and self._lacks(record):
             lists = [value for value in record.values() if isinstance(value, list)]
             if len(lists) == 1 and all(isinstance(item, dict) for item in lists[0]):
                 return lists[0]
         return [record]
+
+    def _lacks(self, record: dict[str, Any]) -> str | None:
+        """A required field that the record has no value for; a list of objects is none."""
+        layout = self.layout(record)
+        if layout.lacking:
+            return layout.lacking[0]
+        first = self.kind.fields[0]
+        value = record[layout.headers[layout.places[first.name][0]]] if first.required else None
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return first.name
+        return first.name if first.verbatim and isinstance(value, dict | list) else None
 
     def frames(self, records: Iterable[Numbered]) -> Iterator[pl.DataFrame]:
         """Arrange the records in bounded frames."""
@@ -146,11 +159,11 @@ class RecordArranger:
             for record in self.unwrap(outer):
                 if not isinstance(record, dict):
                     self.tally.bad(line, "is not a JSON object")
-                elif (layout := self.layout(record)).lacking:
-                    self.tally.bad(line, f"has no {layout.lacking[0]}")
+                elif lacking := self._lacks(record):
+                    self.tally.bad(line, f"has no {lacking}")
                 else:
                     try:
-                        yield [*self._row(list(record.values()), layout), line]
+                        yield [*self._row(list(record.values()), self.layout(record)), line]
                     except orjson.JSONEncodeError:
                         self.tally.bad(line, f"is nested over {MAX_JSON_DEPTH} levels deep")
 
@@ -164,7 +177,7 @@ class RecordArranger:
                 row.append([item for place in places for item in _items(values[place], field)])
             elif len(places) == 1:
                 value = values[places[0]]
-                row.append(value if type(value) is str else _text(value))
+                row.append(value if type(value) is str else _text(value, field.verbatim))
             else:
                 parts = (_text(values[place]) for place in places)
                 row.append("\n".join(part for part in parts if part is not None) or None)
@@ -184,9 +197,13 @@ def _series(name: str, dtype: pl.DataType, values: Sequence[Any]) -> pl.Series:
     return pl.Series(name, values, dtype)
 
 
-def _text(value: Any) -> str | None:
+def _text(value: Any, verbatim: bool = False) -> str | None:
     if value is None or isinstance(value, str):
         return value
+    if not verbatim and isinstance(value, list) and all(type(item) is str for item in value):
+        return "; ".join(value)
+    if not verbatim and isinstance(value, dict) and isinstance(value.get("name"), str):
+        return _text(value["name"])
     if isinstance(value, float):
         if not math.isfinite(value):
             return None

@@ -26,6 +26,7 @@ _ARRAY = re.compile(
 _BETWEEN_VALUES = re.compile(r"(?:[\s,;]|(?://|```)[^\r\n]*+)*+")
 _NOT_A_RECORD = re.compile(rb"\s*(?://|#|```|$)")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_NEEDS_MENDING = re.compile(r"\\u[dD]|[0-9]{19}")
 _TOO_DEEP = f"is nested over {MAX_JSON_DEPTH} levels deep"
 
 # Python and pandas write NaN for a missing value, and people type tabs inside strings.
@@ -79,7 +80,7 @@ def _parse(line: bytes) -> Any:
 
 
 def _mended(value: Any) -> Any:
-    """Replace the half of an emoji that a program left when it cut a text short."""
+    """Make a value what orjson would give, less the half emoji left where a text was cut."""
     text = json.dumps(value, ensure_ascii=False)
     return orjson.loads(_LONE_SURROGATE.sub("\ufffd", text))
 
@@ -97,7 +98,7 @@ def first_records(file: File, count: int = 20) -> list[Any]:
         for _, record in islice(found, count):
             records.append(record)
     except InputError:
-        if not records:
+        if not records and len(file.first_chunk) < BLOCK_BYTES / 2:  # else more may follow
             raise
     return records
 
@@ -149,7 +150,7 @@ def _document(chunks: Iterable[bytes], tally: Tally) -> Iterator[Numbered]:
             continue
         try:
             value, end = _LENIENT.raw_decode(text, at)
-            record = _mended(value) if text.find("\\u", at, end) >= 0 else value
+            record = _mended(value) if _NEEDS_MENDING.search(text, at, end) else value
         except RecursionError:
             raise InputError(f"{tally.at(line)}: {_TOO_DEEP}. Flatten it.") from None
         except ValueError as error:

@@ -16,19 +16,19 @@ def _row(uri: str, record: Record, author: str, seen_at: str | None) -> Record:
         "source": SOURCE,
         "id": uri,
         "text": record["text"],
-        "created_at": _time(record.get("createdAt")) or seen_at,
+        "created_at": claimed_time(record.get("createdAt")) or seen_at,
         "author": author,
         "lang": (record.get("langs") or [None])[0],
     }
 
 
-def _time(claimed: object) -> str | None:
+def claimed_time(claimed: object) -> str | None:
     """The posting client writes the time, and some write nonsense."""
     try:
         time = datetime.fromisoformat(str(claimed))
     except ValueError:
         return None
-    return time.isoformat() if time.tzinfo and 1970 < time.year < 3000 else None
+    return time.astimezone(UTC).isoformat() if time.tzinfo and 1970 < time.year < 3000 else None
 
 
 def _is_at(record: object) -> bool:

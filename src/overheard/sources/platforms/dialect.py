@@ -58,7 +58,7 @@ def translate(
 
 def deletion(source: str, id: str) -> Record:
     """The row that removes a post."""
-    return {"source": source, "id": id, "text": "", "deleted": True}
+    return {"source": source, "id": id, "text": "", "created_at": None, "deleted": True}
 
 
 def unescape(text: str) -> str:

@@ -1,0 +1,127 @@
+"""``overheard collect``: fetch posts, tags and aliases from live services."""
+
+from typing import Annotated, Any
+
+import typer
+
+import overheard
+from overheard.cli.options import DEFAULT_COLLECTION, CollectionOption
+from overheard.cli.output import progress_bars, say
+
+app = typer.Typer(
+    help="Fetch posts, tags and aliases from live services. Keys come from the environment.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+ArtistOption = Annotated[
+    list[str] | None,
+    typer.Option("--artist", metavar="NAME", help="Ask about this artist; may be repeated."),
+]
+BaseUrlOption = Annotated[
+    str | None,
+    typer.Option("--base-url", metavar="URL", help="Another server than the service's usual one."),
+]
+RefreshOption = Annotated[
+    bool, typer.Option("--refresh", help="Ask again about artists that are already done.")
+]
+
+_PLATFORMS = {
+    "mastodon": "Fetch posts by hashtag from a Mastodon server. Needs no key.",
+    "bluesky": "Search Bluesky. Set BLUESKY_HANDLE and BLUESKY_APP_PASSWORD.",
+    "x": "Search the last week of X. Set X_BEARER_TOKEN.",
+}
+
+
+def _tell(result: object) -> None:
+    for note in getattr(getattr(result, "collected", result), "notes", ()):
+        say(note)
+    say(str(result))
+
+
+def _collect(collection: str, service: str, *queries: str, **options: Any) -> None:
+    from overheard.sources.services import IncompleteError
+
+    try:
+        with progress_bars():
+            collected = overheard.open(collection).collect(service, queries, **options)
+    except IncompleteError as error:
+        for note in error.collected.notes:
+            say(note)
+        raise
+    _tell(collected)
+
+
+def posts(
+    context: typer.Context,
+    queries: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[QUERY]...",
+            help="Hashtags or searches, in quotes. With none and no --artist: every known artist.",
+        ),
+    ] = None,
+    artist: ArtistOption = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(
+            "--limit", "-n", min=1, metavar="N", help="Posts for each artist (100) or query (1000)."
+        ),
+    ] = None,
+    station: Annotated[
+        str | None, typer.Option(metavar="S", help="The station that the posts are about.")
+    ] = None,
+    verified: Annotated[
+        bool, typer.Option("--verified", help="Only known artists that have a MusicBrainz id.")
+    ] = False,
+    follow: Annotated[bool, typer.Option("--follow", help="Keep polling until stopped.")] = False,
+    interval: Annotated[
+        float, typer.Option(min=1, max=86_400, metavar="SECONDS", help="Time between polls.")
+    ] = 60,
+    base_url: BaseUrlOption = None,
+    collection: CollectionOption = DEFAULT_COLLECTION,
+) -> None:
+    _collect(
+        collection,
+        str(context.info_name),
+        *queries or (),
+        artists=artist or (),
+        limit=limit,
+        station=station,
+        verified=verified,
+        follow=_tell if follow else None,
+        interval=interval,
+        base_url=base_url,
+    )
+
+
+for _name, _summary in _PLATFORMS.items():
+    app.command(_name, help=_summary)(posts)
+
+
+@app.command()
+def lastfm(
+    artist: ArtistOption = None,
+    limit: Annotated[
+        int | None,
+        typer.Option("--limit", "-n", min=0, metavar="N", help="Top artists to add (100)."),
+    ] = None,
+    refresh: RefreshOption = False,
+    base_url: BaseUrlOption = None,
+    collection: CollectionOption = DEFAULT_COLLECTION,
+) -> None:
+    """Fetch last.fm's top artists, artists' tags and the overall tags. Set LASTFM_API_KEY."""
+    _collect(
+        collection, "lastfm", artists=artist or (), limit=limit, refresh=refresh, base_url=base_url
+    )
+
+
+@app.command()
+def musicbrainz(
+    artist: ArtistOption = None,
+    refresh: RefreshOption = False,
+    base_url: BaseUrlOption = None,
+    collection: CollectionOption = DEFAULT_COLLECTION,
+) -> None:
+    """Fetch artists' aliases and ids, and name the unknown ones. Set MUSICBRAINZ_CONTACT."""
+    _collect(collection, "musicbrainz", artists=artist or (), refresh=refresh, base_url=base_url)

@@ -1,0 +1,127 @@
+"""Collect posts, tags and aliases from live services into a collection."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from overheard.errors import InputError
+from overheard.sources.services import lastfm, musicbrainz, searches
+from overheard.sources.services.crawl import Search, Target, crawl
+from overheard.sources.services.run import Collected, Destination, IncompleteError, Run
+
+__all__ = ["Collected", "IncompleteError", "collect"]
+
+POSTS_PER_ARTIST = 100  # as in Schedl 2010
+POSTS_PER_QUERY = 1000
+TOP_ARTISTS = 100
+
+_SEARCHES: dict[str, Callable[[str | None], Search]] = {
+    "mastodon": searches.Mastodon,
+    "bluesky": searches.Bluesky,
+    "x": searches.X,
+}
+
+
+def collect(
+    destination: Destination,
+    service: str,
+    queries: str | Sequence[str] = (),
+    *,
+    artists: str | Sequence[str] = (),
+    limit: int | None = None,
+    station: str | None = None,
+    verified: bool = False,
+    refresh: bool = False,
+    base_url: str | None = None,
+    follow: Callable[[Collected | IncompleteError], None] | None = None,
+    interval: float = 60,
+) -> Collected:
+    """Fetch from ``mastodon``, ``bluesky``, ``x``, ``lastfm`` or ``musicbrainz``.
+
+    The platforms are asked for ``queries`` (hashtags or searches) and for the names of ``artists``;
+    with neither, for every known artist, or with ``verified`` those that have a MusicBrainz id.
+    ``limit`` counts posts for each of them, or last.fm's top artists. ``refresh`` asks last.fm or
+    MusicBrainz again about artists that it has answered for.
+
+    With ``follow``, a platform is polled every ``interval`` seconds until that function, which is
+    given each round's result or passing fault, raises. Otherwise a fault raises
+    ``IncompleteError``. Either way what was fetched is kept, and the next call resumes.
+    """
+    queries, artists = _cleaned(queries), _cleaned(artists)
+    if limit is not None and limit < 0:
+        raise InputError("The limit cannot be negative.")
+    if service in ("lastfm", "musicbrainz"):
+        if queries or follow or station:
+            raise InputError(f"{service} has no posts to search or follow. Name artists instead.")
+        return _about_artists(destination, service, artists, limit, refresh, base_url)
+    if service not in _SEARCHES:
+        raise InputError(
+            f"There is no service {service!r}. Choose mastodon, bluesky, x, lastfm or musicbrainz."
+        )
+
+    search = _SEARCHES[service](base_url)
+    with search.client:
+        while True:
+            run = Run(destination, search.client)
+            names = artists if queries or artists else _known(run, verified)
+            targets = [
+                Target(query, _or(limit, POSTS_PER_QUERY), None, station) for query in queries
+            ]
+            for name in names:
+                if query := search.query_for(name):
+                    targets.append(Target(query, _or(limit, POSTS_PER_ARTIST), name, station))
+                else:
+                    run.collected.notes.append(f"{name} cannot be searched for on {service}.")
+            try:
+                with run.saving() as collected:
+                    crawl(search, targets, run)
+            except IncompleteError as error:
+                if follow is None or not error.is_passing:
+                    raise
+                follow(error)
+            else:
+                if follow is None:
+                    return collected
+                follow(collected)
+            time.sleep(interval)
+
+
+def _cleaned(given: str | Sequence[str]) -> list[str]:
+    texts = [" ".join(text.split()) for text in ([given] if isinstance(given, str) else given)]
+    if not all(texts):
+        raise InputError("A query or artist is empty. In a shell, put a #hashtag in quotes.")
+    return list(dict.fromkeys(texts))
+
+
+def _or(limit: int | None, default: int) -> int:
+    return default if limit is None else limit
+
+
+def _known(run: Run, verified: bool) -> list[str]:
+    known = run.known_artists()
+    if verified and known.height and (known := known.drop_nulls("mbid")).is_empty():
+        raise InputError("No artist has a MusicBrainz id yet. Run: overheard collect musicbrainz")
+    if known.is_empty():
+        raise InputError(
+            "Nothing to search for. Give a hashtag (in quotes) or --artist NAME, "
+            "or first ingest a list with --artists FILE."
+        )
+    return known["artist"].to_list()
+
+
+def _about_artists(
+    destination: Destination,
+    service: str,
+    artists: list[str],
+    limit: int | None,
+    refresh: bool,
+    base_url: str | None,
+) -> Collected:
+    api = lastfm.LastFm(base_url) if service == "lastfm" else musicbrainz.MusicBrainz(base_url)
+    with api.client:
+        run = Run(destination, api.client)
+        with run.saving() as collected:
+            if isinstance(api, lastfm.LastFm):
+                lastfm.collect_tags(api, run, artists, _or(limit, TOP_ARTISTS), refresh)
+            else:
+                musicbrainz.collect_aliases(api, run, artists, refresh)
+    return collected

@@ -1,0 +1,46 @@
+"""Just the ids and texts of posts, from any file of posts or from a text file with one a line."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from overheard.sources import json_records, platforms
+from overheard.sources.cells import Numbered
+from overheard.sources.delimited import Delimited
+from overheard.sources.fields import POSTS, check_columns
+from overheard.sources.files import File
+from overheard.sources.options import MAX_POST_CHARS, ReadOptions, Source
+from overheard.sources.tables import read_tables
+
+
+def read_texts(source: Source, options: ReadOptions) -> Iterator[pl.DataFrame]:
+    """Yield frames of ``id`` and ``text``. A post without an id goes by its line's number.
+
+    Times are not read, so a file needs no time zone.
+    """
+    check_columns(options)
+    for table in read_tables(source, POSTS, options, _recognise):
+        table.reject(
+            pl.col("text").str.len_chars() > MAX_POST_CHARS,
+            f"its text is over {MAX_POST_CHARS:,} characters long",
+        )
+        posts = table.rows.select(pl.coalesce("id", pl.col("line").cast(pl.String)), "text")
+        # Rows with one id and several artists are one post.
+        yield (
+            posts.drop_nulls().unique(maintain_order=True)
+            if "id" in table.headers
+            else posts.drop_nulls()
+        )
+
+
+def _recognise(file: File) -> tuple[str, Iterator[Numbered]] | None:
+    if known := platforms.recognise(file):
+        return known
+    is_table = file.name.endswith((".csv", ".tsv")) or file.options.columns
+    if is_table or json_records.is_json(file) or "\0" in file.head:
+        return None
+    table = Delimited(file, POSTS)
+    if table.layout.complete and (table.header_line == 1 or len(table.layout.places) > 1):
+        return None
+    lines = (line for block in file.blocks() for line in block.splitlines())
+    return "text", ((number, {"text": line.decode()}) for number, line in enumerate(lines, 1))

@@ -1,0 +1,423 @@
+"""The collectors, against loopback servers that follow each service's documented behaviour."""
+
+import logging
+from urllib.parse import unquote_plus
+
+import polars as pl
+import pytest
+from typer.testing import CliRunner
+
+from overheard.cli.collect import app
+from overheard.errors import InputError
+from overheard.sources.services import IncompleteError, collect
+
+pytestmark = pytest.mark.usefixtures("waits")
+KEY = "s3cr3t/key"
+
+
+@pytest.fixture(autouse=True)
+def keys(monkeypatch):
+    monkeypatch.setenv("X_BEARER_TOKEN", KEY)
+    monkeypatch.setenv("LASTFM_API_KEY", KEY)
+
+
+def stored(collection):
+    found = collection.search("song", "posts", n=10_000)["text"]
+    return sorted(int(text.split()[1]) for text in found)
+
+
+def stored_bytes(folder):
+    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+def when(n):
+    return f"2024-07-01T{n // 60:02}:{n % 60:02}:00Z"
+
+
+class Platform:
+    """Posts numbered from 1, served newest first. ``faults`` replace the replies of those calls."""
+
+    def __init__(self, count):
+        self.count, self.calls, self.faults = count, 0, {}
+
+    def __call__(self, request):
+        self.calls += 1
+        return self.faults.get(self.calls) or self.answer(request.params, request)
+
+    def page(self, below, above, size):
+        numbers = range(int(below or self.count + 1) - 1, int(above or 0), -1)
+        return list(numbers[:size]), str(numbers[size - 1]) if len(numbers) > size else None
+
+
+class Mastodon(Platform):
+    name = "mastodon"
+
+    def answer(self, params, request):
+        size = min(int(params["limit"]), 40)
+        numbers, _ = self.page(params.get("max_id"), params.get("since_id"), size)
+        tag = request.path.removeprefix("/api/v1/timelines/tag/")
+        body = [
+            {
+                "id": str(n),
+                "uri": f"{tag}/{n}",
+                "content": f"<p>song {n}</p>",
+                "visibility": "public",
+            }
+            for n in numbers
+        ]
+        link = (
+            f'<http://{request.headers["Host"]}/elsewhere?max_id={numbers[-1]}>; rel="next"'
+            if numbers
+            else ""
+        )
+        return 200, body, {"Link": link}
+
+
+class Bluesky(Platform):
+    name = "bluesky"
+
+    def answer(self, params, request):
+        times = [when(n) for n in range(1, self.count + 1)]
+        above = sum(time < params["since"] for time in times) if "since" in params else 0
+        numbers, cursor = self.page(params.get("cursor"), above, min(int(params["limit"]), 40))
+        posts = [
+            {
+                "uri": f"at://did:plc:a/app.bsky.feed.post/{n}",
+                "record": {"text": f"song {n}", "createdAt": when(n)},
+                "indexedAt": when(n),
+            }
+            for n in numbers
+        ]
+        return {"posts": posts} | ({"cursor": cursor} if cursor else {})
+
+
+class X(Platform):
+    name = "x"
+
+    def answer(self, params, request):
+        if request.headers["Authorization"] != f"Bearer {KEY}":
+            return 401, {"title": "Unauthorized"}
+        if not 10 <= int(params["max_results"]) <= 100:
+            return 400, {"title": "Invalid Request"}
+        size = min(int(params["max_results"]), 40)
+        numbers, token = self.page(params.get("next_token"), params.get("since_id"), size)
+        meta = {"result_count": len(numbers)} | ({"next_token": token} if token else {})
+        data = [{"id": str(n), "text": f"song {n}", "created_at": when(n)} for n in numbers]
+        return {"meta": meta} | ({"data": data} if data else {})
+
+
+every_platform = pytest.mark.parametrize("platform", [Mastodon, Bluesky, X])
+
+
+@every_platform
+def test_an_artist_gets_up_to_the_limit_and_more_when_it_is_raised(platform, serve, collection):
+    url = serve(platform(100)).url
+    result = collect(collection, platform.name, artists="AC/DC", limit=45, base_url=url)
+    assert stored(collection) == list(range(56, 101))
+    assert str(result).endswith(": 45 posts (45 new or changed)")
+    collect(collection, platform.name, artists="AC/DC", limit=60, base_url=url)
+    assert stored(collection) == list(range(41, 101))
+    assert collection.artists().select("artist", "posts").rows() == [("AC/DC", 60)]
+
+
+@every_platform
+def test_a_failed_run_keeps_its_posts_and_resumes(platform, serve, collection):
+    service = platform(100)
+    server = serve(service)
+    service.faults = dict.fromkeys(range(2, 7), (502, "<html>Bad gateway</html>"))
+    with pytest.raises(IncompleteError, match=r"502.* incomplete; .*40 posts"):
+        collect(collection, platform.name, "#radio3", base_url=server.url)
+    assert stored(collection) == list(range(61, 101))
+    result = collect(collection, platform.name, "#radio3", base_url=server.url)
+    assert (stored(collection), result.fetched["posts"]) == (list(range(1, 101)), 60)
+    assert not any("elsewhere" in request.path for request in server.requests)
+
+
+@every_platform
+def test_following_leaves_no_gap_and_outlasts_an_outage(platform, serve, collection, waits):
+    service, rounds = platform(0), []
+
+    def after_round(result):
+        rounds.append(None if isinstance(result, IncompleteError) else result.fetched["posts"])
+        if len(rounds) == 5:
+            raise KeyboardInterrupt
+        service.count = [5, 95, 95, 95][len(rounds) - 1]
+        if len(rounds) == 2:
+            service.faults = dict.fromkeys(range(service.calls + 2, service.calls + 7), (None, ""))
+
+    url = serve(service).url
+    with pytest.raises(KeyboardInterrupt):
+        collect(
+            collection, platform.name, "#r", limit=10, base_url=url, follow=after_round, interval=77
+        )
+    assert rounds == [0, 5, None, 50, 0]
+    assert stored(collection) == list(range(1, 96))
+    assert waits.count(77) == 4
+
+
+def test_the_crawl_of_known_artists_resumes_at_the_artist_where_it_stopped(serve, collection):
+    names = ["Air", "Can", "Sigur Rós", "!!!"]
+    collection.ingest(artists=pl.DataFrame({"artist": names}))
+    service = Mastodon(3)
+    service.faults = {2: (401, {"error": "This method requires an authenticated user"})}
+    server = serve(service)
+    with pytest.raises(IncompleteError, match="MASTODON_ACCESS_TOKEN"):
+        collect(collection, "mastodon", limit=3, base_url=server.url)
+    result = collect(collection, "mastodon", limit=3, base_url=server.url)
+    tags = [unquote_plus(request.path.rpartition("/")[2]) for request in server.requests]
+    assert tags == ["Air", "Can", "Can", "SigurRós"]
+    assert result.notes == ["!!! cannot be searched for on mastodon."]
+
+
+@pytest.mark.parametrize("reply", [(200, []), (404, {"error": "Record not found"})])
+def test_an_unused_hashtag_is_no_error(serve, collection, reply):
+    result = collect(collection, "mastodon", "nothing", base_url=serve(lambda _: reply).url)
+    assert str(result) == "Mastodon: nothing new"
+
+
+@every_platform
+@pytest.mark.parametrize("reply", ["<html>Welcome</html>", {"posts": 5, "data": 5}, [7]])
+def test_a_server_that_is_not_the_service_gets_a_message(platform, reply, serve, collection):
+    with pytest.raises(IncompleteError, match=r"at 127\.0\.0\.1"):
+        collect(collection, platform.name, "#r", base_url=serve(lambda _: reply).url)
+
+
+def test_anonymous_bluesky_keeps_its_first_page_and_says_to_log_in(serve, collection):
+    service = Bluesky(100)
+    service.faults = {2: (403, "<html>Forbidden</html>")}
+    with pytest.raises(IncompleteError, match=r"Log in: set BLUESKY_HANDLE.*incomplete"):
+        collect(collection, "bluesky", "#radio3", base_url=serve(service).url)
+    assert len(stored(collection)) == 40
+
+
+def test_bluesky_logs_in_once_and_refreshes(serve, collection, monkeypatch, tmp_path):
+    monkeypatch.setenv("BLUESKY_HANDLE", "ann.example")
+    monkeypatch.setenv("BLUESKY_APP_PASSWORD", KEY)
+    service = Bluesky(100)
+
+    def answer(request):
+        token = request.headers["Authorization"]
+        if request.body == {"identifier": "ann.example", "password": KEY}:
+            return {"accessJwt": "first-jwt", "refreshJwt": "refresh-jwt"}
+        if request.path.endswith("refreshSession") and token == "Bearer refresh-jwt":
+            return {"accessJwt": "second-jwt", "refreshJwt": "refresh-jwt"}
+        if token != "Bearer second-jwt" and service.calls:
+            return 400, {"error": "ExpiredToken"}
+        return service(request)
+
+    server = serve(answer)
+    collect(collection, "bluesky", "#radio3", base_url=server.url)
+    assert len(stored(collection)) == 100
+    assert sum(request.path.endswith("createSession") for request in server.requests) == 1
+    assert b"-jwt" not in stored_bytes(tmp_path)
+
+
+def test_x_starts_afresh_when_its_place_has_expired(serve, collection):
+    service = X(5)
+
+    def answer(request):
+        expired = "since_id" in request.params or request.params["query"] == "("
+        return (400, {"title": "Invalid Request"}) if expired else service(request)
+
+    url = serve(answer).url
+    collect(collection, "x", "#r", base_url=url)
+    service.count = 8
+    collect(collection, "x", "#r", base_url=url)
+    assert stored(collection) == list(range(1, 9))
+    assert "Invalid Request" in collect(collection, "x", "(", base_url=url).notes[0]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Retry-After": "120"},
+        {"x-rate-limit-reset": "1800000120"},
+        {"RateLimit-Reset": "1800000120"},
+        {"X-RateLimit-Reset": "2024-07-01T19:02:00.000Z", "Date": "Mon, 01 Jul 2024 19:00:00 GMT"},
+    ],
+)
+def test_a_rate_limit_is_waited_out(serve, collection, waits, headers):
+    service = X(3)
+    service.faults = {1: (429, {"title": "Too Many Requests"}, headers)}
+    assert collect(collection, "x", "#r", base_url=serve(service).url).fetched["posts"] == 3
+    assert waits == [120]
+
+
+def test_a_spent_allowance_is_waited_out_before_the_next_call(serve, collection, waits):
+    spent = {"x-rate-limit-remaining": "0", "x-rate-limit-reset": "1800000030"}
+    service = X(3)
+    service.faults = {1: (200, {"meta": {"result_count": 0, "next_token": "4"}}, spent)}
+    assert collect(collection, "x", "#r", base_url=serve(service).url).fetched["posts"] == 3
+    assert waits == [30]
+
+
+def test_a_limit_of_hours_ends_the_run(serve, collection, waits):
+    url = serve(lambda _: (429, {}, {"Retry-After": "7200"})).url
+    with pytest.raises(IncompleteError, match="another 120 minutes"):
+        collect(collection, "x", "#r", base_url=url)
+    assert waits == []
+
+
+@pytest.mark.parametrize("service", ["x", "lastfm"])
+def test_a_key_does_not_follow_a_redirect_to_another_server(serve, collection, service):
+    other = serve(lambda _: {})
+    first = serve(lambda _: (302, "", {"Location": f"{other.url}/?api_key={KEY}"}))
+    with pytest.raises(IncompleteError, match="points to") as raised:
+        collect(collection, service, artists="Can", base_url=first.url)
+    assert other.requests == []
+    assert KEY not in str(raised.value)
+
+
+def test_a_redirect_within_the_server_is_followed(serve, collection):
+    service = X(3)
+    service.faults = {1: (307, "", {"Location": "/moved?max_results=10"})}
+    assert collect(collection, "x", "#r", base_url=serve(service).url).fetched["posts"] == 3
+
+
+def test_a_key_is_in_no_log_message_or_file(serve, collection, caplog, tmp_path):
+    def answer(request):
+        if request.params["method"] == "tag.getTopTags":
+            return {"toptags": {"tag": {"name": "rock", "count": "9"}}}
+        return {"error": 10, "message": f"Invalid API key {request.params['api_key']}"}
+
+    with caplog.at_level(logging.DEBUG), pytest.raises(IncompleteError) as raised:
+        collect(collection, "lastfm", base_url=serve(answer).url)
+    assert "Check LASTFM_API_KEY" in str(raised.value)
+    assert "api_key=***" in caplog.text
+    assert "s3cr3t" not in caplog.text + str(raised.value)
+    assert b"s3cr3t" not in stored_bytes(tmp_path)
+
+
+def test_mistakes_are_caught_before_any_call(serve, collection, monkeypatch):
+    server = serve(lambda _: {})
+    with pytest.raises(InputError, match="no password"):
+        collect(collection, "x", "#r", base_url=server.url.replace("//", "//me:pw@"))
+    with pytest.raises(InputError, match="Nothing to search for"):
+        collect(collection, "x", base_url=server.url)
+    with pytest.raises(InputError, match="no service 'myspace'"):
+        collect(collection, "myspace", base_url=server.url)
+    monkeypatch.delenv("X_BEARER_TOKEN")
+    with pytest.raises(InputError, match="Set X_BEARER_TOKEN"):
+        collect(collection, "x", "#r", base_url=server.url)
+    assert server.requests == []
+
+
+def test_a_key_does_not_cross_a_network_unencrypted(serve, collection, monkeypatch):
+    monkeypatch.setattr("overheard.sources.services.http._is_loopback", lambda _: False)
+    server = serve(lambda _: {})
+    with pytest.raises(InputError, match="unencrypted"):
+        collect(collection, "x", "#r", base_url=server.url)
+    assert server.requests == []
+
+
+def lastfm(pages, decode=lambda name: name):
+    def answer(request):
+        params = request.params
+        if params["method"] == "chart.getTopArtists":
+            names = [{"name": name} for name in ("Can", "Nobody")]
+            return {"artists": {"artist": names, "@attr": {"totalPages": "2000000"}}}
+        if params["method"] == "tag.getTopTags":
+            ranks = range(int(params["offset"]), int(params["offset"]) + 50)
+            return {"toptags": {"tag": [{"name": f"t{n}", "count": 999 - n} for n in ranks]}}
+        if (name := decode(params["artist"])) not in pages:
+            return {"error": 6, "message": "The artist you supplied could not be found"}
+        return {"toptags": {"tag": pages[name], "@attr": {"artist": name}}}
+
+    return answer
+
+
+def known_tags(collection):
+    with collection.view() as view:
+        return view.table("tags")
+
+
+def test_lastfm_gives_top_artists_their_tags_and_the_overall_list(serve, collection):
+    collection.ingest(pl.DataFrame({"artist": ["Air"], "text": ["dreamy t7"]}))
+    pages = {"Air": {"name": "Dreamy", "count": "100"}, "Can": [{"name": "krautrock", "count": 9}]}
+    busy = [{"error": 29, "message": "Rate limit exceeded"}]
+    server = serve(lambda request: busy.pop() if busy else lastfm(pages)(request))
+    result = collect(collection, "lastfm", base_url=server.url)
+    tags = known_tags(collection)
+    assert tags.drop_nulls().rows() == [("Air", "dreamy", 100), ("Can", "krautrock", 9)]
+    assert tags["artist"].null_count() == 250
+    assert result.notes == ["Nobody is not on last.fm."]
+    assert collection.profile("Air", terms="lastfm_toptags_overall")["term"].to_list() == ["t7"]
+
+    for refresh, asked in ((False, 0), (True, 3)):
+        server.requests.clear()
+        collect(collection, "lastfm", base_url=server.url, refresh=refresh)
+        assert sum("artist" in request.params for request in server.requests) == asked
+
+
+@pytest.mark.parametrize("decode", [unquote_plus, str], ids=["twice", "once"])
+def test_a_plus_sign_reaches_lastfm(serve, collection, decode):
+    names = ["+44", "Florence + The Machine"]
+    pages = {name: {"name": "right"} for name in names}
+    pages |= {name.replace("+", " "): {"name": "wrong"} for name in names}
+    collect(collection, "lastfm", artists=names, base_url=serve(lastfm(pages, decode)).url)
+    assert known_tags(collection).drop_nulls().select("artist", "tag").rows() == [
+        (name, "right") for name in names
+    ]
+
+
+def test_another_artists_page_is_never_used(serve, collection):
+    url = serve(lastfm({"44": {"name": "wrong"}}, lambda _: "44")).url
+    result = collect(collection, "lastfm", artists="+44", base_url=url)
+    assert result.notes == ["+44 was answered with the page of '44', which was not used."]
+    assert known_tags(collection).drop_nulls().is_empty()
+
+
+def test_musicbrainz_adds_aliases_and_names_what_it_lacks(serve, collection, waits, monkeypatch):
+    monkeypatch.setenv("MUSICBRAINZ_CONTACT", "me@example.org")
+    names = ["Prokofiev", "Nirvana", 'No "Body"', "a-ha"]
+    collection.ingest(
+        pl.DataFrame({"text": ["Prokofieff tonight"]}),
+        artists=pl.DataFrame({"artist": names, "mbid": [None, None, None, "id-a"]}),
+    )
+    aliases = ["Prokofiev", "Prokofieff"]
+    hits = [
+        {"id": "id-near", "name": "Prokofiev Quartet", "score": 100},
+        {
+            "id": "id-p",
+            "name": "Прокофьев",
+            "score": 90,
+            "aliases": [
+                *({"name": name} for name in aliases),
+                {"name": "Serg", "type": "Search hint"},
+            ],
+        },
+        *({"id": f"id-{n}", "name": "Nirvana", "score": 100} for n in (1, 2)),
+    ]
+    busy = [(503, {"error": "Your requests are exceeding the allowable rate limit."})]
+
+    def answer(request):
+        if request.path == "/ws/2/artist/id-a":
+            return {"id": "id-a", "name": "a‐ha", "aliases": [{"name": "Nirvana"}, {"name": "Aha"}]}
+        return busy.pop() if busy else {"artists": hits}
+
+    server = serve(answer)
+    result = collect(collection, "musicbrainz", base_url=server.url)
+    found = collection.artists().drop_nulls("mbid").sort("artist")
+    assert found.select("artist", "aliases", "mbid", "posts").rows() == [
+        ("Prokofiev", ["Prokofieff", "Прокофьев"], "id-p", 1),
+        ("a-ha", ["Aha"], "id-a", 0),
+    ]
+    assert sorted(note[:26] for note in result.notes) == [
+        "Nirvana is the name of sev",
+        'No "Body" is not in MusicB',
+    ]
+    assert waits == [1] * 4
+    assert "me@example.org" in server.requests[0].headers["User-Agent"]
+    assert any(r'artist:"No \"Body\""' in each.params.get("query", "") for each in server.requests)
+
+    platform = serve(X(1))
+    collect(collection, "x", verified=True, base_url=platform.url)
+    assert sorted(each.params["query"] for each in platform.requests) == ['"Prokofiev"', '"a-ha"']
+
+
+def test_the_command(serve, collection, tmp_path):
+    options = ["--station", "r3", "-n", "2", "-c", str(tmp_path / "collection")]
+    url = serve(Mastodon(3)).url
+    result = CliRunner().invoke(app, ["mastodon", "radio3", "--base-url", url, *options])
+    assert (result.exit_code, result.stderr) == (0, "Mastodon: 2 posts (2 new or changed)\n")
+    assert stored(collection) == [2, 3]
