@@ -1,36 +1,37 @@
-"""The Python API: one object, with a method for each command."""
+"""The Python API: one object, with a method for each command.
+
+Each method imports what it needs, so that a search never waits for a tagger's libraries.
+"""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from datetime import date, datetime
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Literal, Self
+from typing import IO, TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeVar
 
 import polars as pl
 
 from overheard.errors import InputError
-from overheard.export import Format as ExportFormat
-from overheard.export import export
-from overheard.indexer.copying import copy_records
+from overheard.export import Format, export
 from overheard.indexer.engines.embedded import EmbeddedBackend
-from overheard.indexer.engines.interface import Backend, DamagedIndexError, PostFilter
-from overheard.indexer.forget import chosen_posts, forget_posts
-from overheard.indexer.ingest import Ingest, Tally
+from overheard.indexer.engines.interface import Backend, PostFilter
 from overheard.indexer.term_sets import ALL_TERMS
-from overheard.indexer.update import updating
-from overheard.indexer.view import Memo, View
-from overheard.records import Batch
-from overheard.search import find, listings, profile
-from overheard.search.profile import Matrix
+from overheard.indexer.view import View
+from overheard.keeper import Keeper, Time, read_time
+from overheard.search import browse, find, listings
+from overheard.search.profile import Matrix, matrix, profile
 from overheard.search.weighting import Weighting
+from overheard.text.highlight import Span
 
 if TYPE_CHECKING:
+    from overheard.eval.report import Report
+    from overheard.ner.station_day import StationDay
     from overheard.sources import Source
-    from overheard.sources.services import Collected
 
 Location = str | os.PathLike[str]
-Time = str | date | datetime
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def open(
@@ -62,42 +63,8 @@ def exists(location: Location) -> bool:
         return collection.exists()
 
 
-class Collection:
-    """Posts, plays and their indexes. Each call sees one committed state; threads may share it."""
-
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._memo = Memo("")
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """Let go of open files and connections."""
-        self._memo = Memo("")
-        self._backend.close()
-
-    def exists(self) -> bool:
-        """Whether anything has been ingested here."""
-        return self._backend.exists()
-
-    @contextmanager
-    def view(self) -> Iterator[View]:
-        """One consistent read. A damaged index is first rebuilt from the records."""
-        with ExitStack() as stack:
-            try:
-                reader = stack.enter_context(self._backend.read())
-            except DamagedIndexError:
-                with updating(self._backend):
-                    pass  # every write mends what it finds damaged
-                reader = stack.enter_context(self._backend.read())
-            memo = self._memo
-            if memo.revision != reader.state.revision:
-                memo = self._memo = Memo(reader.state.revision)
-            yield View(self._backend, reader, memo)
+class Collection(Keeper):
+    """Posts, plays and their indexes. ``Keeper`` has the methods that change them."""
 
     @contextmanager
     def snapshot(self) -> Iterator["Collection"]:
@@ -105,126 +72,33 @@ class Collection:
         with self.view() as view:
             yield _Snapshot(self._backend, view)
 
-    def revision(self) -> str:
-        """A mark that changes whenever any answer could."""
+    def _ask(self, ask: Callable[Concatenate[View, P], T], *args: P.args, **named: P.kwargs) -> T:
         with self.view() as view:
-            return view.state.revision
-
-    # Writing
-
-    def ingest(
-        self,
-        posts: "Source | Iterable[Source | Batch]" = (),
-        *,
-        artists: "Source | None" = None,
-        tags: "Source | None" = None,
-        plays: "Source | Iterable[Source]" = (),
-        catalogue: "Source | Iterable[Source]" = (),
-        terms: "Mapping[str, Source] | None" = None,
-        replace: bool = False,
-        bookmarks: Mapping[str, str] | None = None,
-        **reading: Any,
-    ) -> list[Tally]:
-        """Add files or frames, all or nothing, and say what became of each one's records.
-
-        ``reading`` takes the fields of ``ReadOptions``: ``source``, ``station``, ``artist``,
-        ``tz``, ``columns``, ``encoding``, ``date_order``, ``programme_start`` and ``skip_bad``.
-        """
-        from overheard import sources
-
-        options = sources.ReadOptions(**reading)
-        with updating(self._backend) as update:
-            ingest = Ingest(update, replace, options.skip_bad)
-            if artists is not None:
-                ingest.artists(sources.read_artists(artists, options))
-            if tags is not None:
-                ingest.tags(sources.read_tags(tags, options))
-            for name, source in (terms or {}).items():
-                ingest.terms(name, sources.read_terms(source, options))
-            for source in _each(catalogue):
-                from overheard.sources.catalogue import read_catalogue
-
-                ingest.catalogue(read_catalogue(source, options))
-            for source in _each(plays):
-                for batch in sources.read_plays(source, options):
-                    ingest.plays(batch)
-            for given in _each(posts):
-                is_read = isinstance(given, Batch)
-                for batch in [given] if is_read else sources.read_posts(given, options):
-                    ingest.posts(batch)
-            update.bookmark(bookmarks or {})
-        return ingest.tallies
-
-    def collect(
-        self, service: str, queries: str | Sequence[str] = (), **options: Any
-    ) -> "Collected":
-        """Fetch from ``mastodon``, ``bluesky``, ``x``, ``lastfm`` or ``musicbrainz``, resuming.
-
-        ``options`` are those of ``overheard.sources.services.collect``.
-        """
-        from overheard.sources.services import collect
-
-        return collect(self, service, queries, **options)
-
-    def forget(
-        self,
-        post: str | Sequence[str] | None = None,
-        *,
-        author: str | None = None,
-        before: Time | None = None,
-        source: str | None = None,
-        tz: str | None = None,
-    ) -> int:
-        """Erase the posts that pass every test given, with their reposts; return how many."""
-        ids = [post] if isinstance(post, str) else post
-        if ids is None and author is None and before is None:
-            raise InputError("Say what to forget: --post ID, --author NAME or --before TIME.")
-        self._require()
-        with updating(self._backend) as update:
-            chosen = chosen_posts(update.writer, ids, author, _time(before, tz), source)
-            if count := forget_posts(update, chosen):
-                update.erase()
-        return count
-
-    def rebuild(self) -> None:
-        """Derive every index from the records again."""
-        self._require()
-        with updating(self._backend) as update:
-            update.rebuild()
-
-    def copy(self, destination: "Collection") -> None:
-        """Make ``destination``, which must not exist yet, hold the same records."""
-        if destination.exists():
-            raise InputError("The destination is already a collection. Drop it, or name another.")
-        with self.view() as view, updating(destination._backend) as update:
-            copy_records(view.reader, update)
-
-    def drop(self) -> None:
-        """Delete the collection, and nothing else in its folder or on its cluster."""
-        self._backend.drop()
-
-    def _require(self) -> None:
-        if not self.exists():
-            self._backend.read().__enter__()  # raises, in the backend's own words
-
-    # Asking
+            return ask(view, *args, **named)
 
     def info(self) -> pl.DataFrame:
         """One row: ``engine``, ``posts``, ``artists`` (with posts), ``plays``, ``term_sets``."""
-        with self.view() as view:
-            return listings.info(view)
+        return self._ask(listings.info)
 
     def artists(self) -> pl.DataFrame:
         """Every known artist: ``artist``, ``genre``, ``aliases``, ``mbid`` and ``posts``."""
-        with self.view() as view:
-            return listings.artists(view)
+        return self._ask(listings.artists)
 
-    def bookmark(self, name: str) -> str | None:
-        """How far a crawl had come at its last ingest."""
-        if not self.exists():
-            return None
-        with self.view() as view:
-            return view.state.bookmarks.get(name)
+    def artist(self, name: str) -> pl.DataFrame:
+        """The row of ``artists()`` that ``name`` means, in any spelling or as an alias."""
+        return self._ask(browse.artist, name)
+
+    def suggest(self, typed: str, *, n: int = 10) -> pl.DataFrame:
+        """The rows of ``artists()`` whose names start like ``typed``, or are spelt like it."""
+        return self._ask(browse.suggest, typed, _count(n))
+
+    def posts(self, artist: str, *, n: int = 10, offset: int = 0) -> pl.DataFrame:
+        """An artist's newest posts: ``id``, ``text``, ``created_at``, ``author``, ``source``."""
+        return self._ask(browse.posts, artist, _count(n), _count(offset))
+
+    def activity(self, artist: str) -> pl.DataFrame:
+        """An artist's ``posts`` in each ``period``, whose ``unit`` suits the time they span."""
+        return self._ask(browse.activity, artist)
 
     def search(
         self,
@@ -244,15 +118,20 @@ class Collection:
         finder = find.find_posts if within == "posts" else find.find_artists
         with self.view() as view:
             artists = None if artist is None else [view.artist(artist)]
-            where = PostFilter(artists, _time(since, tz), _time(until, tz))
+            where = PostFilter(artists, read_time(since, tz), read_time(until, tz))
             return finder(view, query, view.term_set(terms), where, _count(n))
+
+    def highlights(
+        self, query: str, texts: Sequence[str], *, terms: str = ALL_TERMS
+    ) -> list[list[Span]]:
+        """Where the words of ``query`` start and end in each of ``texts``."""
+        return self._ask(find.highlights, query, texts, terms)
 
     def profile(
         self, artist: str, *, terms: str = ALL_TERMS, weighting: Weighting = "tfidf", n: int = 10
     ) -> pl.DataFrame:
         """The heaviest terms of an artist's virtual document, with ``tf``, ``df``, ``weight``."""
-        with self.view() as view:
-            return profile.profile(view, artist, terms, weighting, _count(n))
+        return self._ask(profile, artist, terms, weighting, _count(n))
 
     def similar(
         self,
@@ -267,8 +146,7 @@ class Collection:
         """The artists most like ``artist``, or like each, with ``reasons`` terms in ``because``."""
         from overheard.search.similar import similar
 
-        with self.view() as view:
-            return similar(view, artist, method, terms, weighting, _count(n), _count(reasons))
+        return self._ask(similar, artist, method, terms, weighting, _count(n), _count(reasons))
 
     def tags(
         self,
@@ -282,27 +160,136 @@ class Collection:
         """What listeners call ``artist``, or each artist."""
         from overheard.search.tags import tags
 
-        with self.view() as view:
-            return tags(view, artist, method, terms, weighting, _count(n))
+        return self._ask(tags, artist, method, terms, weighting, _count(n))
 
     def matrix(self, terms: str = ALL_TERMS, weighting: Weighting = "tfidf") -> Matrix:
         """A SciPy sparse matrix of artists by terms, with the names of its rows and columns."""
-        with self.view() as view:
-            return profile.matrix(view, terms, weighting)
+        return self._ask(matrix, terms, weighting)
 
     def export(
         self,
         what: Literal["posts", "plays", "matrix"],
         to: Location | IO[bytes],
-        format: ExportFormat | None = None,
+        format: Format | None = None,
         *,
         terms: str = ALL_TERMS,
         weighting: Weighting = "tfidf",
         n: int | None = None,
     ) -> None:
         """Write records or a matrix. ``format`` defaults to the file's ending, or JSON Lines."""
-        with self.view() as view:
-            export(view, what, to, format, terms, weighting, n)
+        self._ask(export, what, to, format, terms, weighting, n)
+
+    def trends(
+        self,
+        by: Literal["day", "week", "place"] = "day",
+        *,
+        artist: str | None = None,
+        since: Time | None = None,
+        until: Time | None = None,
+        tz: str | None = None,
+        rising: bool = False,
+        top: int | None = None,
+    ) -> pl.DataFrame:
+        """The most discussed, or fastest ``rising``, artists of each period or place."""
+        from overheard.search.trends import trends
+
+        start, end = read_time(since, tz), read_time(until, tz)
+        return self._ask(
+            trends,
+            by,
+            artist=artist,
+            since=start,
+            until=end,
+            zone=tz or "UTC",
+            rising=rising,
+            top=top,
+        )
+
+    def map(self) -> pl.DataFrame:
+        """A point for each artist, near similar ones: ``x``, ``y``, ``posts`` and ``group``."""
+        from overheard.search.map import artist_map
+
+        return self._ask(artist_map)
+
+    def entities(
+        self,
+        texts: str | Sequence[str] | pl.DataFrame | None = None,
+        model: str | Path = "fast",
+        *,
+        catalogue: "Source | Sequence[Source] | None" = None,
+    ) -> pl.DataFrame:
+        """The Contributors and Works in the posts, or in ``texts``, which need no collection."""
+        from overheard.ner.entities import collection_entities, find_entities
+
+        if texts is not None and not self.exists():
+            return find_entities(texts, model, catalogue)
+        return self._ask(collection_entities, model, texts, catalogue)
+
+    def plays(
+        self,
+        *,
+        station: str | None = None,
+        since: Time | None = None,
+        until: Time | None = None,
+        tz: str | None = None,
+    ) -> pl.DataFrame:
+        """What was on air, with the number of posts about each play."""
+        from overheard.ner.plays import list_plays
+
+        return self._ask(list_plays, station, read_time(since, tz), read_time(until, tz))
+
+    def links(
+        self,
+        *,
+        method: str = "default",
+        play: str | None = None,
+        station: str | None = None,
+        window: float | None = None,
+        threshold: float | None = None,
+    ) -> pl.DataFrame:
+        """The play that each post is about, with a ``score`` and ``because``."""
+        from overheard.ner.links import collection_links
+
+        return self._ask(
+            collection_links, method, play=play, station=station, window=window, threshold=threshold
+        )
+
+    def days(self) -> pl.DataFrame:
+        """Each ``station`` and ``day`` that has ``plays``, by the station's own clock."""
+        from overheard.ner.station_day import days
+
+        return self._ask(days)
+
+    def station_day(self, station: str | None = None, day: date | None = None) -> "StationDay":
+        """A day's tracks, each with the posts about it; by default, the latest day."""
+        from overheard.ner.station_day import station_day
+
+        return self._ask(station_day, station, day)
+
+    def refresh(self) -> None:
+        """Work out now what the default answers need, so that no later question waits for it."""
+        for answer in (self.similar, self.tags, self.map, self.links, self.entities):
+            answer()
+
+    def evaluate_similarity(
+        self, genres: "Source | None" = None, similar: "Source | None" = None, **options: Any
+    ) -> "Report":
+        """The paper's genre experiment, and precision against known ``similar`` artists."""
+        from overheard.eval.similarity import evaluate_similarity
+
+        return self._ask(evaluate_similarity, genres, similar, **options)
+
+    def evaluate_tags(self, tags: "Source | None" = None, **options: Any) -> "Report":
+        """The paper's labelling experiment, against ``tags`` or the collection's known ones."""
+        from overheard.eval.tags import evaluate_tags
+
+        return self._ask(evaluate_tags, tags, **options)
+
+    def evaluate_links(self, labelled: "Source", **options: Any) -> "Report":
+        """Score the links against a table of ``post_id``, ``play_id`` and perhaps ``kind``."""
+        from overheard.eval.links import evaluate_links
+
+        return self._ask(evaluate_links, labelled, **options)
 
 
 class _Snapshot(Collection):
@@ -313,18 +300,6 @@ class _Snapshot(Collection):
     @contextmanager
     def view(self) -> Iterator[View]:
         yield self._view
-
-
-def _each(given: Any) -> Iterable[Any]:
-    return [given] if isinstance(given, str | os.PathLike | pl.DataFrame) else given
-
-
-def _time(value: Time | None, tz: str | None) -> datetime | None:
-    if value is None:
-        return None
-    from overheard.sources import parse_time
-
-    return parse_time(value, tz)
 
 
 def _count(n: int) -> int:

@@ -8,11 +8,18 @@ from overheard.errors import OverheardError
 
 def main() -> None:
     """Run a command. A mistake that the user can mend is one line, not a traceback."""
+    from typer import Abort, TyperException
+
     from overheard.cli.app import app
     from overheard.cli.output import say
 
     try:
-        app(prog_name="overheard")
+        sys.exit(app(sys.argv[1:] or ["--help"], "overheard", standalone_mode=False))
+    except TyperException as error:
+        say(f"Error: {error.format_message()}")
+        sys.exit(error.exit_code)
+    except Abort:
+        sys.exit(130)
     except BrokenPipeError:
         # The reader, such as `head`, has all it wants; Python must not flush to it again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

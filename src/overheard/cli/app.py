@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from overheard import __version__
-from overheard.cli import ask, collect, demo, manage
+from overheard.cli import ask, collect, demo, entities, evaluate, manage, onair, serve, trends
 
 app = typer.Typer(
     help="Turn what listeners post about music into a searchable index. Start with: overheard demo",
@@ -33,18 +33,31 @@ def _options(
     pass
 
 
+evaluations = typer.Typer(help="Run the papers' experiments, with our methods beside them.")
+evaluations.command("similarity")(evaluate.similarity)
+evaluations.command("tags")(evaluate.tags)
+evaluations.command("entities")(entities.evaluate)
+evaluations.command("names")(onair.eval_names)
+evaluations.command("links")(onair.eval_links)
+
 app.command()(demo.demo)
 app.command()(manage.ingest)
 app.command()(ask.info)
 app.command()(ask.artists)
-# A query may start with a minus.
-app.command(context_settings={"ignore_unknown_options": True})(ask.search)
+app.command(cls=ask.SearchCommand)(ask.search)
 app.command()(ask.profile)
 app.command()(ask.similar)
 app.command()(ask.tags)
-app.add_typer(collect.app, name="collect")
+app.command()(trends.trends)
+app.command()(onair.plays)
+app.command()(onair.links)
+app.command()(entities.train)
+app.command()(serve.serve)
 app.command()(manage.export)
 app.command()(manage.forget)
+app.command()(manage.refresh)
 app.command()(manage.rebuild)
 app.command()(manage.copy)
 app.command()(manage.drop)
+app.add_typer(collect.app, name="collect")
+app.add_typer(evaluations, name="eval")

@@ -1,8 +1,10 @@
 """Commands that ask about artists and posts."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Any, Literal
 
 import typer
+from typer.core import TyperCommand
 
 import overheard
 from overheard.cli.options import (
@@ -48,6 +50,14 @@ def artists(
     print_rows(overheard.open(collection).artists(), format, n)
 
 
+class SearchCommand(TyperCommand):
+    """Takes ``-rock`` for a word to exclude, and not for the options -r, -o and -c k."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        excluding = re.compile(r"-(?!-|[ch]$|n\d*$)")
+        return super().parse_args(ctx, [f" {arg}" if excluding.match(arg) else arg for arg in args])
+
+
 def search(
     query: Annotated[
         list[str],
@@ -66,8 +76,6 @@ def search(
     n: TopOption = 10,
 ) -> None:
     """Find artists or posts by their words."""
-    if mistyped := [word for word in query if word.startswith("--") and word[2:3].isalpha()]:
-        raise typer.BadParameter(f"No such option: {mistyped[0]}")
     rows = overheard.open(collection).search(
         " ".join(query), within, terms=terms, artist=artist, since=since, until=until, tz=tz, n=n
     )

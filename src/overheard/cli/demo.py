@@ -1,7 +1,9 @@
 """A first look, on a small made-up sample."""
 
 import shlex
+from dataclasses import replace
 from importlib.resources import as_file, files
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -28,16 +30,20 @@ def demo(
     say("The sample's posts are made up; its artists are real.")
     with as_file(files("overheard") / "data") as data:
         tallies = sample.ingest(
-            [data / "demo" / "posts.jsonl"],
+            [data / "demo" / "posts.jsonl", data / "demo" / "onair.jsonl"],
+            plays=data / "demo" / "plays.csv",
             artists=data / "demo" / "artists.csv",
             bookmarks={"demo": "made up"},
         )
-    print_tallies(tallies)
+    print_tallies(replace(tally, origin=Path(tally.origin).name) for tally in tallies)
 
+    post = "loving this sibelius violin concerto"
     answers = {
         "search '\"delta blues\"'": sample.search('"delta blues"', n=3),
         "similar 'Miles Davis'": sample.similar("Miles Davis", n=3),
         "tags Metallica": sample.tags("Metallica", n=5),
+        f"entities {shlex.quote(post)}": sample.entities(post),
+        "links -n 4": sample.links().head(4),
     }
     for command, rows in answers.items():
         print()

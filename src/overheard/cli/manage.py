@@ -14,6 +14,8 @@ from overheard.cli.options import (
     TermsOption,
     TimeZoneOption,
     WeightingOption,
+    pairs,
+    text_option,
 )
 from overheard.cli.output import print_tallies, progress_bars, say
 
@@ -25,30 +27,40 @@ ShardsOption = Annotated[int | None, typer.Option(min=1, help="For each index on
 ReplicasOption = Annotated[int | None, typer.Option(min=0, help="For each index on a cluster.")]
 
 
-def _text(metavar: str, help: str, *names: str) -> object:
-    return typer.Option(*names, metavar=metavar, help=help, show_default=False)
-
-
 def ingest(
     posts: Annotated[
         list[str] | None,
         typer.Argument(metavar="[POSTS]...", help="Files, folders or archives; - for stdin."),
     ] = None,
-    artists: Annotated[str | None, _text("FILE", "Artists, with genres and aliases.")] = None,
-    tags: Annotated[str | None, _text("FILE", "Known tags of artists.")] = None,
-    plays: Annotated[list[str] | None, _text("FILE", "A station's play log.")] = None,
-    catalogue: Annotated[list[str] | None, _text("FILE", "Composers, artists and works.")] = None,
-    terms: Annotated[list[str] | None, _text("NAME=FILE", "A word list to index by.")] = None,
-    source: Annotated[str | None, _text("NAME", "Keep these ids apart from other files'.")] = None,
-    artist: Annotated[str | None, _text("NAME", "The artist of posts that name none.")] = None,
-    station: Annotated[str | None, _text("NAME", "The station of rows that name none.")] = None,
+    artists: Annotated[str | None, text_option("FILE", "Artists, with genres and aliases.")] = None,
+    tags: Annotated[str | None, text_option("FILE", "Known tags of artists.")] = None,
+    plays: Annotated[list[str] | None, text_option("FILE", "A station's play log.")] = None,
+    catalogue: Annotated[
+        list[str] | None, text_option("FILE", "Composers, artists and works.")
+    ] = None,
+    terms: Annotated[list[str] | None, text_option("NAME=FILE", "A word list to index by.")] = None,
+    source: Annotated[
+        str | None, text_option("NAME", "Keep these ids apart from other files'.")
+    ] = None,
+    artist: Annotated[
+        str | None, text_option("NAME", "The artist of posts that name none.")
+    ] = None,
+    station: Annotated[
+        str | None, text_option("NAME", "The station of rows that name none.")
+    ] = None,
     tz: TimeZoneOption = None,
-    column: Annotated[list[str] | None, _text("FIELD=HEADER", "Where to find a field.")] = None,
-    encoding: Annotated[str | None, _text("NAME", "If not UTF-8, UTF-16 or Windows-1252.")] = None,
+    column: Annotated[
+        list[str] | None, text_option("FIELD=HEADER", "Where to find a field.")
+    ] = None,
+    encoding: Annotated[
+        str | None, text_option("NAME", "If not UTF-8, UTF-16 or Windows-1252.")
+    ] = None,
     date_order: Annotated[
         Literal["dmy", "mdy"] | None, typer.Option(help="How to read 01/02/2024.")
     ] = None,
-    programme_start: Annotated[str | None, _text("TIME", "When BBC segments went on air.")] = None,
+    programme_start: Annotated[
+        str | None, text_option("TIME", "When BBC segments went on air.")
+    ] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite known ids.")] = False,
     skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Report bad rows, go on.")] = False,
     engine: EngineOption = None,
@@ -67,27 +79,19 @@ def ingest(
             tags=tags,
             plays=plays or (),
             catalogue=catalogue or (),
-            terms=dict(_pairs(terms, "--terms", "NAME=FILE")),
+            terms=dict(pairs(terms, "--terms", "NAME=FILE")),
             replace=replace,
             source=source,
             artist=artist,
             station=station,
             tz=tz,
-            columns=_pairs(column, "--column", "FIELD=HEADER"),
+            columns=pairs(column, "--column", "FIELD=HEADER"),
             encoding=encoding,
             date_order=date_order,
             programme_start=programme_start,
             skip_bad=skip_bad,
         )
     print_tallies(tallies)
-
-
-def _pairs(values: list[str] | None, option: str, form: str) -> list[tuple[str, str]]:
-    pairs = [value.partition("=") for value in values or ()]
-    for name, equals, value in pairs:
-        if not (name and value):
-            raise overheard.InputError(f"{option} takes {form}, not {name + equals + value!r}.")
-    return [(name, value) for name, _, value in pairs]
 
 
 def export(
@@ -111,10 +115,10 @@ def export(
 
 
 def forget(
-    post: Annotated[list[str] | None, _text("ID", "This post; may be repeated.")] = None,
-    author: Annotated[str | None, _text("NAME", "This author's posts.")] = None,
-    before: Annotated[str | None, _text("TIME", "Posts older than this.")] = None,
-    source: Annotated[str | None, _text("NAME", "Only in this source.")] = None,
+    post: Annotated[list[str] | None, text_option("ID", "This post; may be repeated.")] = None,
+    author: Annotated[str | None, text_option("NAME", "This author's posts.")] = None,
+    before: Annotated[str | None, text_option("TIME", "Posts older than this.")] = None,
+    source: Annotated[str | None, text_option("NAME", "Only in this source.")] = None,
     tz: TimeZoneOption = None,
     collection: CollectionOption = DEFAULT_COLLECTION,
 ) -> None:
@@ -124,6 +128,13 @@ def forget(
             post or None, author=author, before=before, source=source, tz=tz
         )
     say(f"Forgot {count:,} post{'s' * (count != 1)}." if count else "No stored post matches.")
+
+
+def refresh(collection: CollectionOption = DEFAULT_COLLECTION) -> None:
+    """Work out neighbours, tags, entities and links now, not when first asked."""
+    with progress_bars():
+        overheard.open(collection).refresh()
+    say("Everything derived is up to date.")
 
 
 def rebuild(

@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from overheard.errors import InputError
+
 DEFAULT_COLLECTION = "overheard-data"
 
 CollectionOption = Annotated[
@@ -38,3 +40,17 @@ TermsOption = Annotated[str, typer.Option("--terms", metavar="SET", help="The te
 WeightingOption = Annotated[
     Literal["tf", "tfidf"], typer.Option("--weighting", help="How terms are weighed.")
 ]
+
+
+def text_option(metavar: str, help: str) -> object:
+    """An option that takes free text."""
+    return typer.Option(metavar=metavar, help=help, show_default=False)
+
+
+def pairs(values: list[str] | None, option: str, form: str) -> list[tuple[str, str]]:
+    """Split the values of an ``option`` that takes the ``form`` NAME=VALUE."""
+    split = [value.partition("=") for value in values or ()]
+    for name, equals, value in split:
+        if not (name and value):
+            raise InputError(f"{option} takes {form}, not {name + equals + value!r}.")
+    return [(name, value) for name, _, value in split]

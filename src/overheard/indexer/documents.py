@@ -9,9 +9,10 @@ from operator import itemgetter
 import numpy as np
 import polars as pl
 
+from overheard.indexer.counting import count_terms
 from overheard.indexer.engines.interface import Documents
 from overheard.indexer.matrix import TermMatrix
-from overheard.indexer.term_sets import ALL_TERMS, count_phrase_sets, count_words
+from overheard.indexer.term_sets import ALL_TERMS
 from overheard.text.phrases import POST_BREAK, Phrases
 
 #: A document is cut, between posts, once it has this much text: some 20,000 short posts.
@@ -90,9 +91,9 @@ def in_every_term_set(
     rows: pl.DataFrame, phrase_sets: Mapping[str, Phrases]
 ) -> Iterator[tuple[str, Documents]]:
     """Turn a batch of ``all_terms`` documents into the documents of each term set."""
-    yield ALL_TERMS, Documents(rows, count_words(rows))
-    for name, counts in count_phrase_sets(rows, phrase_sets).items():
-        yield name, Documents(rows.with_columns(terms=_spelt_out(counts)), counts)
+    for name, counts in count_terms(rows, phrase_sets).items():
+        terms = rows["terms"] if name == ALL_TERMS else _spelt_out(counts)
+        yield name, Documents(rows.with_columns(terms=terms), counts)
 
 
 def _spelt_out(matrix: TermMatrix) -> pl.Series:

@@ -79,8 +79,14 @@ class TermMatrix:
 
 def encode(values: pl.Series) -> tuple[pl.Series, NDArray[np.int32]]:
     """The distinct ``values`` in order, and the position of each value among them."""
-    distinct = values.unique().sort()
-    return distinct, values.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32)
+    categories = pl.Categories.random()
+    # The categories last only as long as a column that uses them.
+    coded = values.cast(pl.Categorical(categories))
+    distinct = categories.to_series().rename(values.name)
+    order = distinct.arg_sort().to_numpy()[distinct.null_count() :]  # codes can have gaps
+    positions = np.empty(len(distinct), np.int32)
+    positions[order] = np.arange(len(order))
+    return distinct.gather(order), positions[coded.to_physical().to_numpy()]
 
 
 def _columns_moved(counts: sparse.csr_array, to: NDArray[Any], width: int) -> sparse.csr_array:

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 
 import polars as pl
 
+from overheard.indexer.counting import count_terms
 from overheard.indexer.matrix import TermMatrix
-from overheard.indexer.term_sets import ALL_TERMS, count_phrase_sets, count_words
+from overheard.indexer.term_sets import ALL_TERMS
 from overheard.text.analysis import URL, analyse
 from overheard.text.phrases import Phrases
 
@@ -40,8 +41,7 @@ def surplus_counts(
         )
         if not extra.is_empty():
             extra = extra.with_columns(terms=analyse(extra["text"]))
-            counted = {ALL_TERMS: count_words(extra), **count_phrase_sets(extra, sets)}
-            for name, matrix in counted.items():
+            for name, matrix in count_terms(extra, sets).items():
                 negative = TermMatrix(-matrix.counts, matrix.artists, matrix.terms)
                 surplus[name].append(TermMatrix.add_up([negative]))
     return surplus

@@ -1,19 +1,15 @@
-"""The term sets of Schedl 2010 and the user's own, and the counting of their terms."""
+"""The term sets of Schedl 2010 and the user's own."""
 
 import re
 import zlib
-from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 
-import numpy as np
 import polars as pl
-from scipy import sparse
 
 from overheard.errors import InputError
-from overheard.indexer.matrix import TermMatrix, encode
 from overheard.text.analysis import ANALYSIS_VERSION
-from overheard.text.phrases import POST_BREAK, Phrases, count_phrases
+from overheard.text.phrases import Phrases
 
 ALL_TERMS = "all_terms"
 ARTIST_NAMES = "artist_names"
@@ -70,43 +66,3 @@ def phrase_sets(
             lists[name] = rows["tag"].unique().sort().to_list()
     lists.update(own.group_by("term_set").agg("term").sort("term_set").iter_rows())
     return {name: Phrases(listed) for name, listed in lists.items()}
-
-
-def count_words(documents: pl.DataFrame) -> TermMatrix:
-    """The ``all_terms`` counts, with a row for each of ``documents`` (``artist``, ``terms``)."""
-    words = documents["terms"].str.extract_all("[^ ]+")
-    terms, columns = encode(words.explode().drop_nulls().rename("term"))
-    starts = np.concatenate([[0], words.list.len().cum_sum()]).astype(np.int32)
-    is_term = (terms != POST_BREAK).to_numpy().astype(np.int32)
-    uses = sparse.csr_array((is_term[columns], columns, starts), shape=(len(words), len(terms)))
-    # Going through columns sorts in linear time, and puts repeats side by side.
-    by_term = uses.tocsc()
-    by_term.sum_duplicates()
-    by_term.eliminate_zeros()
-    counts = TermMatrix(by_term.tocsr(), documents["artist"].to_list(), terms)
-    return counts.without_unused_terms()
-
-
-def count_phrase_sets(
-    documents: pl.DataFrame, sets: Mapping[str, Phrases]
-) -> dict[str, TermMatrix]:
-    """Each set's counts, with a row for each of ``documents``, from one pass over the text."""
-    forms = pl.concat(phrases.forms["terms"] for phrases in sets.values())
-    found = count_phrases(documents["terms"], forms)
-    present, columns = encode(found["terms"])
-    uses = sparse.csr_array(
-        (found["tf"].cast(pl.Int32), (found["document"].cast(pl.Int32), columns)),
-        shape=(documents.height, len(present)),
-    )
-    numbered = present.to_frame().with_row_index("form")
-
-    def count(phrases: Phrases) -> TermMatrix:
-        entries = phrases.forms.join(numbered, on="terms")
-        terms, entry = encode(entries["term"])
-        counts_as = sparse.csr_array(
-            (np.ones(entries.height, np.int32), (entries["form"].cast(pl.Int32), entry)),
-            shape=(len(present), len(terms)),
-        )
-        return TermMatrix((uses @ counts_as).sorted_indices(), documents["artist"].to_list(), terms)
-
-    return {name: count(phrases) for name, phrases in sets.items()}

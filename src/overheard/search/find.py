@@ -81,7 +81,7 @@ def find_artists(view: View, text: str, term_set: str, where: PostFilter, n: int
 
 def highlights(view: View, text: str, texts: Sequence[str], term_set: str) -> list[list[Span]]:
     """Where in each of ``texts`` the words of the query are."""
-    clauses = _parse(view, text, term_set).clauses
+    clauses = _parse(view, text, view.term_set(term_set)).clauses
     return find_spans(texts, {phrase for clause in clauses for phrase in clause})
 
 

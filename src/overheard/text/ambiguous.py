@@ -22,7 +22,7 @@ _LEADS_TO_A_NAME = re.compile(
 _FOLLOWS_A_NAME = re.compile(rf"(?:['’]s?)?\s+(?:(?:new|latest|debut|first) )?(?:{_RELEASES})\b")
 _DETERMINER = re.compile(r"\b(?:an?|the|my|your|his|her|our|their|on|fresh)\s+$", re.IGNORECASE)
 _LINE_START = re.compile(r"(?:^|[\n\])|:>*\"“]|#\w+|@\w+|\d\.)\W*$")
-_SENTENCE_START = re.compile(r"(?:^|[\n.!?:]|^(?:\W*[@#]\w+)+)\W*$")
+_SENTENCE_START = re.compile(r"(?:^|[\n.!?:=\]]|^(?:\W*[@#]\w+)+)\W*$")
 _DASH_AND_TITLE = re.compile(r"\s+(?:-+|[–—~])\s*(?=\S)|[–—]|-\s+(?=\S)|:\s+(?=[\"“])")
 _GOES_ON_TALKING = re.compile(r"([A-Za-z]+)(?:['’]\w+)?,?(?: [a-zI]|\W*$)")
 _CAPITAL_BEFORE = re.compile(r"\b([A-Z][a-z]+) $")
@@ -59,6 +59,8 @@ def _uses(name: str, terms: str) -> re.Pattern[str]:
 
 def _reads_as_name(before: str, written: str, after: str, name: str, terms: str) -> bool:
     is_glue = FUNCTION_WORDS.issuperset(terms.split())
+    if re.search(r"\w-$", before):  # "Bel-Air", "on-air"
+        return False
     if before.endswith("#") and not written.isdigit():
         return True
     if (dash := _DASH_AND_TITLE.match(after)) and _LINE_START.search(before):
@@ -78,7 +80,7 @@ def _reads_as_name(before: str, written: str, after: str, name: str, terms: str)
         if is_capitalised and not _SENTENCE_START.search(before):
             return not _INSIDE_A_TITLE.search(before)
         # "a love song", but "the new air album".
-        return terms not in common_words() or before.lower().endswith("new ")
+        return not (is_glue or terms in common_words()) or before.lower().endswith("new ")
     if _DETERMINER.search(before):
         return False
     if is_capitalised and (verdict := _judge_capital(before, written, after, is_glue)) is not None:
@@ -87,7 +89,7 @@ def _reads_as_name(before: str, written: str, after: str, name: str, terms: str)
         return _ABOUT_MUSIC.search(around) is not None
     if not _SENTENCE_START.search(before) or not any(map(str.isalpha, written)):
         return False
-    if _PLURAL_VERB.match(after) and (is_glue or not written.endswith("s")):
+    if _PLURAL_VERB.match(after) and (is_glue or not re.search(r"[^isu]s$", written)):
         return is_capitalised or not is_glue
     return not is_glue and bool(
         (is_capitalised and (not around.strip(" .!\n") or _IN_A_LIST.match(after)))

@@ -83,23 +83,3 @@ class Phrases:
     def term_of(self) -> dict[str, str]:
         """The entry that an analysed form counts as."""
         return dict(self.forms.iter_rows())
-
-
-def count_phrases(documents: pl.Series, forms: pl.Series) -> pl.DataFrame:
-    """How often each form occurs in each analysed document: ``document``, ``terms``, ``tf``.
-
-    Every occurrence counts, so "indie rock" holds ``indie rock``, ``indie`` and ``rock``.
-    """
-    patterns = (" " + forms.unique() + " ").implode()
-    found = padded(pl.col("terms")).str.extract_many(patterns, overlapping=True)
-    return (
-        pl.LazyFrame({"terms": documents})
-        .with_row_index("document")
-        .with_columns(terms=found)
-        .explode("terms")
-        .drop_nulls()
-        .group_by("document", "terms")
-        .agg(tf=pl.len())
-        .with_columns(pl.col("terms").str.strip_chars(" "))
-        .collect(engine="in-memory")
-    )

@@ -1,0 +1,128 @@
+"""Which known artists a post belongs to."""
+
+import pytest
+
+import overheard
+from tests.made_up import frame
+
+ARTISTS = [
+    *("Queen", "Yes", "Air", "The The", "The Who", "Can", "Low", "Love", "Live", "Heart", "Muse"),
+    *("No Doubt", "Green Day", "Take That", "Oasis", "!!!", "+44", "1975", "MØ", "R.E.M."),
+    *("P!nk", "Mr P!nk", "Pink Floyd", "AC/DC", "10,000 Maniacs", "Earth, Wind & Fire", "Earth"),
+    *("Miles Davis", "Sigur Rós", "Guns N' Roses", "Jane's Addiction", "Ke$ha", "宇多田ヒカル"),
+]
+CASES = {
+    "P!nk live": ["P!nk"],
+    "Mr P!nk on stage": ["Mr P!nk"],
+    "pink floyd and then P!nk": ["P!nk", "Pink Floyd"],
+    "a pink dress": [],
+    "new !!! album": ["!!!"],
+    "!!! - Slyd": ["!!!"],
+    "wow!!!": [],
+    "so good !!!": [],
+    "The The on air": ["The The"],
+    "turn the the radio up": [],
+    "AC/DC, 10,000 Maniacs and Earth, Wind & Fire": [
+        "10,000 Maniacs",
+        "AC/DC",
+        "Earth, Wind & Fire",
+    ],
+    "earth wind and fire, acdc, 10000 maniacs": ["10,000 Maniacs", "AC/DC", "Earth, Wind & Fire"],
+    "#MilesDavis #sigurros": ["Miles Davis", "Sigur Rós"],
+    "Miles Davis's horn, SIGUR ROS’ bow": ["Miles Davis", "Sigur Rós"],
+    "guns and roses then janes addiction then kesha": [
+        "Guns N' Roses",
+        "Jane's Addiction",
+        "Ke$ha",
+    ],
+    "miles from davis street": [],
+    "see https://example.org/miles-davis": [],
+    "今日は宇多田ヒカルを聴く": ["宇多田ヒカル"],
+    "the Fab Four forever": ["The Beatles"],
+    "Queen - Innuendo": ["Queen"],
+    "queen - innuendo": ["Queen"],
+    "#nowplaying Air – Playground Love": ["Air"],
+    "Innuendo by Queen": ["Queen"],
+    "Queen are unbeatable": ["Queen"],
+    "Queen's best album": ["Queen"],
+    "I saw Queen in 1986": ["Queen"],
+    "listening to queen all day": ["Queen"],
+    "#Queen": ["Queen"],
+    "Queen, Muse and Oasis": ["Muse", "Oasis", "Queen"],
+    "oasis are back": ["Oasis"],
+    "the queen bee left the hive": [],
+    "The Queen visited Leeds": [],
+    "I met the Queen once": [],
+    "Queen Elizabeth opened the hall": [],
+    "Dancing Queen is a great song": [],
+    "the Queen of the Night aria": [],
+    "what a drama queen": [],
+    "Yes - Roundabout": ["Yes"],
+    "Fragile is the best Yes album": ["Yes"],
+    "Yes, I think so": [],
+    "Yes - I think so too": [],
+    "Yes this song is great": [],
+    "YES! Finally Friday": [],
+    "she said yes": [],
+    "Air on the G String": [],
+    "fresh air and good music": [],
+    "Air quality is awful today": [],
+    "we are on air now": [],
+    "flying Air France": [],
+    "the new air album": ["Air"],
+    "Can you play it again?": [],
+    "Can't stop": [],
+    "Can - Vitamin C": ["Can"],
+    "a love song with a low voice, from the heart": [],
+    "I love songs like this": [],
+    "listening to live music": [],
+    "Toe - Leave Word (Live)": [],
+    "Zero Cult - Air": [],
+    "no doubt about it, take that": [],
+    "No Doubt and Green Day tonight": ["Green Day", "No Doubt"],
+    "green day is the band I grew up on": ["Green Day"],
+    "saw The Who last night": ["The Who"],
+    "the who and the why": [],
+    "born in 1975, aged 44": [],
+    "+44 were underrated": ["+44"],
+    "MØ again": ["MØ"],
+    "wait a mo": [],
+    "R.E.M. forever": ["R.E.M."],
+}
+
+
+@pytest.fixture(scope="module")
+def belongs_to(tmp_path_factory):
+    collection = overheard.open(tmp_path_factory.mktemp("mentions"))
+    known = [{"artist": name} for name in ARTISTS]
+    collection.ingest(
+        frame(*({"text": text} for text in CASES)),
+        artists=frame(*known, {"artist": "The Beatles", "aliases": "Fab Four"}),
+    )
+    with collection.view() as view:
+        return dict(next(view.posts(columns=["text", "artists"])).iter_rows())
+
+
+@pytest.mark.parametrize("text", CASES)
+def test_a_post_belongs_to_the_artists_it_mentions(belongs_to, text):
+    assert belongs_to[text] == CASES[text]
+
+
+def test_spellings_in_the_artist_column_are_one_artist(tmp_path):
+    collection = overheard.open(tmp_path)
+    names = ["BJORK", "björk", "Björk", " Bjork ", "Fab Four", "the beatles"]
+    collection.ingest(
+        frame(
+            *({"text": f"post {name}, about Queen - Innuendo", "artist": name} for name in names)
+        ),
+        artists=frame({"artist": "The Beatles", "aliases": "Fab Four"}, {"artist": "Queen"}),
+    )
+    counts = collection.artists().select("artist", "posts").rows()
+    assert counts == [("Björk", 4), ("Queen", 0), ("The Beatles", 2)]
+
+
+def test_an_alias_of_two_artists_names_neither(tmp_path):
+    collection = overheard.open(tmp_path)
+    both = [{"artist": f"{first} Strauss", "aliases": "Strauss"} for first in ("Johann", "Richard")]
+    collection.ingest(frame({"text": "Strauss"}, {"text": "Richard Strauss"}), artists=frame(*both))
+    assert collection.artists()["posts"].to_list() == [0, 1]
