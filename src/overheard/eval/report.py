@@ -14,13 +14,14 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from overheard.errors import InputError, NotFoundError
-from overheard.export import as_text, write_rows
+from overheard.formatting import as_text, write_rows
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7f7f7f")
+_MOST_ROWS_SHOWN = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,5 +120,5 @@ class Report:
         template = files("overheard.eval").joinpath("report.html").read_text(encoding="utf-8")
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
         return environment.from_string(template).render(
-            report=self, drawings=drawings, as_text=as_text
+            report=self, drawings=drawings, as_text=as_text, most_rows=_MOST_ROWS_SHOWN
         )

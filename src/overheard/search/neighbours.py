@@ -1,6 +1,7 @@
 """Nearest neighbours by dot product, a block of rows at a time."""
 
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -18,6 +19,9 @@ _MOST_DENSE_TERMS = 2_048
 _BLOCK_CELLS = 2_000_000
 _THREADS = min(os.cpu_count() or 1, 8)
 
+#: From some rows' numbers to a new dense array of their scores.
+Scores = Callable[[NDArray[Any]], NDArray[Any]]
+
 
 class Ranked(NamedTuple):
     """The best columns of some rows: ordered by row, then best first, then by column."""
@@ -32,8 +36,13 @@ class Ranked(NamedTuple):
         return np.arange(1, len(self.rows) + 1) - np.searchsorted(self.rows, self.rows)
 
     def top(self, k: int) -> "Ranked":
-        kept = self.ranks <= k
+        return self.where(self.ranks <= k)
+
+    def where(self, kept: NDArray[Any]) -> "Ranked":
         return Ranked(self.rows[kept], self.columns[kept], self.scores[kept])
+
+    def matrix(self, height: int, width: int) -> sparse.csr_array:
+        return sparse.csr_array((self.scores, (self.rows, self.columns)), shape=(height, width))
 
 
 def rank(rows: NDArray[Any], columns: NDArray[Any], scores: NDArray[Any], k: int) -> Ranked:
@@ -51,48 +60,63 @@ def best_in_block(block: NDArray[Any], rows: NDArray[Any], k: int) -> Ranked:
 
 
 class Products:
-    """Dot products of a sparse matrix's rows with all its rows, in memory linear in the rows."""
+    """Dot products of a matrix's rows with all its rows, in memory linear in the rows.
 
-    def __init__(self, vectors: sparse.csr_array) -> None:
+    The rows may go on in the dense columns ``beside``.
+    """
+
+    def __init__(self, vectors: sparse.csr_array, beside: NDArray[Any] | None = None) -> None:
         df = np.bincount(vectors.indices, minlength=vectors.shape[1])
         commonest = np.argsort(-df, kind="stable")[:_MOST_DENSE_TERMS]
         is_dense = np.zeros(len(df), dtype=bool)
         is_dense[commonest] = df[commonest] > _DENSE_SHARE * vectors.shape[0]
         self._dense = vectors[:, np.flatnonzero(is_dense)].toarray()
-        self._sparse = vectors[:, np.flatnonzero(~is_dense)]
+        if beside is not None:
+            self._dense = np.hstack([self._dense, beside])
+        # A term of one row adds only to that row's product with itself.
+        self._sparse = vectors[:, np.flatnonzero(~is_dense & (df > 1))]
         self._by_term = self._sparse.T.tocsr()
 
-    def block(self, rows: NDArray[Any]) -> NDArray[Any]:
+    def __call__(self, rows: NDArray[Any]) -> NDArray[Any]:
+        """The products of ``rows`` with every row; with itself, a row scores 0."""
         products: NDArray[Any] = self._dense[rows] @ self._dense.T
         products += (self._sparse[rows] @ self._by_term).toarray()
+        products[np.arange(len(rows)), rows] = 0
         return products
+
+
+def best(scores: Scores, rows: NDArray[Any], width: int, k: int, task: str) -> Ranked:
+    """The ``k`` best positive of the ``width`` scores of each of ``rows``, which are sorted."""
+    if not len(rows) or not width:
+        return Ranked(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+
+    def search(block: NDArray[Any]) -> Ranked:
+        return best_in_block(scores(block), block, k)
+
+    step = max(_BLOCK_CELLS // width, 64)
+    if len(rows) <= step:
+        return search(rows)
+    found = []
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(_THREADS) as pool:
+        for ranked in pool.map(search, np.split(rows, range(step, len(rows), step))):
+            found.append(ranked)
+            report(task, min(len(found) * step, len(rows)), len(rows))
+    return Ranked(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def nearest(vectors: sparse.csr_array, k: int, row: int | None = None) -> Ranked:
     """Each row's ``k`` nearest other rows, or one ``row``'s. Rows that share nothing never are."""
     count = vectors.shape[0]
-    if row is not None:
-        scores = vectors @ vectors[[row]].toarray().ravel()
-        scores[row] = 0
-        return best_in_block(scores[None], np.array([row]), k)
-    if count == 0:
-        return Ranked(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+    if row is None:
+        return best(Products(vectors), np.arange(count), count, k, "Comparing artists")
+    scores = vectors @ vectors[[row]].toarray().ravel()
+    scores[row] = 0
+    return best_in_block(scores[None], np.array([row]), k)
 
-    products = Products(vectors)
 
-    def search(rows: NDArray[Any]) -> Ranked:
-        block = products.block(rows)
-        block[np.arange(len(rows)), rows] = 0
-        return best_in_block(block, rows, k)
-
-    step = max(_BLOCK_CELLS // count, 128)
-    blocks = (np.arange(start, min(start + step, count)) for start in range(0, count, step))
-    found = []
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(_THREADS) as pool:
-        for ranked in pool.map(search, blocks):
-            found.append(ranked)
-            report("Comparing artists", min(len(found) * step, count), count)
-    return Ranked(*map(np.concatenate, zip(*found, strict=True)))
+def nearest_among(scores: Scores, rows: NDArray[Any], among: NDArray[np.bool_], k: int) -> Ranked:
+    """The ``k`` nearest to each of ``rows``, of the rows that ``among`` marks."""
+    return best(lambda block: scores(block) * among, rows, len(among), k, "Comparing artists")
 
 
 def shared_terms(vectors: sparse.csr_array, pairs: Ranked, count: int) -> NDArray[np.int64]:

@@ -1,11 +1,19 @@
 """What an artist's listeners call them."""
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from overheard.errors import InputError
+from overheard.indexer.term_sets import ALL_TERMS, ARTIST_NAMES
 from overheard.indexer.view import View
+from overheard.search.answers import answer
+from overheard.search.neighbours import Ranked
 from overheard.search.profile import heaviest_terms, row_of
+from overheard.search.tagging import Tagger
 from overheard.search.weighting import Weighting
+
+_KEPT = 20
 
 
 def tags(
@@ -20,13 +28,28 @@ def tags(
     if method not in ("default", "paper"):
         raise InputError(f"No method {method!r}. Choose default or paper.")
     row = None if artist is None else row_of(view, artist)
-    term_set = term_set or "all_terms"
-    matrix = view.matrix(term_set)
-    top = heaviest_terms(view, term_set, weighting or "tfidf", n, row)
+    term_set, weights = view.term_set(term_set or ALL_TERMS), weighting or "tfidf"
+    if method == "paper" or not view.artists:
+        top = heaviest_terms(view, term_set, weights, n, row)
+        return tag_rows(view, top, view.matrix(term_set).terms)
+    if term_set == ARTIST_NAMES:
+        raise InputError("Artists' names are not tags. Use another term set, or --method paper.")
+    name = f"tags {term_set} {weights}"
+
+    def ranking(rows: NDArray[np.int64], n: int) -> pl.DataFrame:
+        only = None if term_set == ALL_TERMS else term_set
+        tagger = view.memo(name, lambda: Tagger(view, view.table("tags"), only, weights))
+        return tag_rows(view, tagger.best(rows, n), tagger.tags)
+
+    return answer(view, name, ranking, row, n, _KEPT)
+
+
+def tag_rows(view: View, top: Ranked, names: pl.Series) -> pl.DataFrame:
+    """A ranking of columns, whose ``names`` are tags, as rows."""
     return pl.DataFrame(
         {
-            "artist": pl.Series(matrix.artists, dtype=pl.String).gather(top.rows),
-            "tag": matrix.terms.gather(top.columns),
+            "artist": pl.Series(view.artists, dtype=pl.String).gather(top.rows),
+            "tag": names.gather(top.columns),
             "rank": top.ranks,
             "score": top.scores,
         }

@@ -1,8 +1,9 @@
 """Term weights, as pure functions of counts."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from overheard.errors import InputError
@@ -29,3 +30,19 @@ def unit_rows(weights: sparse.csr_array) -> sparse.csr_array:
     squares = sparse.csr_array((weights.data**2, *layout), shape=weights.shape)
     lengths = np.repeat(np.sqrt(squares.sum(axis=1)), np.diff(weights.indptr))
     return sparse.csr_array((weights.data / lengths, *layout), shape=weights.shape)
+
+
+def scale_rows(weights: sparse.csr_array, factors: NDArray[Any]) -> sparse.csr_array:
+    """Multiply each row by its factor."""
+    scaled = weights.data * np.repeat(factors, np.diff(weights.indptr))
+    return sparse.csr_array((scaled, weights.indices, weights.indptr), shape=weights.shape)
+
+
+def shares(weights: sparse.csr_array, spare: float = 0) -> sparse.csr_array:
+    """Divide each row by its sum plus ``spare``, which keeps a row of little weight small."""
+    return scale_rows(weights, inverse(weights.sum(axis=1) + spare))
+
+
+def inverse(values: NDArray[Any]) -> NDArray[np.float64]:
+    """1 / value, or 0 for 0."""
+    return np.asarray(np.divide(1, values, out=np.zeros(values.shape), where=values != 0))

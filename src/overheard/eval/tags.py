@@ -1,0 +1,112 @@
+"""Schedl's overlap of labels with known tags, beside a constant answer and the default tags."""
+
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from overheard.errors import InputError
+from overheard.eval import figures
+from overheard.eval.comparison import Method, add_comparison, labelled, paper_grid
+from overheard.eval.ranking_metrics import overlaps, padded
+from overheard.eval.report import Figure, Report
+from overheard.eval.truth import Truth
+from overheard.indexer.term_sets import ALL_TERMS, DICTIONARY, TAGS_OVERALL, TAGS_TOP_ARTISTS
+from overheard.indexer.view import View
+from overheard.search.neighbours import Ranked, rank
+from overheard.search.tag_hierarchy import tag_key
+from overheard.search.tagging import Tagger
+from overheard.search.weighting import Weighting, weigh
+from overheard.sources import ReadOptions, Source
+
+MOST_LABELS = 20
+N = 10
+_CONSTANT = Method("commonest tags")
+
+
+def evaluate_tags(
+    view: View, tags: Source | None = None, options: ReadOptions | None = None
+) -> Report:
+    """Score every method against a file of tags, or else the collection's known tags."""
+    truth = Truth(view, options or ReadOptions())
+    known = truth.tags(tags)
+    if known.is_empty():
+        raise InputError("No artist with posts has known tags. Give --tags FILE.")
+    report = Report("Artist tags", truth.notes)
+    add_tags(report, view, known)
+    return report
+
+
+def add_tags(report: Report, view: View, known: pl.DataFrame) -> None:
+    """Add the labelling experiment, with the paper's figures 4 and 5, to ``report``."""
+    least = min(N, cast(int, known["rank"].max()))
+    rows = known.filter(pl.col("rank") == least)["row"].sort().to_numpy()
+    keys = known["key"].unique().sort()
+    judged = known.filter(pl.col("row").is_in(rows), pl.col("rank") <= MOST_LABELS)
+    true = np.full((len(rows), MOST_LABELS), -1)
+    true[np.searchsorted(rows, judged["row"]), judged["rank"] - 1] = _numbered(judged["key"], keys)
+
+    def numbers(ranked: Ranked, names: pl.Series) -> NDArray[np.int64]:
+        named = ranked._replace(columns=_numbered(tag_key(names.gather(ranked.columns)), keys))
+        return padded(named, rows, MOST_LABELS)
+
+    labels = {}
+    for name, given in (("default", known.clear()), ("default with known tags", known)):
+        tagger = Tagger(view, given.select("artist", "tag"), None, "tfidf")
+        labels[Method(name)] = numbers(tagger.best(rows, MOST_LABELS), tagger.tags)
+    for method in paper_grid(view):
+        matrix = view.matrix(cast(str, method.terms))
+        cells = weigh(matrix.counts, cast(Weighting, method.weighting))[rows].tocoo()
+        labels[method] = numbers(
+            rank(rows[cells.row], cells.col, cells.data, MOST_LABELS), matrix.terms
+        )
+    labels[_CONSTANT] = np.tile(_commonest(true[:, :N]), (len(rows), 1))
+
+    scores = {method: overlaps(found, true) for method, found in labels.items()}
+    at_n = {method: found[:, N - 1] for method, found in scores.items()}
+    add_comparison(report, view, f"overlap@{N}", rows, at_n, _CONSTANT)
+    grid = pl.concat(_by_n(method, labels[method] >= 0, scores[method]) for method in labels)
+    report.details["overlap_by_n"] = grid
+    report.captions["overlap_by_n"] = (
+        "Overlap counts a missing label as a miss. The paper's overlap averages only over the "
+        "artists with at least N labels."
+    )
+    report.notes.append(
+        f"Overlap is over the {len(rows):,} artists with at least {least} known tags, and its gains "
+        "are paired, over the same commonest tags for everyone. With known tags, each artist is "
+        "tagged from the others' alone."
+    )
+    for number, wanted, otherwise in (
+        (4, TAGS_TOP_ARTISTS, ALL_TERMS),
+        (5, TAGS_OVERALL, DICTIONARY),
+    ):
+        term_set = wanted if wanted in view.state.term_sets else otherwise
+        caption = (
+            f"Figure {number}. The top N labels from {term_set} against the top N tags."
+        )
+        draw = partial(figures.overlap_by_n, grid, term_set)
+        report.figures.append(Figure(f"figure-{number}-overlap", caption, draw, (10, 4.4)))
+
+
+def _numbered(found: pl.Series, keys: pl.Series) -> NDArray[Any]:
+    """Each key's place among ``keys``, or the place after the last."""
+    numbers = found.replace_strict(keys, range(len(keys)), default=len(keys), return_dtype=pl.Int64)
+    return numbers.cast(pl.Int64).to_numpy()
+
+
+def _commonest(true: NDArray[np.int64]) -> NDArray[np.int64]:
+    tags, uses = np.unique(true[true >= 0], return_counts=True)
+    return np.append(tags[np.argsort(-uses, kind="stable")], [-1] * MOST_LABELS)[:MOST_LABELS]
+
+
+def _by_n(method: Method, has_label: NDArray[np.bool_], scores: NDArray[Any]) -> pl.DataFrame:
+    artists = has_label.sum(axis=0)
+    return labelled(
+        method,
+        n=np.arange(1, MOST_LABELS + 1),
+        overlap=scores.mean(axis=0),
+        paper_overlap=(scores * has_label).sum(axis=0) / np.where(artists, artists, np.nan),
+        artists_with_n_labels=artists,
+    )
