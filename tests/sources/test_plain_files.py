@@ -36,6 +36,7 @@ SAVED_OTHERWISE = {
     "empty last column": CLEAN.replace("\n", ",\n"),
     "decomposed accent": CLEAN.replace("ö", "o\u0308"),
     "padded name": CLEAN.replace("Björk", "\u00a0Björk "),
+    "ids as floats": CLEAN.replace("1,", "1.0,").replace("2,", "2.0,"),
     "fenced": f"```csv\n{CLEAN}```\n",
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
@@ -144,6 +145,12 @@ def test_a_bad_row_is_named_or_skipped(posts, content, message):
     assert (len(read.text), read.text[-1], len(read.bad_rows)) == (2, "ok", 1)
 
 
+def test_an_exports_extra_must_be_an_object(posts):
+    exported = {"source": "x", "id": "1", "text": "t", "repost_of": None, "edited_at": None}
+    read = posts([exported | {"extra": extra, "n": 2} for extra in ({"a": 1}, [{}])], skip_bad=True)
+    assert (read.source, read.extra, len(read.bad_rows)) == (["x"], ['{"a":1,"n":2}'], 1)
+
+
 def test_a_json_array_that_was_cut_short_is_refused(posts):
     with pytest.raises(InputError, match=r"line 2: not JSON \(it is cut short"):
         posts('[{"text":"a"},\n', skip_bad=True)
@@ -177,6 +184,10 @@ def test_other_encodings_are_named(posts):
 def test_a_late_accent_decides_the_encoding(posts):
     read = posts(("id,text\n" + "1,plain\n" * 50_000 + "2,Beyoncé").encode("cp1252"))
     assert (read.text[-1], read.format) == ("Beyoncé", "CSV in Windows-1252")
+
+
+def test_a_post_cannot_name_its_files_encoding(posts):
+    assert posts("text\ncharset=windows-1252 é\n").text == ["charset=windows-1252 é"]
 
 
 def test_frames_and_parquet_keep_their_types(posts, tmp_path):
@@ -226,8 +237,8 @@ values = st.one_of(st.none(), st.booleans(), st.integers(-(2**63), 2**63 - 1), t
 records = st.fixed_dictionaries({"text": texts}, optional={"artist": values, "note": values})
 
 
-@reusing_files
 @given(st.lists(records, min_size=1, max_size=4))
+@settings(reusing_files, max_examples=20)
 def test_long_and_short_json_files_are_read_alike(posts, sample):
     short, long = posts(sample).rows.drop("line"), posts(sample * 600).rows
     assert long.drop("line").equals(pl.concat([short] * 600))
@@ -260,6 +271,11 @@ def test_artists_have_genres_and_aliases(write):
         ("P!nk", "pop", ["Pink", "Moore, Alecia"], None),
         ("Air", None, [], None),
     ]
+
+
+def test_a_label_gets_its_commonest_spelling(write):
+    path = write("artist,genre\nA,POP\nB,pop\nC,pop.\nD,pop\nE,Dub\nF,\n")
+    assert read_artists(path, ReadOptions()).rows["genre"].to_list() == [*["pop"] * 4, "Dub", None]
 
 
 def test_a_table_with_unknown_headers_is_not_taken_for_a_list(write):

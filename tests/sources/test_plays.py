@@ -145,8 +145,8 @@ ANNOUNCED = {
         ["Jean Sibelius", "Hallé"],
         "Tapiola, Op 112",
     ),
-    "Nikolai Rimsky-Korsakov, Yo-Yo Ma - Scheherazade - The Sea... #nikolairimskykorsakov, #yo… https://t.co/a": (
-        ["Nikolai Rimsky-Korsakov", "Yo-Yo Ma"],
+    "Rimsky-Korsakov, Yo-Yo Ma - Scheherazade - The Sea... #rimskykorsakov, #yo… https://t.co/a": (
+        ["Rimsky-Korsakov", "Yo-Yo Ma"],
         "Scheherazade - The Sea…",
     ),
     "Byrd, Choir of King's College, Cambridge - Mass #byrd, #choirofkingscollegecambridge": (

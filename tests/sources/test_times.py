@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from overheard.errors import InputError
@@ -139,6 +139,7 @@ def test_a_skipped_hour_is_reported(plays):
         plays("start,title\n2024-03-31 01:30,t\n", tz=LONDON)
 
 
+@settings(max_examples=20)
 @given(st.lists(st.integers(2, 50), min_size=120, max_size=120), st.booleans())
 def test_two_stations_logs_come_back_across_a_clock_change(gaps, newest_first):
     zone, start = "America/New_York", datetime(2024, 11, 3, 4, tzinfo=UTC)

@@ -132,22 +132,38 @@ def check_columns(options: ReadOptions) -> None:
             )
 
 
-def reject_rounded_ids(table: Table) -> None:
-    """Refuse ids such as 1.23457E+18: different posts would share them."""
+def check_ids(table: Table) -> None:
+    """Undo what a spreadsheet does to ids: 12.0 is 12, but 1.23457E+18 has lost its digits."""
+    id = pl.col("id")
+    if not table.rows["id"].str.contains("[.,]").any():
+        return
     table.reject(
-        pl.col("id").str.contains(r"^\d[.,]\d+[eE]\+?\d\d$"),
+        id.str.contains(r"^\d[.,]\d+[eE]\+?\d\d$"),
         "was rounded, probably by a spreadsheet; export the ids as text",
         "id",
     )
+    if table.rows["id"].str.contains(r"^\d+\.0$").all():
+        table.rows = table.rows.with_columns(id.str.strip_suffix(".0"))
 
 
-def extra_columns(table: Table) -> pl.Expr:
-    """One JSON object of an export's ``extra`` and any columns that no field claims."""
+def one_spelling(table: Table, column: str) -> None:
+    """Give a label that a file spells as "Pop", "POP" and "pop." its commonest spelling."""
+    label = pl.col(column)
+    spellings = table.rows.group_by(column, maintain_order=True).len().drop_nulls()
+    key = label.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+    usual = spellings.select(
+        label.sort_by(-pl.col("len").cast(pl.Int64), maintain_order=True).first().over(key)
+    )
+    table.rows = table.rows.with_columns(label.replace(spellings[column], usual[column]))
+
+
+def gather_extra(table: Table) -> None:
+    """Make ``extra`` one JSON object of an export's own and any columns that no field claims."""
     extra, others = pl.col("extra"), pl.col("others")
-    if "extra" not in table.headers:
-        return others
-    kept = pl.when(extra.str.contains(r"\S") & (extra != "{}")).then(extra)
-    is_object = extra.str.starts_with("{") & extra.str.json_path_match("$").is_not_null()
-    table.reject(kept.is_not_null() & ~is_object, "is not a JSON object", "extra")
-    merged = kept.str.strip_chars_end().str.strip_suffix("}") + "," + others.str.slice(1)
-    return pl.coalesce(merged, kept, others)
+    if "extra" in table.headers:
+        kept = pl.when(extra.str.contains(r"\S") & ~extra.str.contains(r"^\{\s*\}\s*$")).then(extra)
+        is_object = extra.str.starts_with("{") & extra.str.json_path_match("$").is_not_null()
+        table.reject(kept.is_not_null() & ~is_object, "is not a JSON object", "extra")
+        merged = kept.str.strip_chars_end().str.strip_suffix("}") + "," + others.str.slice(1)
+        others = pl.coalesce(merged, kept, others)
+    table.rows = table.rows.with_columns(extra=others)

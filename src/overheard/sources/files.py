@@ -143,8 +143,11 @@ class File:
         from charset_normalizer import from_bytes
 
         candidates = ["utf_8", "utf_16", "cp1252"]
-        # Emoji and stylised names look like noise to the library, so none is too much.
-        matches = from_bytes(_sample(raw), cp_isolation=candidates, threshold=100)
+        # Emoji and stylised names look like noise to the library, so none is too much; and a
+        # "charset=" in a post says nothing about the file.
+        matches = from_bytes(
+            _sample(raw), cp_isolation=candidates, threshold=100, preemptive_behaviour=False
+        )
         readable = {name for match in matches for name in match.could_be_from_charset}
         for encoding in candidates:
             if encoding in readable:
@@ -248,7 +251,8 @@ def _sample(raw: bytes) -> bytes:
     starts = range(0, len(raw), _PIECE)
     start = next((at for at in starts if not raw[at : at + _PIECE].isascii()), 0)
     end = min(start + 2 * _PIECE, len(raw))
-    if end < len(raw) or raw.startswith(b"{"):  # the recording of a stream can stop anywhere
+    # A block can end anywhere, and so can the recording of a stream.
+    if end < len(raw) or len(raw) == BLOCK_BYTES or raw.startswith(b"{"):
         while end > start + 2 and raw[end - 1] >= 0x80:
             end -= 2
     return raw[start:end]

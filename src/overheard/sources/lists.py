@@ -6,7 +6,7 @@ from collections.abc import Callable
 import polars as pl
 
 from overheard.records import ARTIST, TAG, Batch
-from overheard.sources.fields import ARTISTS, TAGS, TERMS, check_columns
+from overheard.sources.fields import ARTISTS, TAGS, TERMS, check_columns, one_spelling
 from overheard.sources.layout import Kind
 from overheard.sources.options import ReadOptions, Source
 from overheard.sources.spellings import missing, numbers, with_thousands_points
@@ -20,6 +20,7 @@ def read_artists(source: Source, options: ReadOptions) -> Batch:
 
     def check(table: Table) -> None:
         table.reject(pl.col("artist").is_null(), "has no artist")
+        one_spelling(table, "genre")
 
     return _read(source, ARTISTS, options, ARTIST, check)
 
@@ -31,6 +32,7 @@ def read_tags(source: Source, options: ReadOptions) -> Batch:
         if not isinstance(source, pl.DataFrame):
             table.reject(pl.col("artist").is_null(), "has no artist")
         table.leave_out(pl.col("tag").is_null(), "no tag")
+        one_spelling(table, "tag")
         written = pl.col("count")
         count = numbers(with_thousands_points(written))
         table.reject(

@@ -7,7 +7,7 @@ import polars as pl
 
 from overheard.records import INCOMING_PLAY, Batch
 from overheard.sources import logs
-from overheard.sources.fields import PLAYS, check_columns, extra_columns, reject_rounded_ids
+from overheard.sources.fields import PLAYS, check_columns, check_ids, gather_extra, one_spelling
 from overheard.sources.layout import header_key
 from overheard.sources.now_playing import read_announcements
 from overheard.sources.options import ReadOptions, Source
@@ -41,7 +41,8 @@ def _plays(table: Table, options: ReadOptions) -> Batch:
     table.rows = table.rows.with_columns(
         pl.col("station").fill_null(pl.lit(options.station, pl.String))
     )
-    reject_rounded_ids(table)
+    check_ids(table)
+    one_spelling(table, "station")
     _read_times(table, options)
     _read_durations(table)
     _end_at_breaks(table)
@@ -53,8 +54,7 @@ def _plays(table: Table, options: ReadOptions) -> Batch:
         performers=pl.col("performers").list.unique(maintain_order=True),
     )
     table.leave_out(title.is_null(), "no title")
-    extra = extra_columns(table)
-    table.rows = table.rows.with_columns(extra=extra)
+    gather_extra(table)
     return table.batch(INCOMING_PLAY)
 
 
@@ -65,24 +65,24 @@ def _read_times(table: Table, options: ReadOptions) -> None:
     table.reject(zone.is_in(unknown), "is no time zone such as Europe/London", "zone")
     table.reject(missing(pl.col("start")), "has no start")
     table.rows = table.rows.with_columns(zone.replace(names), written="start")
-    clock = Clock(options, plays=True)
-    clock.read(table, "start")
+    Clock(options, plays=True).read(table, "start")
+    offset = pl.col("written").str.extract_groups(r"\d:\d\d[\d:.]* ?([+-]\d\d):?(\d\d)?").struct
+    as_written = offset.field("1") + ":" + offset.field("2").fill_null("00")
+    given = pl.lit(checked_zone(options.tz), pl.String)
+    table.rows = table.rows.with_columns(zone=pl.coalesce(zone, given, as_written, pl.lit("UTC")))
 
-    # An end that is only a time of day is that long after the start's, perhaps past midnight.
-    ends, starts = time_parts(table.rows["end"]), time_parts(table.rows["written"])
-    by_clock = (ends["clock"] - starts["clock"]).dt.total_seconds() % _DAY
-    offset = pl.lit(starts["offset"])
-    as_written = pl.format(
-        "{}{}:{}",
-        pl.when(offset < 0).then(pl.lit("-")).otherwise(pl.lit("+")),
-        (offset.abs() // 60).cast(pl.String).str.zfill(2),
-        (offset.abs() % 60).cast(pl.String).str.zfill(2),
-    )
-    stated = pl.lit(starts["offset"] - ends["offset"]).fill_null(0) * 60
-    table.rows = table.rows.with_columns(
-        zone=pl.coalesce(zone, pl.lit(checked_zone(options.tz), pl.String), as_written),
-        until_end=(pl.lit(by_clock) + stated) % _DAY,
-    )
+
+def _until_end(rows: pl.DataFrame) -> pl.Expr:
+    """An end may be only a time of day, perhaps past midnight, so the clocks are compared."""
+    if rows["end"].null_count() == rows.height:
+        return pl.lit(None, pl.Int64)
+    starts, ends = time_parts(rows["written"]), time_parts(rows["end"])
+    by_clock = (ends["clock"] - starts["clock"]).dt.total_seconds()
+    by_clock += (starts["offset"] - ends["offset"]).fill_null(0) * 60
+    by_epoch = (ends["epoch"] - starts["epoch"]).dt.total_seconds()
+    length = pl.lit((by_clock % _DAY).fill_null(by_epoch))
+    # Anything longer is an end before its start, as when the clocks go back.
+    return pl.when(length < _DAY / 2).then(length)
 
 
 def _read_durations(table: Table) -> None:
@@ -96,7 +96,7 @@ def _read_durations(table: Table) -> None:
         "duration",
     )
     # Logs write 0 for a length that they do not know.
-    known = pl.coalesce(pl.when(length > 0).then(length), "until_end")
+    known = pl.coalesce(pl.when(length > 0).then(length), _until_end(table.rows))
     table.rows = table.rows.with_columns(duration=pl.when(known > 0).then(known))
 
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from overheard.records import INCOMING_POST, NAMES, PLAIN_SOURCE, Batch
 from overheard.sources import platforms
-from overheard.sources.fields import POSTS, check_columns, extra_columns, reject_rounded_ids
+from overheard.sources.fields import POSTS, check_columns, check_ids, gather_extra, one_spelling
 from overheard.sources.options import MAX_POST_CHARS, ReadOptions, Source
 from overheard.sources.tables import Table, read_tables
 from overheard.sources.times import Clock
@@ -30,9 +30,12 @@ def post_batches(tables: Iterable[Table], options: ReadOptions) -> Iterator[Batc
             text.str.len_chars() > MAX_POST_CHARS,
             f"its text is over {MAX_POST_CHARS:,} characters long",
         )
-        reject_rounded_ids(table)
+        check_ids(table)
+        for label in {"station", "lang"} & table.headers.keys():
+            one_spelling(table, label)
         clock.read(table, "created_at")
         clock.read(table, "edited_at")
+        gather_extra(table)
         named = pl.col("artist")
         if artist := (options.artist or "").strip():
             named = pl.when(named.list.len() > 0).then(named).otherwise(pl.lit([artist], NAMES))
@@ -41,6 +44,5 @@ def post_batches(tables: Iterable[Table], options: ReadOptions) -> Iterator[Batc
             pl.col("station").fill_null(pl.lit(options.station, pl.String)),
             named=named,
             deleted=deleted,
-            extra=extra_columns(table),
         )
         yield table.batch(INCOMING_POST)

@@ -13,24 +13,21 @@ from overheard.sources.options import MAX_POST_CHARS, ReadOptions, Source
 from overheard.sources.tables import read_tables
 
 
-def read_texts(source: Source, options: ReadOptions) -> Iterator[pl.DataFrame]:
-    """Yield frames of ``id`` and ``text``. A post without an id goes by its line's number.
+def read_texts(source: Source, options: ReadOptions) -> pl.DataFrame:
+    """The ``id`` and ``text`` of each post. A post without an id goes by its line's number.
 
     Times are not read, so a file needs no time zone.
     """
     check_columns(options)
+    parts = []
     for table in read_tables(source, POSTS, options, _recognise):
         table.reject(
             pl.col("text").str.len_chars() > MAX_POST_CHARS,
             f"its text is over {MAX_POST_CHARS:,} characters long",
         )
-        posts = table.rows.select(pl.coalesce("id", pl.col("line").cast(pl.String)), "text")
-        # Rows with one id and several artists are one post.
-        yield (
-            posts.drop_nulls().unique(maintain_order=True)
-            if "id" in table.headers
-            else posts.drop_nulls()
-        )
+        parts.append(table.rows.select(pl.coalesce("id", pl.col("line").cast(pl.String)), "text"))
+    # Rows with one id and several artists are one post.
+    return pl.concat(parts).drop_nulls().unique(maintain_order=True)
 
 
 def _recognise(file: File) -> tuple[str, Iterator[Numbered]] | None:

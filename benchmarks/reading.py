@@ -1,0 +1,144 @@
+"""Reading twarc's JSON Lines against twarc-csv, and peak memory as a dump grows to 2 GB.
+
+pip install twarc twarc-csv
+python -m benchmarks.reading [--twarc PAGES.jsonl]
+"""
+
+import argparse
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+from itertools import cycle
+from pathlib import Path
+
+import orjson
+import zstandard
+
+from benchmarks.measure import compare, python, seconds
+
+READ = """
+import sys
+from overheard.sources import ReadOptions, read_posts
+assert sum(batch.rows.height for batch in read_posts(sys.argv[1], ReadOptions()))
+"""
+WORDS = [
+    "the",
+    "new",
+    "album",
+    "is",
+    "a",
+    "slow",
+    "loud",
+    "gorgeous",
+    "mess",
+    "of",
+    "guitars",
+    "&amp;",
+    "strings",
+    "🎻",
+    "live",
+    "tonight",
+]
+
+
+def text(chance: random.Random) -> str:
+    return " ".join(chance.choices(WORDS, k=chance.randint(8, 40)))
+
+
+def twarc_page(number: int, chance: random.Random) -> dict:
+    """A made-up page of a hundred posts with twarc's fields; a third are reposts."""
+
+    def user(id: int) -> dict:
+        counts = dict.fromkeys(("followers_count", "following_count", "tweet_count"), id % 999)
+        return {
+            "id": str(id),
+            "username": f"user{id}",
+            "name": f"User {id}",
+            "description": text(chance),
+            "created_at": "2012-03-04T05:06:07.000Z",
+            "profile_image_url": f"https://example.org/{id}.jpg",
+            "protected": False,
+            "verified": False,
+            "public_metrics": counts,
+        }
+
+    def post(id: int) -> dict:
+        counts = dict.fromkeys(
+            ("retweet_count", "reply_count", "like_count", "quote_count"), id % 9
+        )
+        return {
+            "id": str(id),
+            "conversation_id": str(id),
+            "author_id": str(id % 10**9),
+            "text": text(chance),
+            "created_at": "2021-09-22T16:38:35.000Z",
+            "lang": "en",
+            "source": "Twitter Web App",
+            "reply_settings": "everyone",
+            "possibly_sensitive": False,
+            "entities": {"hashtags": [{"start": 0, "end": 4, "tag": "live"}]},
+            "public_metrics": counts,
+        }
+
+    first = 1_440_000_000_000_000_000 + 200 * number
+    posts, originals = (
+        [post(first + n) for n in range(100)],
+        [post(first + 100 + n) for n in range(33)],
+    )
+    for repost, original in zip(posts, originals, strict=False):
+        repost["referenced_tweets"] = [{"type": "retweeted", "id": original["id"]}]
+    users = [user(int(each["author_id"])) for each in posts + originals]
+    return {
+        "data": posts,
+        "includes": {"users": users, "tweets": originals},
+        "meta": {"result_count": 100},
+        "__twarc": {"url": "https://example.org/", "version": "2.14.0", "retrieved_at": "2021"},
+    }
+
+
+def write_dump(path: Path, gigabytes: float) -> None:
+    """A made-up Reddit dump of that size when unpacked."""
+    chance = random.Random(0)
+    bodies = cycle([" ".join(text(chance) for _ in range(3)) for _ in range(10_007)])
+    comment = {"subreddit": "music", "author": "ann", "link_id": "t3_a", "edited": False}
+    comment |= {f"unused_field_{n}": None for n in range(20)}
+    with zstandard.open(path, "wb") as out:
+        written = number = 0
+        while written < gigabytes * 1e9:
+            own = {"id": f"{number:x}", "created_utc": 1_300_000_000 + number, "body": next(bodies)}
+            line = orjson.dumps(comment | own) + b"\n"
+            out.write(line)
+            written, number = written + len(line), number + 1
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--twarc", type=Path, help="a file of twarc's, in place of made-up pages")
+    parser.add_argument("--pages", type=int, default=500)
+    parser.add_argument("--gigabytes", type=float, default=2)
+    arguments = parser.parse_args()
+    twarc = shutil.which("twarc2", path=Path(sys.executable).parent) or shutil.which("twarc2")
+    if twarc is None:
+        parser.error("the rival is missing: pip install twarc twarc-csv")
+
+    with tempfile.TemporaryDirectory() as name:
+        folder, pages = Path(name), arguments.twarc
+        if pages is None:
+            pages, chance = folder / "pages.jsonl", random.Random(0)
+            lines = (orjson.dumps(twarc_page(n, chance)) for n in range(arguments.pages))
+            pages.write_bytes(b"\n".join(lines) + b"\n")
+        # twarc wants a key even to convert a file, and calls nobody with it.
+        convert = [twarc, "--bearer-token", "none", "csv", "--hide-progress", pages, "out.csv"]
+        theirs = seconds(lambda: subprocess.run(convert, cwd=folder, check=True))
+        compare("Reading twarc pages", python("-c", READ, pages).seconds, theirs, "twarc-csv")
+
+        for gigabytes in (arguments.gigabytes / 4, arguments.gigabytes):
+            write_dump(folder / "dump.zst", gigabytes)
+            cost = python("-c", READ, folder / "dump.zst")
+            print(f"A dump of {gigabytes:g} GB: {cost.seconds:.0f} s, peak {cost.megabytes:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()
