@@ -1,0 +1,82 @@
+"""The few forms of query in use. Users' text only ever fills a value."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from overheard.indexer.engines.cluster.connection import Json
+from overheard.indexer.engines.cluster.layout import LONGEST_KEYWORD
+from overheard.indexer.engines.interface import PostFilter, Query
+from overheard.indexer.engines.sqlite_store import microseconds
+
+#: Below ``index.max_terms_count``.
+_MOST_TERMS = 60_000
+
+
+def all_of(*tests: Json, but: Iterable[Json] = ()) -> Json:
+    return {"bool": {"filter": list(tests), "must_not": list(but)}}
+
+
+def either(*tests: Json) -> Json:
+    if not tests:
+        return {"match_none": {}}
+    return tests[0] if len(tests) == 1 else {"bool": {"should": list(tests)}}
+
+
+def any_of(field: str, values: Sequence[str] | Sequence[int]) -> Json:
+    """A value too long to index matches all that are, and the caller must tell them apart."""
+    indexed = [v for v in values if isinstance(v, int) or _fits(v)]
+    runs = range(0, len(indexed), _MOST_TERMS)
+    tests: list[Json] = [{"terms": {field: indexed[start : start + _MOST_TERMS]}} for start in runs]
+    if len(indexed) < len(values):
+        tests.append({"term": {"_ignored": field}})
+    return either(*tests)
+
+
+def _fits(value: str) -> bool:
+    # Servers count UTF-16 units.
+    return len(value) * 2 <= LONGEST_KEYWORD or (
+        len(value.encode("utf-16-le")) <= LONGEST_KEYWORD * 2
+    )
+
+
+def within(field: str, since: int | None = None, until: int | None = None) -> Json:
+    bounds = {"gte": since, "lt": until}
+    return {"range": {field: {side: n for side, n in bounds.items() if n is not None}}}
+
+
+def on_air(
+    field: str, since: datetime | None, until: datetime | None, station: str | None
+) -> list[Json]:
+    """The tests of time and station that posts and plays share."""
+    tests = []
+    if since or until:
+        tests.append(within(field, *(microseconds(t) if t else None for t in (since, until))))
+    if station is not None:
+        tests.append(either(any_of("station", [station]), _lacks("station")))
+    return tests
+
+
+def post_filter(where: PostFilter) -> Json:
+    listed = {"artists": where.artists, "id": where.ids, "repost_of": where.reposts_of}
+    return all_of(
+        *(any_of(field, values) for field, values in listed.items() if values is not None),
+        *on_air("created_us", where.since, where.until, where.station),
+        *([_lacks("named")] if where.unnamed else []),
+    )
+
+
+def _lacks(field: str) -> Json:
+    return all_of(but=[{"exists": {"field": field}}])
+
+
+def holding(phrase: str) -> Json:
+    return {"match_phrase": {"terms": {"query": phrase, "analyzer": "terms"}}}
+
+
+def matching(query: Query) -> Json:
+    return {
+        "bool": {
+            "must": [either(*map(holding, clause)) for clause in query.clauses],
+            "must_not": [holding(phrase) for phrase in query.excluded],
+        }
+    }
