@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from overheard.eval.report import Report
     from overheard.ner.station_day import StationDay
     from overheard.sources import Source
+    from overheard.sources.services import Collected
 
 Location = str | os.PathLike[str]
 P = ParamSpec("P")
@@ -75,6 +76,17 @@ class Collection(Keeper):
     def _ask(self, ask: Callable[Concatenate[View, P], T], *args: P.args, **named: P.kwargs) -> T:
         with self.view() as view:
             return ask(view, *args, **named)
+
+    def collect(
+        self, service: str, queries: str | Sequence[str] = (), **options: Any
+    ) -> "Collected":
+        """Fetch from ``mastodon``, ``bluesky``, ``x``, ``lastfm`` or ``musicbrainz``, resuming.
+
+        ``options`` are those of ``overheard.sources.services.collect``.
+        """
+        from overheard.sources.services import collect
+
+        return collect(self, service, queries, **options)
 
     def info(self) -> pl.DataFrame:
         """One row: ``engine``, ``posts``, ``artists`` (with posts), ``plays``, ``term_sets``."""
@@ -200,7 +212,7 @@ class Collection(Keeper):
             artist=artist,
             since=start,
             until=end,
-            zone=tz or "UTC",
+            tz=tz,
             rising=rising,
             top=top,
         )
@@ -215,7 +227,6 @@ class Collection(Keeper):
         self,
         texts: str | Sequence[str] | pl.DataFrame | None = None,
         model: str | Path = "fast",
-        *,
         catalogue: "Source | Sequence[Source] | None" = None,
     ) -> pl.DataFrame:
         """The Contributors and Works in the posts, or in ``texts``, which need no collection."""
@@ -272,18 +283,26 @@ class Collection(Keeper):
             answer()
 
     def evaluate_similarity(
-        self, genres: "Source | None" = None, similar: "Source | None" = None, **options: Any
+        self,
+        genres: "Source | None" = None,
+        similar: "Source | None" = None,
+        *,
+        tags: "Source | None" = None,
+        neural: bool = False,
+        **reading: Any,
     ) -> "Report":
-        """The paper's genre experiment, and precision against known ``similar`` artists."""
+        """Score the paper's grid and our methods. Genres and tags default to the collection's."""
         from overheard.eval.similarity import evaluate_similarity
+        from overheard.sources import ReadOptions
 
-        return self._ask(evaluate_similarity, genres, similar, **options)
+        return self._ask(evaluate_similarity, genres, similar, tags, neural, ReadOptions(**reading))
 
-    def evaluate_tags(self, tags: "Source | None" = None, **options: Any) -> "Report":
-        """The paper's labelling experiment, against ``tags`` or the collection's known ones."""
+    def evaluate_tags(self, tags: "Source | None" = None, **reading: Any) -> "Report":
+        """Score the paper's labels and our tags against ``tags``, or else the known tags."""
         from overheard.eval.tags import evaluate_tags
+        from overheard.sources import ReadOptions
 
-        return self._ask(evaluate_tags, tags, **options)
+        return self._ask(evaluate_tags, tags, ReadOptions(**reading))
 
     def evaluate_links(self, labelled: "Source", **options: Any) -> "Report":
         """Score the links against a table of ``post_id``, ``play_id`` and perhaps ``kind``."""

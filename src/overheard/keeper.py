@@ -20,7 +20,6 @@ from overheard.records import Batch
 
 if TYPE_CHECKING:
     from overheard.sources import Source
-    from overheard.sources.services import Collected
 
 Time = str | date | datetime
 
@@ -120,17 +119,6 @@ class Keeper:
                     ingest.posts(batch)
             update.bookmark(bookmarks or {})
         return ingest.tallies
-
-    def collect(
-        self, service: str, queries: str | Sequence[str] = (), **options: Any
-    ) -> "Collected":
-        """Fetch from ``mastodon``, ``bluesky``, ``x``, ``lastfm`` or ``musicbrainz``, resuming.
-
-        ``options`` are those of ``overheard.sources.services.collect``.
-        """
-        from overheard.sources.services import collect
-
-        return collect(self, service, queries, **options)
 
     def forget(
         self,

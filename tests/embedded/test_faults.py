@@ -78,7 +78,7 @@ DAMAGE = {
 
 @pytest.mark.parametrize(
     ("damage", "pattern"),
-    zip(DAMAGE, ["all_terms/vectors-data.npy", "_posts/*.idx", "*/meta.json", "*/*"], strict=True),
+    zip(DAMAGE, ["all_terms/base-data.npy", "_posts/*.idx", "*/meta.json", "*/*"], strict=True),
 )
 def test_a_damaged_index_is_rebuilt_from_the_records(original, folder, damage, pattern):
     DAMAGE[damage](next(folder.glob(f"indexes-*/{pattern}")))

@@ -42,9 +42,9 @@ WeightingOption = Annotated[
 ]
 
 
-def text_option(metavar: str, help: str) -> object:
+def text_option(metavar: str, help: str, *names: str) -> object:
     """An option that takes free text."""
-    return typer.Option(metavar=metavar, help=help, show_default=False)
+    return typer.Option(*names, metavar=metavar, help=help, show_default=False)
 
 
 def pairs(values: list[str] | None, option: str, form: str) -> list[tuple[str, str]]:

@@ -1,6 +1,10 @@
-"""Term vectors kept in files beside a Tantivy index, which has none of its own."""
+"""Term vectors kept in files beside a Tantivy index, which has none of its own.
+
+They lie in two layers, so that a small ingest rewrites only the small ``recent`` one.
+"""
 
 import mmap
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -12,27 +16,53 @@ from scipy import sparse
 from overheard.indexer.matrix import TermMatrix
 
 _ARRAYS = ("data", "indices", "indptr")
-_NAMES = "vectors-names.arrow"
+
+#: The recent layer is folded into the base once it covers this share of the artists.
+_MOST_RECENT = 0.5
 
 # The BM25 settings that Tantivy, Lucene and the clusters all use.
 _K1, _B = 1.2, 0.75
 
 
-class StoredVectors:
-    """Maps the files when it is made, and reads them only when asked."""
+class _Layer:
+    """Maps its files when it is made, and reads them only when asked."""
 
-    def __init__(self, folder: Path) -> None:
-        self._arrays = [np.load(folder / f"vectors-{name}.npy", mmap_mode="r") for name in _ARRAYS]
-        with (folder / _NAMES).open("rb") as file:
+    def __init__(self, folder: Path, name: str) -> None:
+        self._arrays = [np.load(folder / f"{name}-{part}.npy", mmap_mode="r") for part in _ARRAYS]
+        with (folder / f"{name}-names.arrow").open("rb") as file:
             self._names = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def __len__(self) -> int:
+        return len(self._arrays[-1]) - 1
+
+    def names(self, kind: str) -> pl.Series:
+        names: pl.Series = pl.read_ipc(self._names[:], columns=[kind]).item()
+        return names.rename(kind)
+
+    def matrix(self) -> TermMatrix:
+        terms = self.names("term")
+        counts = sparse.csr_array(tuple(map(np.array, self._arrays)), (len(self), len(terms)))
+        return TermMatrix(counts, self.names("artist").to_list(), terms)
+
+    @staticmethod
+    def write(folder: Path, name: str, matrix: TermMatrix, hidden: Sequence[str]) -> None:
+        """``hidden`` are the artists whose rows in the layer below no longer count."""
+        for old in folder.glob(f"{name}-*"):
+            old.unlink()  # a link to the last generation's file, which must not be written through
+        for part in _ARRAYS:
+            np.save(folder / f"{name}-{part}.npy", getattr(matrix.counts, part))
+        lists = {"artist": matrix.artists, "term": matrix.terms, "hidden": hidden}
+        names = [pl.Series(kind, own, pl.String).implode() for kind, own in lists.items()]
+        (folder / f"{name}-names.arrow").write_bytes(pl.DataFrame(names).write_ipc(None).getvalue())
+
+
+class StoredVectors:
+    def __init__(self, folder: Path) -> None:
+        self.base, self.recent = _Layer(folder, "base"), _Layer(folder, "recent")
 
     @cached_property
     def matrix(self) -> TermMatrix:
-        names = pl.read_ipc(self._names[:])
-        artists, terms = (names[name][0].rename(name) for name in ("artist", "term"))
-        arrays = tuple(np.array(array) for array in self._arrays)
-        counts = sparse.csr_array(arrays, shape=(len(artists), len(terms)))
-        return TermMatrix(counts, artists.to_list(), terms)
+        return _overlaid(self.base.matrix(), self.recent.names("hidden"), [self.recent.matrix()])
 
     def bm25(self, term: str, artists: list[str]) -> dict[str, float]:
         """The score of ``term`` for ``artists``, which are all those that have it."""
@@ -45,20 +75,26 @@ class StoredVectors:
 
     @cached_property
     def _relative_lengths(self) -> NDArray[np.float64]:
-        lengths: NDArray[np.float64] = self.matrix.counts.sum(axis=1, dtype=np.float64)
-        return lengths / lengths.mean()
+        lengths = self.matrix.counts.sum(axis=1)
+        return np.asarray(lengths / lengths.mean())
 
 
 def rewrite_vectors(folder: Path, deleted: list[str], added: list[TermMatrix]) -> None:
     """Drop the rows of the ``deleted`` artists, and add new ones."""
-    if (folder / _NAMES).exists():
-        stored = StoredVectors(folder).matrix
-        added = [TermMatrix.add_up([stored], list(set(stored.artists) - set(deleted))), *added]
-    matrix = TermMatrix.add_up(added)
-    for old in folder.glob("vectors-*"):
-        old.unlink()  # a link to the last generation's file, which must not be written through
-    for name in _ARRAYS:
-        np.save(folder / f"vectors-{name}.npy", getattr(matrix.counts, name))
-    artists = pl.Series(matrix.artists, dtype=pl.String)
-    names = pl.DataFrame({"artist": artists.implode(), "term": matrix.terms.implode()})
-    (folder / _NAMES).write_bytes(names.write_ipc(None).getvalue())
+    if not (folder / "base-names.arrow").exists():
+        base = TermMatrix.add_up(added)
+    else:
+        stored = StoredVectors(folder)
+        recent = _overlaid(stored.recent.matrix(), pl.Series(deleted, dtype=pl.String), added)
+        hidden = pl.Series(sorted({*stored.recent.names("hidden"), *deleted}), dtype=pl.String)
+        if max(len(hidden), len(recent.artists)) <= _MOST_RECENT * len(stored.base):
+            _Layer.write(folder, "recent", recent, hidden.to_list())
+            return
+        base = _overlaid(stored.base.matrix(), hidden, [recent])
+    _Layer.write(folder, "base", base, [])
+    _Layer.write(folder, "recent", TermMatrix.add_up([]), [])
+
+
+def _overlaid(below: TermMatrix, hidden: pl.Series, above: list[TermMatrix]) -> TermMatrix:
+    shown = TermMatrix.add_up([below], list(set(below.artists) - set(hidden)))
+    return TermMatrix.add_up([shown, *(matrix for matrix in above if matrix.artists)])
