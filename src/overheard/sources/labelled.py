@@ -4,14 +4,14 @@ import os
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
-
-import orjson
 
 from overheard.errors import InputError, UnavailableError
 from overheard.records import Label, Mention
+from overheard.sources import json_records
 from overheard.sources.files import File, open_files
 from overheard.sources.options import ReadOptions
 
@@ -110,41 +110,35 @@ def _post(where: str, text: str, spans: list[tuple[int, int, Label]]) -> Labelle
 def _records(file: File) -> Iterator[_Record]:
     if file.name.endswith(".spacy") or file.start.startswith(b"x\x9c"):
         return _docbin(file)
-    text = b"".join(file.chunks()).decode()
-    is_json = re.match(r'\s*(\[\s*)?\{\s*"|\s*\[\s*\[\s*"', text)
-    return _json(file.origin, text) if is_json else _conll(file.origin, text)
+    is_json = json_records.is_json(file) or re.match(r'\s*\[\s*\[\s*"', file.head)
+    return _json(file) if is_json else _conll(file)
 
 
-def _lines(text: str) -> Iterable[tuple[int, str]]:
-    # Not splitlines: a post can hold the other separators that Unicode has.
-    return enumerate(re.split(r"\r\n|\r|\n", text), 1)
-
-
-def _conll(origin: str, text: str) -> Iterator[_Record]:
+def _conll(file: File) -> Iterator[_Record]:
+    lines = (line.decode() for block in file.blocks() for line in block.splitlines())
     words: list[str] = []
     tags: list[str] = []
-    for number, line in [*_lines(text), (0, "")]:
+    for number, line in enumerate(chain(lines, [""]), 1):
         word, *columns = _COLUMN_GAP.split(line.strip(" \t"))
         if not line.strip() or word == "-DOCSTART-":
             if words:
-                yield "its columns", *_joined(words, tags)
+                yield f"line {number - len(words)}", *_joined(words, tags)
             words, tags = [], []
-        elif word.startswith("#") and not (columns and _is_scheme_tag(columns[-1], len(columns))):
-            continue  # a comment, as opposed to a hashtag
-        elif columns and _TAG.fullmatch(columns[-1]) and _is_scheme_tag(columns[-1], len(columns)):
+        elif _ends_in_tag(columns):
             words.append(word)
             tags.append(columns[-1])
-        else:
+        elif not word.startswith("#"):  # a comment
             raise InputError(
-                f"{origin}, line {number}: {line[:60]!r} is not a token and its tag. Write one "
+                f"{file.origin}, line {number}: {line[:60]!r} is not a token and its tag. Write one "
                 "token on each line, then a tab and O, B-Work, I-Work or the like."
             )
 
 
-def _is_scheme_tag(tag: str, columns: int) -> bool:
-    """Whether this is O, a tag with a prefix, or a bare label that we know in a second column."""
-    match = _TAG.fullmatch(tag)
-    return bool(match and (match[1] or tag in "Oo" or (columns == 1 and _key(tag) in _LABELS)))
+def _ends_in_tag(columns: list[str]) -> bool:
+    """Whether the last column is O, a tag with a prefix or, on its own, a label that we know."""
+    if not columns or not (tag := _TAG.fullmatch(columns[-1])):
+        return False
+    return bool(tag[1]) or tag[0] in "Oo" or (len(columns) == 1 and _key(tag[0]) in _LABELS)
 
 
 def _joined(words: list[str], tags: list[str]) -> tuple[str, list[tuple[int, int, str]]]:
@@ -163,31 +157,20 @@ def _joined(words: list[str], tags: list[str]) -> tuple[str, list[tuple[int, int
     return " ".join(words), spans
 
 
-def _json(origin: str, text: str) -> Iterator[_Record]:
-    try:
-        whole = orjson.loads(text)
-        records = whole if isinstance(whole, list) else [whole]
-        rows = [(f"record {number}", record) for number, record in enumerate(records, 1)]
-    except orjson.JSONDecodeError:
-        rows = []
-        for number, line in _lines(text):
-            try:
-                rows += [(f"line {number}", orjson.loads(line))] if line.strip() else []
-            except orjson.JSONDecodeError as error:
-                raise InputError(
-                    f"{origin}, line {number}: not JSON ({error.msg}). Write one object a line."
-                ) from None
-    for where, record in rows:
+def _json(file: File) -> Iterator[_Record]:
+    for line, record in json_records.records(file):
         try:
             if spanned := _json_record(record):
-                yield where, *spanned
+                yield f"line {line}", *spanned
         except _MisplacedError as error:
-            raise InputError(f"{origin}, {where}: {error}") from None
+            raise InputError(f"{file.origin}, line {line}: {error}") from None
         except (AttributeError, KeyError, TypeError, ValueError, IndexError):
             raise InputError(
-                f"{origin}, {where}: not a labelled post. Write "
+                f"{file.origin}, line {line}: not a labelled post. Write "
                 '{"text": "Bach", "entities": [{"start": 0, "end": 4, "label": "Contributor"}]}.'
             ) from None
+    if file.tally.left_out.total():
+        raise InputError(f"{file.origin}: its last line is cut short. Complete or remove it.")
 
 
 class _MisplacedError(Exception):
@@ -213,7 +196,7 @@ def _json_record(record: Any) -> tuple[str, list[tuple[int, int, str]]] | None:
         if isinstance(span, dict):
             span = {name.removesuffix("_offset"): value for name, value in _lowered(span).items()}
             span, quoted = (span["start"], span["end"], span["label"]), span.get("text")
-        start, end, label = int(span[0]), int(span[1]), span[2].strip()
+        start, end, label = _offset(span[0]), _offset(span[1]), span[2].strip()
         if quoted is not None and quoted != text[start:end]:
             raise _MisplacedError(
                 f"{start} to {end} is {text[start:end]!r}, not {quoted!r}. "
@@ -221,6 +204,12 @@ def _json_record(record: Any) -> tuple[str, list[tuple[int, int, str]]] | None:
             )
         spans.append((start, end, label))
     return text, spans
+
+
+def _offset(value: str | float) -> int:
+    if float(value) % 1:
+        raise ValueError(value)
+    return int(float(value))
 
 
 def _lowered(record: dict[str, Any]) -> dict[str, Any]:

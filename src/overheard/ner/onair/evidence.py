@@ -11,6 +11,7 @@ from overheard.ner.onair.usage import context_odds, is_someone_else, wording_odd
 from overheard.ner.titles import Title, agreement
 from overheard.ner.vocabulary import GENRES, MINOR_WORDS, MOVEMENTS, word_set
 from overheard.ner.wording import is_rare, proper_words
+from overheard.text.everyday import common_words
 
 #: The most that each kind of evidence can show by itself.
 _CERTAINTY = {"work": 0.95, "composer": 0.85, "artist": 0.85, "performer": 0.8}
@@ -79,13 +80,17 @@ def weigh(remark: Remark, track: Track) -> Evidence:
     for hit in sorted(people + titles, key=lambda hit: (-hit.odds, hit.span[:2])):
         role = hit.cue.role
         if role not in chances:
-            chances[role] = _CERTAINTY[role] / (1 + math.exp(-hit.odds))
+            chances[role] = _CERTAINTY[role] * (1 - math.exp(-hit.odds) / 4)
             what = "the work" if role == "work" else f"the {role}, {hit.cue.name}"
             reasons.append(f'"{remark.terms(hit.span)}" is {what}')
+    if people and not names_the_work:  # "that Mozart, the clarinet one"
+        instruments = sorted(track.title.instruments.intersection(remark.words))
+        reasons += [f'"{instrument}" describes the work' for instrument in instruments]
+        chances["instrument"] = _VAGUELY_DESCRIBED * bool(instruments)
     return Evidence(
         1 - math.prod(1 - chance for chance in chances.values()),
         tuple(reasons),
-        names_the_work or bool(described),
+        names_the_work or bool(described or chances.get("instrument")),
         frozenset(hit.cue.name for hit in people),
     )
 
@@ -130,7 +135,8 @@ def _accepted(remark: Remark, hits: list[Hit], described: list[Span]) -> list[Hi
     accepted = []
     for hit in hits:
         is_corroborated = any(_adjoins(hit.span, span) for span in described) or any(
-            other.cue.name != hit.cue.name
+            other.cue.terms != hit.cue.terms
+            and (other.cue.name != hit.cue.name or min(hit.cue.odds, other.cue.odds) >= 0)
             and not other.span.overlaps(hit.span)
             and (other.odds > 0 or other.odds + hit.odds > -4.5)
             for other in hits
@@ -243,8 +249,11 @@ def _rival_works(
                 for hit in hits
             )
             is_owned = follows_name and written and written.before.rstrip().endswith(("'s", "’s"))
-            is_capitalised = written and not written.text.islower()
-            if odds + 1.5 * follows_name + 3 * bool(is_owned) + 2 * bool(is_capitalised) > 0:
+            # Beside its maker's name, a title needs less to show that it is one.
+            stands_out = (written and not written.text.islower()) or (
+                key not in common_words() and key not in proper_words()
+            )
+            if odds + 1.5 * follows_name + 3 * bool(is_owned) + 2.25 * bool(stands_out) > 0:
                 wholes = billing.repertoire.by_whole[work.whole]
                 names_whole = any(hit.cue.terms in wholes[0].wordings for hit in hits)
                 names_part = any(

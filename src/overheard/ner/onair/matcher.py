@@ -76,11 +76,15 @@ class DefaultMatcher:
         named = [
             candidate.evidence for candidate in candidates if candidate.evidence.names_the_work
         ]
+        is_anyone_named = any(candidate.evidence.contributors for candidate in candidates)
         candidates = [
             candidate
             for candidate in candidates
             if candidate.evidence.names_the_work
-            or not any(candidate.evidence.contributors <= work.contributors for work in named)
+            or (
+                (candidate.evidence.contributors or not is_anyone_named)
+                and not any(candidate.evidence.contributors <= work.contributors for work in named)
+            )
         ]
         if not candidates:
             return None
@@ -91,6 +95,8 @@ class DefaultMatcher:
         self, remark: Remark, time: float, airing: Airing, meant: list[Airing]
     ) -> float:
         stance = remark.stance
+        if stance.means_earlier and airing.start <= time <= airing.end:
+            return 0.55
         if airing in meant:
             return 1.0
         if time < airing.start:
@@ -118,10 +124,7 @@ def _with_pointing(evidence: Evidence, remark: Remark, track: Track, is_clear: b
     if not stance.points:
         return evidence
     if not evidence.strength and (
-        not is_clear
-        or stance.is_elsewhere
-        or stance.has_other_topic
-        or names_other_music(remark, track)
+        not is_clear or stance.is_elsewhere or names_other_music(remark, track)
     ):
         return evidence
     return evidence._replace(

@@ -29,6 +29,8 @@ Role = Literal["composer", "artist", "performer", "work"]
 # How much less than a whole name each kind of fragment shows, in log-odds.
 _SHORTENED = -0.5
 _FRAGMENT = -2.0
+#: "Kate Bush" is no chance meeting of two ordinary words.
+_FULL_NAME = 3.0
 _MIN_CLIPPED = 4
 
 
@@ -173,8 +175,9 @@ def _name_cues(whole: Cue) -> Iterator[Cue]:
     def cue(words: Sequence[str], odds: float) -> Cue:
         return whole._replace(terms=" ".join(words), odds=odds)
 
-    yield whole
     words = [word for word in whole.terms.split() if word not in MINOR_WORDS | NAME_SUFFIXES]
+    is_person = len(words) > 1 and words[0] in proper_words() and not whole.terms.startswith("the ")
+    yield whole._replace(odds=_FULL_NAME if is_person else 0.0)
     if len(words) >= 3 and is_rare(initials := "".join(word[0] for word in words)):
         yield cue([initials], _FRAGMENT)
     if len(words) > 1 and not ENSEMBLES.isdisjoint(words):
@@ -287,7 +290,7 @@ def famous() -> Cues:
         for works in repertoire.by_whole.values()
         for work in works
         for wording in work.wordings
-        if not _is_description(wording)
+        if not _is_description(wording) and not FUNCTION_WORDS.issuperset(wording.split())
     }
     for who, terms, rank, key in people.iter_rows():
         role: Role = "composer" if repertoires[who].by_whole else "performer"

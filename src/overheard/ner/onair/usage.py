@@ -18,17 +18,38 @@ _RARE_WORD = 3.0
 _ORDINARY_PHRASE = (-2.5, -1.5, 0.25, 1.25)
 
 _POSSESSIVES = word_set("my your our")
-_DETERMINERS = _POSSESSIVES | word_set("a an the his her their no another any every one new old in")
-_LEADS_TO_A_NAME = re.compile(
-    r"\b(?:bit of|by|playing|played|hear|hearing|heard|listening to|beat|beats|miss|love|loving"
-    r"|singing|along to|dancing to|blasting|it'?s|is this|ah+|oo+h|some|more|thanks for)\W+$",
-    re.IGNORECASE,
+_DETERMINERS = _POSSESSIVES | word_set("a an the his her their no another any every one new old")
+_SECTIONS = "finale|movement|opening|ending|intro|chorus|verse|riff|solo|cadenza|coda|theme|recording"
+
+# The frames that a name stands in, in standard terms. They work with or without capitals.
+_HEARD_BEFORE = re.compile(
+    r"\b(?:along (?:to|with)|in time to|listening to|blasting|belting out|humming|thanks for playing"
+    r"|(?:singing|dancing|screaming|shouting|crying|sobbing|hoovering)(?: to)?"
+    rf"|(?:{_SECTIONS}) (?:of|in|from)|(?:song|track|tune|piece|one) by)(?: the)?$"
 )
-_FOLLOWS_A_NAME = re.compile(
-    r" (?:on (?:the radio|air|now|repeat)|(?:is|are|comes?|came) on\b(?! [a-z]{2,3} )|by [A-Z]"
-    r"|at (?:full|top) |never (?:gets|fails)|(?:always |still )?(?:takes|gets|makes|making) me"
-    r"|(?:is|was) (?:such|still) an? |still (?:sounds|slaps|holds)|again\W*(?:$|[,!?]))"
+_NAMED_BEFORE = re.compile(
+    r"\b(?:bit of|by|playing|played|hear|hearing|heard|beat|beats|miss|love|loving|is this|ah+|oo+h"
+    r"|thanks for|good old)(?: the)?$"
 )
+#: Doing something to music: "eating lunch to the Trout", but not "walking to the bridge".
+_DONE_TO = re.compile(r"\b([a-z]{2,}ing)(?: [a-z]+){0,4} to(?: the)?$")
+_GOING = word_set(
+    """going heading moving driving walking running flying getting coming talking speaking trying
+    looking taking bringing cycling travelling traveling popping nipping morning evening something
+    nothing anything everything thing turning switching explaining writing saying giving according
+    starting beginning wanting hoping waiting having planning refusing learning failing"""
+)
+_HEARD_AFTER = re.compile(
+    r"(?:on (?:the (?:radio|wireless)|air|now|repeat|and)|(?:is|are|comes?|came) on(?: now| again|$)"
+    rf"|at (?:full|top) (?:volume|blast)|{_SECTIONS}|songs?|tracks?|tunes?|album|fans?)\b"
+)
+_NAMED_AFTER = re.compile(
+    r"(?:never (?:gets|fails|misses)|(?:(?:always|still|just) )?(?:(?:takes|gets|makes|making|has"
+    r"|got|getting) (?:me|my|us)|sounds|slaps|holds up|gets the)|(?:is|was|were|are) (?:such|still) a"
+    r"|again$|by)\b"
+)
+_ENDS_A_PHRASE = FUNCTION_WORDS | MUSIC_WORDS | {""}
+_GOES_ON = re.compile(r"[ '’-]\w")
 _ACTS = re.compile(r"['’]s | (?:is|was|are|were|has|had|can|could|always|never|[a-z]{3,}(?:s|ed)) ")
 _LEADS_TO_A_PLACE = re.compile(r"\b(?:in|to|from|at|until|near|for|since) (?:the )?$")
 _SENTENCE_START = re.compile(r"(?:^|[.!?:\n]|[^\x00-\u2000]|^(?:\W*[@#]\w+)+)\W*$")
@@ -39,7 +60,7 @@ _CONTEXT = 40
 
 
 def wording_odds(remark: Remark, span: Span, name: str) -> float:
-    """What the phrase and the way it is typed show. ``name`` is the name that it matched."""
+    """What the phrase, its frame and its typing show. ``name`` is the name that it matched."""
     terms, typed = span.meant or remark.terms(span), remark.word(span.start)
     odds = _phrase_odds(terms)
     if span.meant and span.end - span.start == 1 and typed not in remark.tags:
@@ -48,16 +69,9 @@ def wording_odds(remark: Remark, span: Span, name: str) -> float:
         odds = min(odds, _phrase_odds(typed))
     elif odds >= _RARE_WORD:
         return odds
-    if written := remark.written(span):
-        has_article = name.startswith("the ")
-        odds += _typing_odds(written, terms, has_article and remark.word(span.start - 1) == "the")
-        previous = remark.word(span.start - 1)
-        is_determined = previous in _DETERMINERS and f"{previous} " not in f" {name} "
-        if is_determined and (written.text.islower() or previous in _POSSESSIVES):
-            odds -= 1.5
-        if has_article and previous != "the":
-            odds -= 1
-    return odds
+    written = remark.written(span)
+    typing = _typing_odds(written, terms) if written else 0.0
+    return odds + typing + _frame_odds(remark, span, name, written, is_marked=typing > 0)
 
 
 def context_odds(remark: Remark, span: Span) -> float:
@@ -66,7 +80,7 @@ def context_odds(remark: Remark, span: Span) -> float:
     stance = remark.stance
     odds = 0.0
     if not MUSIC_WORDS.isdisjoint(others) or stance.points:
-        odds += 2.25
+        odds += 2.75
     elif not LISTENING_WORDS.isdisjoint(others):
         odds += 1
     if not REACTION_WORDS.isdisjoint(others):
@@ -102,39 +116,52 @@ def _phrase_odds(terms: str) -> float:
     if any(map(is_rare, words)):
         return _RARE_WORD + (len(words) > 1)
     odds = _ORDINARY_PHRASE[min(len(words), len(_ORDINARY_PHRASE)) - 1]
-    if len(words) > 1 and proper_words().issuperset(words):
-        return odds + 2  # a given name and a surname
     if len(words) > 1 and not common_words().issuperset(words):
         return odds + 0.75
     return odds - FUNCTION_WORDS.issuperset(words)
 
 
-def _typing_odds(written: Written, terms: str, follows_its_article: bool) -> float:
+def _frame_odds(remark: Remark, span: Span, name: str, written: Written | None, is_marked: bool) -> float:
+    before = " ".join(remark.words[max(0, span.start - 8) : span.start])
+    after = " ".join(remark.words[span.end : span.end + 4])
+    previous, following = remark.word(span.start - 1), remark.word(span.end)
+    done_to = _DONE_TO.search(before)
+    odds = 0.0
+    if _HEARD_BEFORE.search(before) or _HEARD_AFTER.match(after):
+        odds += 3
+    elif done_to and done_to[1] not in _GOING:
+        odds += 3 if previous == "the" else 2
+    else:
+        odds += 1.5 * bool(_NAMED_BEFORE.search(before)) + 2 * bool(_NAMED_AFTER.match(after))
+    if following == "of":
+        odds -= 1.5  # "a glass of wine"
+    if name.startswith("the "):
+        return odds + (0.75 if previous == "the" else -1 - (previous in _DETERMINERS))
+    is_whole_phrase = following in _ENDS_A_PHRASE or (written and not _GOES_ON.match(written.after))
+    if previous == "the" and is_whole_phrase:
+        return odds + 0.5  # a nickname takes the article too: "the Trout"
+    is_determined = previous in _DETERMINERS and f" {previous} " not in f" {name} "
+    return odds - 1.5 * (is_determined and (not is_marked or previous in _POSSESSIVES))
+
+
+def _typing_odds(written: Written, terms: str) -> float:
     before, text, after = written.before[-_CONTEXT:], written.text, written.after[:_CONTEXT]
     if before.endswith(("#", "@")):
         return 2.0 if " " in terms else 1.0
     if before[-1:] in _QUOTES and after.lstrip("!?.,")[:1] in _QUOTES:
         return 3.5
-    odds = 0.0
-    if _LEADS_TO_A_NAME.search(before):
-        odds += 1 if text.islower() else 1.5
-    if _FOLLOWS_A_NAME.match(after):
-        odds += 2 if text.islower() else 3
-    elif after.startswith(" of "):
-        odds -= 1.5
     if not text.replace("’", "").isascii():
-        return odds + 4  # Pärt is no part
+        return 4.0  # Pärt is no part
     if text.islower():
-        # Someone who uses capitals elsewhere would have used one here.
-        return odds - 1.5 * any(map(str.isupper, written.before[:1] + before[-1:]))
+        # Someone who starts with a capital would have given a name one.
+        return -1.5 * written.before[:1].isupper()
     if text.isupper():
-        return odds + 3 * (not (before + after).isupper()) if len(text) > 1 else odds
-    typed = text.split()
+        return 3.0 * (len(text) > 1 and not (before + after).isupper())
     is_proper = proper_words().issuperset(terms.split())
-    if any(word[0].isupper() and word != "I" for word in typed[1:]):
-        return odds + (1.5 if is_proper else 3)
-    if not _SENTENCE_START.search(before):
-        if is_proper:
-            return odds + (-1 if _LEADS_TO_A_PLACE.search(before) else 1 + follows_its_article)
-        return odds + 3
-    return odds + bool(_ACTS.match(after))
+    if any(word[0].isupper() and word != "I" for word in text.split()[1:]):
+        return 1.5 if is_proper else 3.0
+    if _SENTENCE_START.search(before):
+        return 0.5 + 0.5 * bool(_ACTS.match(after))
+    if not is_proper:
+        return 3.0
+    return -1.0 if _LEADS_TO_A_PLACE.search(before) else 1.0

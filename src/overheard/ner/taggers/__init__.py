@@ -1,5 +1,6 @@
 """Taggers find the Contributors and Works in posts. Three kinds share one interface."""
 
-from overheard.ner.taggers.tagger import KINDS, Tagger, load_tagger, save_tagger
+from overheard.ner.taggers.tagger import Tagger, load_tagger
+from overheard.ner.taggers.training import train_tagger
 
-__all__ = ["KINDS", "Tagger", "load_tagger", "save_tagger"]
+__all__ = ["Tagger", "load_tagger", "train_tagger"]

@@ -2,17 +2,25 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
-from zlib import crc32
 
 import numpy as np
 
 from overheard.ner.taggers import crf, network
 from overheard.ner.taggers.lessons import CUE_CODES, cues, lessons, like_lengths
-from overheard.ner.taggers.lexicon import Keys, Lexicon, find
-from overheard.ner.taggers.tokens import Arrays, Floats, Ints, Tokens, ranges, tokenise
+from overheard.ner.taggers.lexicon import Lexicon, find
+from overheard.ner.taggers.tokens import (
+    Arrays,
+    Floats,
+    Ints,
+    Keys,
+    Tokens,
+    hashed,
+    ranges,
+    tokenise,
+)
 from overheard.records import Mention
 from overheard.sources.labelled import LabelledPost
 
@@ -22,6 +30,7 @@ _UNKNOWN = CUE_CODES + _PARTS
 
 _POSTS_AT_ONCE = 8192
 _TOKENS_AT_ONCE = 2048  # small enough for a layer's values to stay in the processor's cache
+_KEPT = np.float32(0.8)  # the share of an embedding that dropout spares
 _VOWELS_AND_DOUBLES = re.compile(r"(?<=.)[aeiouyh]|(.)(?=\1)")
 
 
@@ -49,7 +58,7 @@ class FastModel:
         """Give new ``words`` embeddings: ``vectors``, or else that of the unknown word."""
         if vectors is None:
             vectors = np.tile(self.embeddings[_UNKNOWN], (len(words), 1))
-        keys = np.concatenate([self.vocabulary, _hashed(words)])
+        keys = np.concatenate([self.vocabulary, hashed(words)])
         self.vocabulary, rows = np.unique(keys, return_index=True)
         table = np.vstack([self.embeddings[_UNKNOWN + 1 :], vectors])
         self.embeddings = np.vstack([self.embeddings[: _UNKNOWN + 1], table[rows]])
@@ -77,7 +86,7 @@ class FastModel:
                 used, inverse = np.unique(rows[batch].ravel(), return_inverse=True)
                 bounds = np.arange(len(batch) + 1) * rows.shape[1]
                 uses = csc_array((np.ones(len(inverse), np.float32), inverse, bounds))
-                dropout = (rng.random((len(batch), network.WIDTH), np.float32) > 0.2) / _KEPT
+                dropout = (rng.random((len(batch), network.WIDTH), np.float32) < _KEPT) / _KEPT
                 packing = crf.Packing(lengths)
                 embedded = (uses.T @ self.embeddings[used]) * dropout
                 scores, backward = network.forward(self.weights, embedded, packing)
@@ -98,25 +107,21 @@ class FastModel:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls(
-            Lexicon.from_arrays(arrays),
-            arrays["vocabulary"],
-            arrays["embeddings"] * arrays["embedding_scales"],
-            {
-                name.removeprefix("network."): values
-                for name, values in arrays.items()
-                if name.startswith("network.")
-            },
-        )
+        # Reshaping refuses an array of the wrong size now, rather than in the middle of a job.
+        blank = network.initial_weights(np.random.default_rng(0))
+        weights = {name: arrays[f"network.{name}"].reshape(blank[name].shape) for name in blank}
+        vocabulary = arrays["vocabulary"]
+        table = arrays["embeddings"].reshape(_UNKNOWN + 1 + len(vocabulary), network.WIDTH)
+        embeddings = table * arrays["embedding_scales"]
+        return cls(Lexicon.from_arrays(arrays), vocabulary, embeddings, weights)
 
     def _scores(self, tokens: Tokens) -> Floats:
         by_form = self._summed(self._rows(tokens))
         codes = cues(tokens, self.lexicon)
-        firsts = np.cumsum(tokens.lengths) - tokens.lengths
         scores = np.empty((len(tokens.form), crf.TAGS), np.float32)
         for group in like_lengths(tokens.lengths, _TOKENS_AT_ONCE):
             lengths = tokens.lengths[group]
-            batch = ranges(firsts[group], lengths)
+            batch = ranges(tokens.firsts[group], lengths)
             embedded = by_form[tokens.form[batch]] + self._summed(codes[batch])
             scores[batch], _ = network.forward(self.weights, embedded, crf.Packing(lengths))
         return scores
@@ -130,9 +135,9 @@ class FastModel:
     def _rows(self, tokens: Tokens) -> Ints:
         """For each form, the embeddings of its word and then of the word's parts."""
         words = np.full(len(tokens.forms), _UNKNOWN)
-        known, rows = find(self.vocabulary, _hashed(tokens.plain))
+        known, rows = find(self.vocabulary, hashed(tokens.plain))
         words[known] += 1 + rows
-        parts = _hashed(
+        parts = hashed(
             part
             for word in tokens.plain
             for part in (
@@ -144,9 +149,6 @@ class FastModel:
             )
         )
         return np.column_stack([words, CUE_CODES + parts.reshape(-1, 5) % _PARTS])
-
-
-_KEPT = np.float32(0.8)
 
 
 class _Adam:
@@ -161,7 +163,3 @@ class _Adam:
         # The floor keeps the average clear of denormal numbers, which are slow.
         square = self._square[rows] = 0.99 * self._square[rows] + 0.01 * gradient**2 + 1e-8
         self._values[rows] -= rate * mean / np.sqrt(square)
-
-
-def _hashed(words: Iterable[str]) -> Keys:
-    return np.array([crc32(word.encode()) for word in words], np.uint32)

@@ -25,7 +25,7 @@ def cues(tokens: Tokens, lexicon: Lexicon, own: Spans | None = None) -> Ints:
     A capital means more in a sentence than in A Headline, so the code includes the window's style.
     """
     shape = np.array([_shape(form.lstrip()) for form in tokens.forms], np.int64)[tokens.form]
-    firsts = np.cumsum(tokens.lengths) - tokens.lengths
+    firsts = tokens.firsts
     spaced = np.array([form[0].isspace() for form in tokens.forms], bool)[tokens.form]
     spaced[firsts] = True
     later = np.ones(len(shape), bool)
@@ -57,12 +57,18 @@ class Lesson:
 
 
 def lessons(
-    posts: Sequence[LabelledPost], lexicon: Lexicon, batch_size: int, rng: np.random.Generator, sizes: Callable[[Tokens], Ints] = lambda tokens: tokens.lengths,
+    posts: Sequence[LabelledPost],
+    lexicon: Lexicon,
+    batch_size: int,
+    rng: np.random.Generator,
+    sizes: Callable[[Tokens], Ints] = lambda tokens: tokens.lengths,
 ) -> Iterator[Lesson]:
     """One pass over ``posts``, in batches of about ``batch_size`` tokens.
 
     The pace rises to 1 over the first twentieth of the pass, and then falls to nothing.
     """
+    # A short pass takes smaller batches, so that it still has a few hundred steps.
+    batch_size = min(batch_size, max(64, sum(len(post.text) for post in posts) // 1500))
     for start in range(0, len(posts), _CHUNK):
         report("Training", start, len(posts))
         chunk = posts[start : start + _CHUNK]
@@ -71,13 +77,12 @@ def lessons(
         codes = cues(tokens, lexicon, spans)
         codes[(rng.random(len(tokens.lengths)) < _FORGETTING)[tokens.window], :-1] = NO_HINTS
         groups = like_lengths(sizes(tokens), batch_size)
-        firsts = np.cumsum(tokens.lengths) - tokens.lengths
         batches = []
         for number, group in enumerate(rng.permutation(len(groups))):
             done = (start + len(chunk) * (number + 0.5) / len(groups)) / len(posts)
             lengths = tokens.lengths[groups[group]]
             pace = min(done / 0.05, (1 - done) / 0.95)
-            batches.append((ranges(firsts[groups[group]], lengths), lengths, pace))
+            batches.append((ranges(tokens.firsts[groups[group]], lengths), lengths, pace))
         yield Lesson(tokens, codes, spans.tags(len(tokens.form)), batches)
     report("Training", len(posts), len(posts))
 

@@ -11,10 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from overheard.ner.taggers.crf import LABELS, Spans
-from overheard.ner.taggers.tokens import Arrays, Ints, Tokens, ranges, tokenise
+from overheard.ner.taggers.tokens import Arrays, Ints, Keys, Tokens, ranges, tokenise
 from overheard.sources.labelled import LabelledPost
-
-Keys = NDArray[np.uint32]
 
 _LONGEST = 8  # words
 _BASE = np.uint64(0x9E3779B97F4A7C15)

@@ -4,12 +4,15 @@ The adapter is a low-rank change to each of the encoder's linear layers (Hu et a
 embedding of each token's case and lexicon hints, and the layer that scores the tags.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
+from threading import Lock
 from typing import Any, Self
 
 import numpy as np
 import torch
+import transformers
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
@@ -18,6 +21,7 @@ from overheard.ner.taggers import crf
 from overheard.ner.taggers.lessons import CUE_CODES, cues, lessons, like_lengths
 from overheard.ner.taggers.lexicon import Lexicon
 from overheard.ner.taggers.tokens import Arrays, Ints, Tokens, ranges, tokenise
+from overheard.progress import report
 from overheard.records import Mention
 from overheard.sources.labelled import LabelledPost
 
@@ -27,6 +31,8 @@ _RANK = 16
 _STRENGTH = 2.0
 _PIECES = 5  # of one token, so that a whole window fits in the encoder's 512 positions
 _POSTS_AT_ONCE = 2048
+_PIECES_TO_TAG = 512
+_PIECES_TO_LEARN = 360
 
 
 class NeuralModel(nn.Module):
@@ -51,23 +57,22 @@ class NeuralModel(nn.Module):
         self.cue_projection = nn.Parameter(drawn(self.width, 32))
         self.head = nn.Parameter(drawn(crf.TAGS, 2 * self.width))
         self.head_bias = nn.Parameter(torch.zeros(crf.TAGS))
-        self._merged = False
+        self._merged, self._merging = False, Lock()
 
     def tag(self, texts: Sequence[str]) -> list[list[Mention]]:
-        self._merge(True)
+        self._merge()
         found = []
         for start in range(0, len(texts), _POSTS_AT_ONCE):
             chunk = texts[start : start + _POSTS_AT_ONCE]
             tokens = tokenise(chunk)
             pieces, codes = self._pieces(tokens), cues(tokens, self.lexicon)
-            firsts = np.cumsum(tokens.lengths) - tokens.lengths
-            widths = np.array(list(map(len, pieces)), np.int64)[tokens.form]
             scores = np.empty((len(tokens.form), crf.TAGS), np.float32)
-            for group in like_lengths(np.add.reduceat(widths, firsts), 512):
+            for group in like_lengths(self._sizes(tokens), _PIECES_TO_TAG):
                 lengths = tokens.lengths[group]
-                batch = ranges(firsts[group], lengths)
+                batch = ranges(tokens.firsts[group], lengths)
+                words = [pieces[form] for form in tokens.form[batch]]
                 with torch.inference_mode():
-                    scores[batch] = self([pieces[form] for form in tokens.form[batch]], codes[batch], lengths).numpy()
+                    scores[batch] = self(words, codes[batch], lengths).numpy()
             found += crf.decode(scores, tokens, chunk)
         return found
 
@@ -79,7 +84,9 @@ class NeuralModel(nn.Module):
         self, posts: Sequence[LabelledPost], rng: np.random.Generator, rate: float = 0.001
     ) -> None:
         """Take one pass of gradient descent over ``posts``."""
-        self._merge(False)
+        if self._merged:
+            self.encoder.load_state_dict(_fetch(self.encoder_name)[1].state_dict())
+            self._merged = False
         trained = list(self._adapter().values())
         optimiser = torch.optim.AdamW(trained, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
         hooks = [
@@ -87,7 +94,7 @@ class NeuralModel(nn.Module):
             for layer, down, up in zip(self.linears, self.down, self.up, strict=True)
         ]
         try:
-            for lesson in lessons(posts, self.lexicon, 320, rng, self._widths):
+            for lesson in lessons(posts, self.lexicon, _PIECES_TO_LEARN, rng, self._sizes):
                 pieces = self._pieces(lesson.tokens)
                 for batch, lengths, pace in lesson.batches:
                     # Hiding a few words teaches it to read their context.
@@ -97,8 +104,10 @@ class NeuralModel(nn.Module):
                         for form, hide in zip(lesson.tokens.form[batch], hidden, strict=True)
                     ]
                     scores = self(words, lesson.cues[batch], lengths)
-                    slope = crf.gradient(scores.detach().numpy(), lesson.tags[batch], crf.Packing(lengths))
-                    scores.backward(torch.from_numpy(slope / 320))
+                    slope = crf.gradient(
+                        scores.detach().numpy(), lesson.tags[batch], crf.Packing(lengths)
+                    )
+                    scores.backward(torch.from_numpy(slope / _PIECES_TO_LEARN))
                     nn.utils.clip_grad_norm_(trained, 1.0)
                     optimiser.param_groups[0]["lr"] = rate * pace
                     optimiser.step()
@@ -137,37 +146,40 @@ class NeuralModel(nn.Module):
     def from_arrays(cls, arrays: Arrays) -> Self:
         model = cls(str(arrays["encoder"]), Lexicon.from_arrays(arrays), np.random.default_rng(0))
         for name, values in model._adapter().items():
-            values.data = torch.from_numpy(arrays[name]).float()
+            values.data = torch.from_numpy(arrays[name].reshape(values.shape)).float()
         return model
 
     def _adapter(self) -> dict[str, nn.Parameter]:
         return {name: values for name, values in self.named_parameters() if values.requires_grad}
 
-    def _merge(self, merged: bool) -> None:
-        """Fold the adapter into the encoder's weights, which is quicker to run, or take it out."""
-        if merged == self._merged:
-            return
-        if merged:
-            self._originals = [layer.weight.data for layer in self.linears]
+    def _merge(self) -> None:
+        """Fold the adapter into the encoder's weights, which is quicker to run."""
+        with self._merging:
+            if self._merged:
+                return
             for layer, down, up in zip(self.linears, self.down, self.up, strict=True):
                 changed = torch.addmm(layer.weight.float(), up.data, down.data, alpha=_STRENGTH)
                 layer.weight.data = changed.to(layer.weight.dtype)
-        else:
-            for layer, original in zip(self.linears, self._originals, strict=True):
-                layer.weight.data = original
-        self._merged = merged
+            self._merged = True
 
     def _pieces(self, tokens: Tokens) -> list[list[int]]:
         """The encoder's word pieces for each form."""
-        if not tokens.forms:
-            return []
-        words = [" link" if plain == "://" else " &" if plain == "&" else " " * (form[0].isspace() or form[0].isalnum()) + form.strip()[:40].encode(errors="replace").decode() for form, plain in zip(tokens.forms, tokens.plain, strict=True)]
-        encoded = self.tokenizer(words, add_special_tokens=False)["input_ids"]
+        words = list(map(_spelling, tokens.forms, tokens.plain))
+        encoded = self.tokenizer(words, add_special_tokens=False)["input_ids"] if words else []
         return [ids[:_PIECES] or [self.tokenizer.unk_token_id] for ids in encoded]
 
-    def _widths(self, tokens: Tokens) -> Ints:
+    def _sizes(self, tokens: Tokens) -> Ints:
+        """The word pieces in each window, with the two that enclose it."""
         widths = np.array(list(map(len, self._pieces(tokens))), np.int64)[tokens.form]
-        return np.add.reduceat(widths, np.cumsum(tokens.lengths) - tokens.lengths)
+        return np.add.reduceat(widths, tokens.firsts) + 2
+
+
+def _spelling(form: str, plain: str) -> str:
+    """A token as the encoder knows it best: a word always follows a space."""
+    if plain in ("://", "&"):
+        return " link" if plain == "://" else " &"
+    space = " " if form[0].isspace() or form[0].isalnum() else ""
+    return space + form.strip()[:40].encode(errors="replace").decode()
 
 
 def _adapted(
@@ -179,23 +191,43 @@ def _adapted(
 
 
 def _fetch(name: str) -> tuple[Any, Any]:
-    """The tokenizer and the encoder, from this machine if they were ever fetched before."""
+    """The tokenizer and the encoder. The hub is asked only if they are not on this machine."""
     # Where the processor has it, bfloat16 is about four times as quick; elsewhere it is slower.
     dtype = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
     def load(offline: bool) -> tuple[Any, Any]:
-        return (
-            AutoTokenizer.from_pretrained(name, local_files_only=offline),
-            AutoModel.from_pretrained(name, local_files_only=offline, dtype=dtype, attn_implementation="eager"),
+        where: dict[str, Any] = {"local_files_only": offline, "trust_remote_code": False}
+        encoder = AutoModel.from_pretrained(
+            name, dtype=dtype, use_safetensors=True, attn_implementation="eager", **where
         )
+        tokenizer = AutoTokenizer.from_pretrained(name, **where)
+        if len(tokenizer) < 100:  # what Transformers makes when the vocabulary is not there yet
+            raise OSError("its tokenizer has no vocabulary")
+        return tokenizer, encoder
 
-    try:
-        return load(offline=True)
-    except OSError:
+    with _quietly():
+        with suppress(OSError, ValueError):
+            return load(offline=True)
+        report(f"Fetching {name}", 0)
         try:
             return load(offline=False)
-        except OSError as error:
+        except (OSError, ValueError) as error:
             raise UnavailableError(
-                f"cannot fetch the encoder {name} from the Hugging Face hub: connect once, "
-                "or use --model fast"
+                f"Cannot get the encoder {name} from the Hugging Face hub. Check its name and "
+                "connect once, or use --model fast."
             ) from error
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Hold back Transformers' bars, and its warnings about the layers that we do not use."""
+    settings: Any = transformers.logging
+    verbosity, bars = settings.get_verbosity(), settings.is_progress_bar_enabled()
+    settings.set_verbosity_error()
+    settings.disable_progress_bar()
+    try:
+        yield
+    finally:
+        settings.set_verbosity(verbosity)
+        if bars:
+            settings.enable_progress_bar()

@@ -6,15 +6,17 @@ line of a post is tagged apart, and a long line in overlapping windows.
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
+Keys = NDArray[np.uint32]
 Floats = NDArray[np.float32]
 Arrays = dict[str, NDArray[Any]]  # a model as it is saved
 
@@ -37,7 +39,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _HASHTAG_JOINT = re.compile(r"(?<=#)(?=\w)|(?<=[a-z])(?=[A-Z\d])|(?<=\d)(?=[A-Z])")
-_LOOKALIKES = str.maketrans("’‘`´“”„«»–—―‐øłđ", "''''\"\"\"\"\"----old")
+_LOOKALIKES = str.maketrans("’‘`´“”„«»–—―‐øłđ", '\'\'\'\'"""""----old')
 
 
 @dataclass(frozen=True)
@@ -53,13 +55,22 @@ class Tokens:
     lengths: Ints  # by window
 
     @cached_property
+    def firsts(self) -> Ints:
+        """Each window's first token."""
+        return np.cumsum(self.lengths) - self.lengths
+
+    @cached_property
+    def line(self) -> Ints:
+        """A number for each token's line. Only a line's first window owns its first token."""
+        return np.cumsum(self.owned[self.firsts])[self.window]
+
+    @cached_property
     def window(self) -> Ints:
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
     @cached_property
     def plain(self) -> list[str]:
-        """Each form without the case, accents and typography that writers vary."""
-        return [_plain(form.lstrip()) for form in self.forms]
+        return [plain(form.lstrip()) for form in self.forms]
 
     def covering(self, spans: Sequence[tuple[int, int, int]]) -> tuple[Ints, Ints, Ints]:
         """Find (post, start, end) spans, given in order, in every window that holds them whole.
@@ -115,6 +126,10 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
 
 
+def hashed(words: Iterable[str]) -> Keys:
+    return np.array([crc32(word.encode()) for word in words], np.uint32)
+
+
 def _split(line: str) -> list[str]:
     forms: list[str] = _TOKEN.findall(line)
     if "#" not in line:
@@ -139,7 +154,8 @@ def _windows(forms: list[str]) -> Iterator[tuple[list[str], int, int, int]]:
         yield forms[first:], skipped, _MARGIN * bool(first), WINDOW
 
 
-def _plain(token: str) -> str:
+def plain(token: str) -> str:
+    """A token without the case, accents and typography that writers vary."""
     token = token.casefold()
     if token.startswith(("http://", "https://", "www.")):
         return "://"

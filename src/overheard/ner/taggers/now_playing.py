@@ -1,0 +1,37 @@
+"""Labelled "Now Playing" posts, made from a play log as the thesis's bot would have posted it."""
+
+import re
+from zlib import crc32
+
+import polars as pl
+
+from overheard.ner.catalogue import built_in_names
+from overheard.ner.credits import split_credits
+from overheard.ner.taggers.augment import Parts, post_of
+from overheard.sources.labelled import LabelledPost
+
+
+def now_playing_posts(plays: pl.DataFrame) -> list[LabelledPost]:
+    """One "Now Playing A, B - Title #a,#b URL" post for each distinct play that has a credit."""
+    posts = {}
+    for title, names in zip(plays["title"], contributors(plays), strict=True):
+        if not names:
+            continue
+        parts: Parts = [("Now Playing ", None)]
+        for name in names:
+            parts += [(name, "Contributor"), (", ", None)]
+        hashtags = ",".join("#" + re.sub(r"[\W_]", "", name.lower()) for name in names)
+        link = f"https://example.org/{crc32(title.encode()):x}"
+        parts[-1:] = [(" - ", None), (title, "Work"), (f" {hashtags} {link}", None)]
+        post = post_of(parts)
+        posts[post.text] = post
+    return list(posts.values())
+
+
+def contributors(plays: pl.DataFrame) -> list[list[str]]:
+    """The names credited in each play, composer first."""
+    credits = plays.select(pl.concat_list("composer", "performers", "artist").list.drop_nulls())
+    rows = credits.to_series().to_list()
+    distinct = list(dict.fromkeys(credit for row in rows for credit in row))
+    names = dict(zip(distinct, split_credits(distinct, built_in_names()), strict=True))
+    return [list(dict.fromkeys(name for credit in row for name in names[credit])) for row in rows]

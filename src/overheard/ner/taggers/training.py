@@ -1,0 +1,121 @@
+"""Train a tagger of any kind on a user's labelled posts."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from overheard.errors import InputError
+from overheard.ner.taggers.augment import names_in, retyped, swapped
+from overheard.ner.taggers.fast import FastModel
+from overheard.ner.taggers.lexicon import Lexicon
+from overheard.ner.taggers.tagger import (
+    KINDS,
+    Tagger,
+    load_tagger,
+    model_class,
+    read_tagger,
+    save_tagger,
+    text_hashes,
+)
+from overheard.sources.labelled import LabelledPost
+
+if TYPE_CHECKING:
+    from overheard.ner.taggers.neural import NeuralModel
+    from overheard.ner.taggers.thesis import Gazetteers, ThesisModel
+
+# By kind, and by whether it starts from nothing: passes, the fewest posts to see, and the rate.
+_PLANS = {
+    ("fast", False): (10, 3000, 0.001),
+    ("fast", True): (30, 20_000, 0.003),
+    ("neural", False): (3, 400, 0.0005),
+    ("neural", True): (6, 3000, 0.001),
+}
+
+
+def train_tagger(
+    posts: Sequence[LabelledPost],
+    folder: str | Path,
+    model: str | Path = "fast",
+    *,
+    scratch: bool = False,
+    epochs: int | None = None,
+    seed: int = 0,
+    encoder: str | None = None,
+    gazetteers: str | Path | None = None,
+    schedule: Iterable[str] = (),
+) -> Tagger:
+    """Teach ``posts`` to a copy of ``model``, save it in ``folder`` and return it.
+
+    With ``scratch`` the copy first forgets all that it knew; naming another ``encoder`` for a
+    neural model implies that. A thesis model always starts afresh but for its gazetteers, which a
+    ``gazetteers`` folder replaces and the contributors' names in ``schedule`` extend.
+    """
+    if not any(post.mentions for post in posts):
+        raise InputError("There is nothing to learn: no post has a Contributor or a Work.")
+    folder, schedule = Path(folder).expanduser(), list(schedule)
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder for the model.")
+    kind = str(model) if model in KINDS else load_tagger(model).kind
+    for option, given, needed in (
+        ("--encoder", encoder, "neural"),
+        ("--gazetteers", gazetteers, "thesis"),
+        ("--schedule", schedule, "thesis"),
+    ):
+        if given and kind != needed:
+            raise InputError(f"{option} is only for --model {needed}, and this one is {kind}.")
+
+    taught = text_hashes([post.text for post in posts])
+    if kind == "thesis":
+        lists = thesis_gazetteers(model, gazetteers, schedule)
+        fitted = cast("type[ThesisModel]", model_class(kind)).fit(posts, lists)
+        save_tagger(folder, kind, fitted, taught)
+        return load_tagger(folder)
+
+    rng, fresh = np.random.default_rng(seed), scratch or encoder is not None
+    network: FastModel | NeuralModel
+    if fresh:
+        network = FastModel.blank(rng) if kind == "fast" else _blank_neural(encoder, rng)
+        network.study(posts)
+    else:
+        start = read_tagger(model)
+        network = cast("FastModel | NeuralModel", start.model)
+        # Counting a post's names twice would let them hint at themselves in training.
+        known = np.isin(taught, start.taught)
+        network.study([post for post, counted in zip(posts, known, strict=True) if not counted])
+        taught = np.concatenate([taught, start.taught])
+    passes, fewest, rate = _PLANS[kind, fresh]
+    passes = epochs or max(passes, min(-(-fewest // len(posts)), 10 * passes))
+    network.learn(rehearsal(posts, passes, Random(seed)), rng, rate)
+    save_tagger(folder, kind, network, taught)
+    return load_tagger(folder)
+
+
+def rehearsal(posts: Sequence[LabelledPost], passes: int, rng: Random) -> list[LabelledPost]:
+    """``posts`` several times over, shuffled, and now and then retyped or with other names."""
+    names = names_in(posts)
+
+    def varied(post: LabelledPost) -> LabelledPost:
+        post = swapped(post, names, rng) if rng.random() < 0.15 else post
+        return retyped(post, rng) if rng.random() < 0.35 else post
+
+    return [varied(post) for _ in range(passes) for post in rng.sample(posts, len(posts))]
+
+
+def thesis_gazetteers(
+    model: str | Path, folder: str | Path | None, schedule: Iterable[str]
+) -> "Gazetteers":
+    """The word lists in ``folder``, or else those of a thesis model, with a schedule's names."""
+    known = cast("ThesisModel", load_tagger(model).model).gazetteers
+    from overheard.ner.taggers.thesis import read_gazetteers, with_schedule
+
+    return with_schedule(read_gazetteers(Path(folder)) if folder else known, schedule)
+
+
+def _blank_neural(encoder: str | None, rng: np.random.Generator) -> "NeuralModel":
+    model_class("neural")
+    from overheard.ner.taggers.neural import ENCODER, NeuralModel
+
+    return NeuralModel(encoder or ENCODER, Lexicon(), rng)

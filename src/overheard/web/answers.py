@@ -1,0 +1,63 @@
+"""Each answer comes from one state of the collection, and is reused while that state lasts."""
+
+import secrets
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+
+from fastapi import Request, Response
+
+from overheard.collection import Collection
+
+MAX_KEPT_BYTES = 64_000_000
+_BYTES_PER_ENTRY = 1_000  # about what a response takes beyond its body and query
+
+
+class Answers:
+    """The most recently used responses of one revision. Threads may share it."""
+
+    def __init__(self, collection: Collection) -> None:
+        self._collection = collection
+        self._run = secrets.token_hex(4)  # a restart may bring another version or model
+        self._lock = threading.Lock()
+        self._etag = ""
+        self._kept: OrderedDict[Hashable, tuple[Response, int]] = OrderedDict()
+        self._bytes = 0
+
+    def get(self, request: Request, build: Callable[[Collection], Response]) -> Response:
+        query = request.scope["query_string"]
+        key = (request.scope["path"], query)
+        with self._collection.snapshot() as pinned:
+            etag = f'"{pinned.revision()}-{self._run}"'
+            headers = {"ETag": etag, "Cache-Control": "private, no-cache"}
+            if etag in request.headers.get("if-none-match", ""):
+                return Response(status_code=304, headers=headers)
+            if response := self._recall(etag, key):
+                return response
+            response = build(pinned)
+        response.headers.update(headers)
+        self._keep(etag, key, response, len(response.body) + len(query) + _BYTES_PER_ENTRY)
+        return response
+
+    def _recall(self, etag: str, key: Hashable) -> Response | None:
+        with self._lock:
+            if etag != self._etag:
+                self._etag, self._kept, self._bytes = etag, OrderedDict(), 0
+            if key not in self._kept:
+                return None
+            self._kept.move_to_end(key)
+            return self._kept[key][0]
+
+    def _keep(self, etag: str, key: Hashable, response: Response, size: int) -> None:
+        with self._lock:
+            if etag == self._etag and key not in self._kept:
+                self._kept[key] = response, size
+                self._bytes += size
+                while self._bytes > MAX_KEPT_BYTES:
+                    self._bytes -= self._kept.popitem(last=False)[1][1]
+
+
+def answer(request: Request, build: Callable[[Collection], Response]) -> Response:
+    """What ``build`` makes of the collection as it is now. Only the URL may affect it."""
+    answers: Answers = request.app.state.answers
+    return answers.get(request, build)

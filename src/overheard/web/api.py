@@ -1,0 +1,296 @@
+"""The JSON API. A handler's docstring is its entry in the OpenAPI description."""
+
+from collections.abc import Callable
+from datetime import date
+from typing import Annotated, Any, Literal
+
+import orjson
+import polars as pl
+from fastapi import APIRouter, Query, Request, Response
+
+from overheard.collection import Collection
+from overheard.errors import NotFoundError, UnavailableError
+from overheard.indexer.term_sets import ALL_TERMS
+from overheard.search.weighting import Weighting
+from overheard.web import schemas
+from overheard.web.answers import answer
+from overheard.web.schemas import (
+    Depth,
+    Listed,
+    Method,
+    Name,
+    Offset,
+    Ranked,
+    Rows,
+    Terms,
+    Time,
+    Within,
+    Word,
+    Words,
+    Zone,
+)
+
+_FAILURES = {
+    400: "A value cannot be used.",
+    401: "The server has a token, and the request does not.",
+    404: "No such collection, artist, term set, play or day.",
+    422: "A parameter is missing, of the wrong type or out of bounds.",
+    503: "The collection cannot be read now.",
+}
+router = APIRouter(
+    prefix="/api",
+    responses={
+        status: {"description": meaning, "model": schemas.Failure}
+        for status, meaning in _FAILURES.items()
+    },
+)
+
+
+def _json(content: Any) -> Response:
+    return Response(orjson.dumps(content, option=orjson.OPT_UTC_Z), media_type="application/json")
+
+
+def _rows(rows: pl.DataFrame, next_offset: int | None = None) -> Response:
+    return _json({"rows": rows.to_dicts(), "next_offset": next_offset})
+
+
+def _whole(request: Request, ask: Callable[[Collection], pl.DataFrame]) -> Response:
+    return answer(request, lambda collection: _rows(ask(collection)))
+
+
+def _paged(
+    request: Request, n: int, offset: int, ask: Callable[[Collection], pl.DataFrame]
+) -> Response:
+    def build(collection: Collection) -> Response:
+        rows = ask(collection)
+        return _rows(rows.slice(offset, n), offset + n if n and rows.height > offset + n else None)
+
+    return answer(request, build)
+
+
+@router.get("/health", response_model=schemas.Health)
+def health(request: Request) -> Response:
+    """Whether the collection, if there is one yet, can be read. Needs no token."""
+    try:
+        request.app.state.collection.revision()
+    except NotFoundError:
+        pass
+    except UnavailableError:
+        # Anyone may ask, so the reason, which names the collection's place, is left out.
+        raise UnavailableError("The collection cannot be read. /api/info says why.") from None
+    return _json({"status": "ok"})
+
+
+@router.get("/info", response_model=schemas.Info)
+def info(request: Request) -> Response:
+    """What the collection holds."""
+    return answer(request, lambda collection: _json(collection.info().row(0, named=True)))
+
+
+@router.get("/search", response_model=Rows[schemas.FoundArtist | schemas.FoundPost])
+def search(
+    request: Request,
+    q: Words,
+    within: Within = "artists",
+    terms: Terms = ALL_TERMS,
+    artist: Word = None,
+    since: Time = None,
+    until: Time = None,
+    tz: Zone = None,
+    n: Ranked = 10,
+    offset: Depth = 0,
+) -> Response:
+    """Artists or posts that hold all the plain words, best first."""
+    depth = min(offset + n + 1, max(offset + n, schemas.MAX_DEPTH + 1))
+    return _paged(
+        request,
+        n,
+        offset,
+        lambda collection: collection.search(
+            q, within, terms=terms, artist=artist, since=since, until=until, tz=tz, n=depth
+        ),
+    )
+
+
+@router.get("/similar", response_model=Rows[schemas.Neighbour])
+def similar(
+    request: Request,
+    artist: Name,
+    method: Method = "default",
+    terms: Word = None,
+    weighting: Weighting | None = None,
+    n: Ranked = 10,
+) -> Response:
+    """The artists most like one, with the reasons."""
+    return _whole(
+        request,
+        lambda collection: collection.similar(
+            artist, method=method, terms=terms, weighting=weighting, n=n
+        ),
+    )
+
+
+@router.get("/tags", response_model=Rows[schemas.Tag])
+def tags(
+    request: Request,
+    artist: Name,
+    method: Method = "default",
+    terms: Word = None,
+    weighting: Weighting | None = None,
+    n: Ranked = 10,
+) -> Response:
+    """What listeners call an artist."""
+    return _whole(
+        request,
+        lambda collection: collection.tags(
+            artist, method=method, terms=terms, weighting=weighting, n=n
+        ),
+    )
+
+
+@router.get("/profile", response_model=Rows[schemas.Term])
+def profile(
+    request: Request,
+    artist: Name,
+    terms: Terms = ALL_TERMS,
+    weighting: Weighting = "tfidf",
+    n: Listed = 10,
+) -> Response:
+    """The heaviest terms in an artist's posts."""
+    return _whole(
+        request,
+        lambda collection: collection.profile(artist, terms=terms, weighting=weighting, n=n),
+    )
+
+
+@router.get("/artists", response_model=Rows[schemas.Artist])
+def artists(request: Request, n: Listed = 100, offset: Offset = 0) -> Response:
+    """The known artists, by name."""
+    return _paged(request, n, offset, lambda collection: collection.artists())
+
+
+@router.get("/suggest", response_model=Rows[schemas.Artist])
+def suggest(request: Request, q: Name, n: Ranked = 10) -> Response:
+    """Artists whose names start like this, or are spelt like it."""
+    return _whole(request, lambda collection: collection.suggest(q, n=n))
+
+
+@router.get("/posts", response_model=Rows[schemas.Post])
+def posts(request: Request, artist: Name, n: Listed = 100, offset: Offset = 0) -> Response:
+    """An artist's posts, newest first."""
+
+    def build(collection: Collection) -> Response:
+        rows = collection.posts(artist, n=n + 1, offset=offset)
+        return _rows(rows.head(n), offset + n if 0 < n < rows.height else None)
+
+    return answer(request, build)
+
+
+@router.get("/activity", response_model=Rows[schemas.Activity])
+def activity(request: Request, artist: Name) -> Response:
+    """An artist's posts over time."""
+    return _whole(request, lambda collection: collection.activity(artist))
+
+
+@router.get("/trends", response_model=Rows[schemas.PeriodTrend | schemas.PlaceTrend])
+def trends(
+    request: Request,
+    by: Literal["day", "week", "place"] = "day",
+    artist: Word = None,
+    since: Time = None,
+    until: Time = None,
+    tz: Zone = None,
+    rising: bool = False,
+    n: Listed = 100,
+    offset: Offset = 0,
+) -> Response:
+    """The most discussed, or fastest rising, artists of each period or place."""
+    return _paged(
+        request,
+        n,
+        offset,
+        lambda collection: collection.trends(
+            by, artist=artist, since=since, until=until, tz=tz, rising=rising
+        ),
+    )
+
+
+@router.get("/map", response_model=Rows[schemas.Point])
+def map(request: Request, n: Listed = 100, offset: Offset = 0) -> Response:
+    """A place on a plane for each artist, near those that are similar."""
+    return _paged(request, n, offset, lambda collection: collection.map())
+
+
+@router.get("/entities", response_model=Rows[schemas.Entity])
+def entities(
+    request: Request, text: Annotated[str, Query(max_length=schemas.MAX_TEXT_LENGTH)]
+) -> Response:
+    """The Contributors and Works in a text. Offsets count code points."""
+    return _rows(request.app.state.collection.entities([text], model=request.app.state.model))
+
+
+@router.post(
+    "/entities",
+    response_model=Rows[schemas.Entity],
+    responses={413: {"description": "The body is too large."}},
+)
+def entities_of_texts(request: Request, body: schemas.Texts) -> Response:
+    """The same for several texts, sent as {"texts": [...]}; post_id numbers them from 1."""
+    return _rows(request.app.state.collection.entities(body.texts, model=request.app.state.model))
+
+
+@router.get("/plays", response_model=Rows[schemas.Play])
+def plays(
+    request: Request,
+    station: Word = None,
+    since: Time = None,
+    until: Time = None,
+    tz: Zone = None,
+    n: Listed = 100,
+    offset: Offset = 0,
+) -> Response:
+    """The tracks that were on air, each with its number of posts."""
+    return _paged(
+        request,
+        n,
+        offset,
+        lambda collection: collection.plays(station=station, since=since, until=until, tz=tz),
+    )
+
+
+@router.get("/links", response_model=Rows[schemas.Link])
+def links(
+    request: Request,
+    method: Literal["default", "thesis"] = "default",
+    play: Word = None,
+    station: Word = None,
+    n: Listed = 100,
+    offset: Offset = 0,
+) -> Response:
+    """Which play each post is about."""
+    return _paged(
+        request,
+        n,
+        offset,
+        lambda collection: collection.links(method=method, play=play, station=station),
+    )
+
+
+@router.get("/days", response_model=Rows[schemas.Day])
+def days(request: Request, n: Listed = 100, offset: Offset = 0) -> Response:
+    """The days on which each station has plays, by its own clock."""
+    return _paged(request, n, offset, lambda collection: collection.days())
+
+
+@router.get("/reactions", response_model=Rows[schemas.Reaction])
+def reactions(
+    request: Request,
+    station: Word = None,
+    day: date | None = None,
+    n: Listed = 100,
+    offset: Offset = 0,
+) -> Response:
+    """A station's day: a row for each post about a track, or one for a track with none."""
+    return _paged(
+        request, n, offset, lambda collection: collection.station_day(station, day).rows()
+    )

@@ -1,0 +1,72 @@
+"""The application: pages, the API, and what a failure looks like in each."""
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
+
+from overheard._version import __version__
+from overheard.collection import Collection
+from overheard.errors import InputError, NotFoundError, OverheardError
+from overheard.web import api, pages
+from overheard.web.answers import Answers
+from overheard.web.guard import Guard, checked_token
+
+#: The most that a body, or a URL with its headers, may hold.
+MAX_REQUEST_BYTES = 1_000_000
+
+
+def create_app(collection: Collection, *, token: str | None = None, model: str = "fast") -> ASGIApp:
+    """An ASGI application that answers only localhost or, given a ``token``, those who have it."""
+    app = FastAPI(
+        title="Overheard",
+        version=__version__,
+        summary="What listeners post about music, as a searchable index. Nothing here writes.",
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # these two load scripts from other hosts
+        redoc_url=None,
+        redirect_slashes=False,
+        max_body_size=MAX_REQUEST_BYTES,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.collection = collection
+    app.state.answers = Answers(collection)
+    app.state.model = model
+    for kind in (OverheardError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _failure)
+    app.include_router(api.router)
+    app.include_router(pages.router)
+    app.mount("/static", StaticFiles(packages=[("overheard.web", "static")]))
+    return Guard(app, checked_token(token))
+
+
+def _failure(request: Request, error: Exception) -> Response:
+    status, detail = _explained(error)
+    if request.scope["path"].startswith("/api/"):
+        response: Response = JSONResponse({"detail": detail}, status)
+    elif isinstance(error, NotFoundError) and not request.app.state.collection.exists():
+        response = pages.welcome(request)
+    else:
+        response = pages.failure(request, status, detail)
+    response.headers.update(getattr(error, "headers", None) or {})
+    return response
+
+
+def _explained(error: Exception) -> tuple[int, str]:
+    if isinstance(error, RequestValidationError):
+        problems = (
+            f"{'.'.join(map(str, problem['loc'][1:])) or 'body'}: {problem['msg']}."
+            for problem in error.errors()[:5]
+        )
+        status, detail = 422, " ".join(problems)
+    elif isinstance(error, HTTPException):
+        status, detail = error.status_code, error.detail
+        if status == 404:
+            detail = "Nothing is at this address."
+    elif isinstance(error, InputError):
+        status, detail = 400, str(error)
+    else:
+        status, detail = 404 if isinstance(error, NotFoundError) else 503, str(error)
+    return status, detail.encode(errors="replace").decode()

@@ -1,0 +1,194 @@
+"""What the API takes and gives. Rows have the command line's fields."""
+
+from datetime import date, datetime
+from typing import Annotated, Generic, Literal, TypeVar
+
+from fastapi import Query
+from pydantic import BaseModel, ConfigDict, Field
+
+from overheard.records import Label
+from overheard.search.query import MAX_QUERY_LENGTH
+
+MAX_RANKED = 100
+MAX_LISTED = 1_000
+MAX_DEPTH = 1_000  # how far a search can be paged
+MAX_TEXT_LENGTH = 20_000
+MAX_TEXTS = 100
+
+Name = Annotated[str, Query(max_length=MAX_QUERY_LENGTH, description="A name or alias.")]
+Word = Annotated[str | None, Query(max_length=MAX_QUERY_LENGTH)]
+Words = Annotated[
+    str, Query(max_length=MAX_QUERY_LENGTH, description='Words, "a phrase", -without, a OR b.')
+]
+Within = Annotated[Literal["artists", "posts"], Query(alias="in")]
+Terms = Annotated[str, Query(max_length=100, description="A term set.")]
+Time = Annotated[str | None, Query(max_length=100, description="An ISO 8601 date or time.")]
+Zone = Annotated[str | None, Query(max_length=100, description="For times that name no zone.")]
+Ranked = Annotated[int, Query(ge=0, le=MAX_RANKED)]
+Listed = Annotated[int, Query(ge=0, le=MAX_LISTED)]
+Depth = Annotated[int, Query(ge=0, le=MAX_DEPTH)]
+Offset = Annotated[int, Query(ge=0, le=1_000_000_000)]
+Method = Literal["default", "paper"]  # the neural one would let a request start a download
+
+Row = TypeVar("Row")
+
+
+class Rows(BaseModel, Generic[Row]):
+    rows: list[Row]
+    next_offset: int | None = Field(description="The offset of the next page, if there is one.")
+
+
+class Failure(BaseModel):
+    detail: str
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+
+
+class Texts(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    texts: list[Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]] = Field(max_length=MAX_TEXTS)
+
+
+class Info(BaseModel):
+    engine: str
+    posts: int
+    artists: int
+    plays: int
+    term_sets: list[str]
+
+
+class Artist(BaseModel):
+    artist: str
+    genre: str | None
+    aliases: list[str]
+    mbid: str | None
+    posts: int
+
+
+class FoundArtist(BaseModel):
+    artist: str
+    score: float
+    snippet: str
+
+
+class FoundPost(BaseModel):
+    id: str
+    text: str
+    created_at: datetime | None
+    score: float
+    source: str
+
+
+class Post(BaseModel):
+    id: str
+    text: str
+    created_at: datetime | None
+    author: str | None
+    source: str
+
+
+class Activity(BaseModel):
+    period: datetime
+    unit: Literal["hour", "day", "week", "month", "year"]
+    posts: int
+
+
+class Term(BaseModel):
+    term: str
+    tf: int
+    df: int
+    weight: float
+
+
+class Neighbour(BaseModel):
+    artist: str
+    similar: str
+    rank: int
+    score: float
+    because: list[str]
+
+
+class Tag(BaseModel):
+    artist: str
+    tag: str
+    rank: int
+    score: float
+
+
+class PeriodTrend(BaseModel):
+    artist: str
+    period: date
+    posts: int
+    expected: float | None
+    rise: float | None
+
+
+class PlaceTrend(BaseModel):
+    artist: str
+    place: str
+    posts: int
+    expected: float
+    rise: float
+
+
+class Point(BaseModel):
+    artist: str
+    x: float
+    y: float
+    posts: int
+    group: str | None
+
+
+class Entity(BaseModel):
+    post_id: str
+    start: int
+    end: int
+    text: str
+    label: Label
+    name: str | None
+    score: float
+
+
+class Play(BaseModel):
+    id: str
+    station: str | None
+    start: datetime
+    end: datetime
+    title: str
+    contributors: list[str]
+    posts: int
+    zone: str | None
+
+
+class Link(BaseModel):
+    post_id: str
+    play_id: str
+    score: float
+    because: str
+    source: str
+    station: str | None
+
+
+class Day(BaseModel):
+    station: str | None
+    day: date
+    plays: int
+
+
+class Reaction(BaseModel):
+    play_id: str
+    station: str | None
+    start: datetime
+    local_start: str
+    title: str
+    contributors: list[str]
+    posts: int
+    post_id: str | None
+    created_at: datetime | None
+    author: str | None
+    text: str | None
+    score: float | None
+    because: str | None

@@ -1,0 +1,141 @@
+// Zoom and move the map. Dots are placed in per cent of an inner plane, so enlarging the plane
+// spreads them and leaves their size alone. The view is kept in the URL, to be shared.
+
+const MAX_ZOOM = 60;
+const MAX_LABELS = 120;
+const LABEL_HEIGHT = 17;
+
+const frame = document.getElementById("window");
+const plane = document.getElementById("plane");
+const labels = document.getElementById("labels");
+const dots = [...plane.children].map((link) => {
+  const number = (name) => parseFloat(link.lastElementChild.getAttribute(name));
+  return { link, name: link.dataset.name, x: number("cx") / 100, y: number("cy") / 100, radius: number("r") };
+});
+const chosen = dots.find((dot) => dot.link.matches(".chosen"));
+const byImportance = chosen ? [chosen, ...dots.filter((dot) => dot !== chosen)] : dots;
+const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = `500 12px ${getComputedStyle(frame).fontFamily}`;
+
+// The point of the plane at the middle of the frame, and how many frames wide the plane is.
+const view = { x: 0.5, y: 0.5, zoom: 1 };
+let pendingDraw, pendingSave;
+
+function svg(name, attributes) {
+  const made = document.createElementNS(frame.namespaceURI, name);
+  for (const attribute of Object.entries(attributes)) made.setAttribute(...attribute);
+  return made;
+}
+
+// Name the most discussed artists in view, passing over any whose name would cover another.
+function label(width, height) {
+  const boxes = [];
+  const named = [];
+  for (const dot of byImportance) {
+    const x = ((dot.x - view.x) * view.zoom + 0.5) * width;
+    const y = ((dot.y - view.y) * view.zoom + 0.5) * height;
+    if (x < 0 || x > width || y < 8 || y > height - 8 || dot.link.matches(".dimmed")) continue;
+    dot.length ??= ruler.measureText(dot.name).width;
+    const fitsRight = x + dot.radius + dot.length + 8 < width;
+    const left = fitsRight ? x + dot.radius + 3 : x - dot.radius - 3 - dot.length;
+    const right = left + dot.length;
+    if (boxes.some((box) => left < box.right + 14 && right + 14 > box.left && Math.abs(y - box.y) < LABEL_HEIGHT)) continue;
+
+    boxes.push({ left, right, y });
+    const link = svg("a", { href: dot.link.getAttribute("href"), class: dot === chosen ? "chosen" : "" });
+    link.appendChild(svg("text", { x: left, y: y + 4 })).append(dot.name);
+    named.push(link);
+    if (named.length >= Math.min(MAX_LABELS, (width * height * Math.sqrt(view.zoom)) / 12000)) break;
+  }
+  labels.replaceChildren(...named);
+}
+
+function draw() {
+  const { clientWidth: width, clientHeight: height } = frame;
+  plane.setAttribute("x", (0.5 - view.x * view.zoom) * width);
+  plane.setAttribute("y", (0.5 - view.y * view.zoom) * height);
+  plane.setAttribute("width", view.zoom * width);
+  plane.setAttribute("height", view.zoom * height);
+  label(width, height);
+}
+
+const within = (value, low, high) => Math.min(Math.max(value, low), high);
+
+function moveTo(x, y, zoom) {
+  Object.assign(view, { x: within(x, 0, 1), y: within(y, 0, 1), zoom: within(zoom, 1, MAX_ZOOM) });
+  cancelAnimationFrame(pendingDraw);
+  pendingDraw = requestAnimationFrame(draw);
+  clearTimeout(pendingSave);
+  const place = [view.x, view.y, view.zoom].map((number) => +number.toFixed(4));
+  pendingSave = setTimeout(() => history.replaceState(null, "", `${location.href.split("#")[0]}#${place}`), 200);
+}
+
+function pan(right, down) {
+  moveTo(view.x + right / frame.clientWidth / view.zoom, view.y + down / frame.clientHeight / view.zoom, view.zoom);
+}
+
+// Zoom about the middle, or about a point on the screen, which stays where it is.
+function zoomBy(factor, about) {
+  const box = frame.getBoundingClientRect();
+  const zoom = within(view.zoom * factor, 1, MAX_ZOOM);
+  const shift = 1 / view.zoom - 1 / zoom;
+  const right = about ? (about.clientX - box.left) / box.width - 0.5 : 0;
+  const down = about ? (about.clientY - box.top) / box.height - 0.5 : 0;
+  moveTo(view.x + right * shift, view.y + down * shift, zoom);
+}
+
+const pointers = new Map();
+const apart = (one, other) => Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY);
+
+frame.addEventListener("pointerdown", (event) => event.button === 0 && pointers.set(event.pointerId, event));
+frame.addEventListener("pointermove", (event) => {
+  const last = pointers.get(event.pointerId);
+  // A hand that trembles during a click is not dragging.
+  if (!last || (!frame.hasPointerCapture(event.pointerId) && apart(event, last) < 5)) return;
+  frame.setPointerCapture(event.pointerId);
+  const other = [...pointers.values()].find((pointer) => pointer !== last);
+  if (other) zoomBy(apart(event, other) / (apart(last, other) || 1), other);
+  else pan(last.clientX - event.clientX, last.clientY - event.clientY);
+  pointers.set(event.pointerId, event);
+});
+for (const ending of ["pointerup", "pointercancel"]) addEventListener(ending, (event) => pointers.delete(event.pointerId));
+frame.addEventListener("dragstart", (event) => event.preventDefault());
+frame.addEventListener("wheel", (event) => {
+  event.preventDefault();
+  zoomBy(Math.exp(-within(event.deltaY, -100, 100) / 300), event);
+});
+
+const keys = {
+  ArrowLeft: () => pan(-80, 0),
+  ArrowRight: () => pan(80, 0),
+  ArrowUp: () => pan(0, -80),
+  ArrowDown: () => pan(0, 80),
+  "+": () => zoomBy(1.6),
+  "=": () => zoomBy(1.6),
+  "-": () => zoomBy(1 / 1.6),
+  0: () => moveTo(0.5, 0.5, 1),
+};
+frame.addEventListener("keydown", (event) => {
+  if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  frame.focus();
+  keys[event.key]();
+});
+document.getElementById("zoom-in").onclick = keys["+"];
+document.getElementById("zoom-out").onclick = keys["-"];
+document.getElementById("zoom-reset").onclick = keys[0];
+
+const groups = [...document.querySelectorAll(".legend button")];
+for (const group of groups) {
+  group.onclick = () => {
+    group.ariaPressed = String(group.ariaPressed !== "true");
+    const picked = groups.filter((one) => one.ariaPressed === "true").map((one) => `.${one.className}`).join();
+    for (const { link } of dots) link.classList.toggle("dimmed", Boolean(picked) && !link.matches(picked));
+    draw();
+  };
+}
+
+const shared = location.hash.slice(1).split(",").map(Number);
+if (shared.length === 3 && shared.every(Number.isFinite)) moveTo(...shared);
+else if (chosen) moveTo(chosen.x, chosen.y, Math.sqrt(dots.length) / 6);
+new ResizeObserver(draw).observe(frame.parentElement);

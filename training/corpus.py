@@ -1,0 +1,135 @@
+"""The public data that the shipped taggers learn from, under our two labels."""
+
+import csv
+import gzip
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from random import Random
+from zlib import crc32
+
+import orjson
+
+from overheard.ner.taggers.augment import post_of
+from overheard.sources.labelled import LabelledPost, read_labelled
+
+_NAME = r"[^\W_](?:(?! - | by | vs| x | f(?:ea)?t)[^\"“()\[\]|:*>–—]){1,40}?"
+_CREDIT = re.compile(
+    rf"(?:[\d.)*> ]*[.)*>] ?)?(?:\[[^]]*\] ?)?(?P<artist>{_NAME})(?: f(?:ea)?t\.? .{{2,30}}?)?"
+    rf" ?(?:-|--|–|—) [\"“']?(?P<title>{_NAME})[\"”']?(?: ?[(\[].*| f(?:ea)?t\.? .*)?",
+    re.IGNORECASE,
+)
+_MUSICAL = re.compile(r"\b(album|song|single|singer|band|composer|pianist|guitar|rapper|music)")
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The data sets under one folder, each in a subfolder of its usual name."""
+
+    folder: Path
+
+    @cached_property
+    def _reddit(self) -> list[tuple[LabelledPost, bool]]:
+        path = self.folder / "reddit-entities/train.jsonl"
+        threads = [_thread(orjson.loads(line)) for line in path.read_bytes().splitlines()]
+        held_out = (crc32(thread.encode()) % 8 == 0 for thread in threads)
+        return list(zip(read_labelled(path).posts, held_out, strict=True))
+
+    @property
+    def reddit(self) -> list[LabelledPost]:
+        return [post for post, held_out in self._reddit if not held_out]
+
+    @property
+    def reddit_held_out(self) -> list[LabelledPost]:
+        """An eighth of the training threads, for choosing settings. Only the last stage sees it."""
+        return [post for post, held_out in self._reddit if held_out]
+
+    def musicreconer(self, fold: int, part: str) -> list[LabelledPost]:
+        return read_labelled(self.folder / f"musicreconer/fold{fold}/{part}.bio").posts
+
+    @cached_property
+    def unlabelled(self) -> dict[str, str]:
+        """Each distinct text with its subreddit, leaving out every labelled post."""
+        labelled = [
+            orjson.loads(line)
+            for part in ("train", "dev")
+            for line in (self.folder / f"reddit-entities/{part}.jsonl").read_bytes().splitlines()
+        ]
+        threads = set(map(_thread, labelled))
+        texts = {row["text"].casefold() for row in labelled}
+        with gzip.open(self.folder / "reddit-unlabelled/posts.jsonl.gz") as lines:
+            rows = list(map(orjson.loads, lines))
+        return {
+            row["text"]: row["channel"]
+            for row in rows
+            if _thread(row) not in threads and row["text"].casefold() not in texts
+        }
+
+    @cached_property
+    def credits(self) -> dict[str, LabelledPost]:
+        """Unlabelled posts that read "Artist - Title", labelled by that rule."""
+        found = {}
+        for text in self.unlabelled:
+            match = _CREDIT.fullmatch(text)
+            if match and all(map(_is_name_like, match.groups())):
+                (a, b), (c, d) = match.span("artist"), match.span("title")
+                parts = [text[:a], text[a:b], text[b:c], text[c:d], text[d:]]
+                found[text] = post_of(
+                    zip(parts, [None, "Contributor", None, "Work", None], strict=True)
+                )
+        return found
+
+    @cached_property
+    def other_sets(self) -> list[LabelledPost]:
+        """What the general and voice-command sets say about music, and some of what they do not."""
+        wikipedia = self._columns("multiconer2-en/train.bio", "multiconer2-en/dev.bio")
+        musicians = self._columns("multiconer2-en/train.bio", "multiconer2-en/dev.bio", Artist="O")
+        about_music = [
+            post
+            for post, certain in zip(wikipedia, musicians, strict=True)
+            if certain.mentions or (post.mentions and _MUSICAL.search(post.text))
+        ]
+        # People, groups and creative works in the tweets may or may not be musical.
+        doubtful = dict.fromkeys(["person", "group", "creative-work"], "Work")
+        tweets = self._columns("wnut17/train.bio", "wnut17/dev.bio", **doubtful)
+        rng = Random(0)
+        return [
+            *about_music,
+            *rng.sample([post for post in wikipedia if not post.mentions], 600),
+            *rng.sample([post for post in tweets if not post.mentions], 1500),
+            *self._columns(*(f"crossner-music/{part}.bio" for part in ("train", "dev", "test"))),
+            *self._columns("snips-music/PlayMusic.train.bio"),
+        ]
+
+    def table(self, name: str) -> list[dict[str, str]]:
+        with (self.folder / name).open(encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file))
+
+    def lines(self, name: str) -> list[str]:
+        return (self.folder / name).read_text(encoding="utf-8").splitlines()
+
+    def _columns(self, *names: str, **labels: str) -> list[LabelledPost]:
+        posts = read_labelled(*(self.folder / name for name in names), labels=labels).posts
+        return list(map(_respaced, posts))
+
+
+def _thread(row: dict[str, str]) -> str:
+    return row["id"].partition("-")[0]
+
+
+def _is_name_like(words: str) -> bool:
+    lower = sum(word.islower() for word in words.split())
+    return len(words.split()) <= 7 and lower <= 2 and not words.endswith("?")
+
+
+def _respaced(post: LabelledPost) -> LabelledPost:
+    """Take out the spaces that joining tokens put around punctuation."""
+    gaps = re.finditer(r" (?=[,.;:!?)]|'s\b|n't\b)|(?<=\() ", post.text)
+    dropped = {gap.start() for gap in gaps}
+    bounds = [0, *(at for m in post.mentions for at in (m.start, m.end)), len(post.text)]
+    labels = [None, *(label for mention in post.mentions for label in (mention.label, None))]
+    return post_of(
+        ("".join(post.text[at] for at in range(start, end) if at not in dropped), label)
+        for start, end, label in zip(bounds, bounds[1:], labels, strict=False)
+    )
