@@ -48,6 +48,7 @@ def collection_entities(
     view: View,
     model: str | Path = "fast",
     texts: Texts | None = None,
+    catalogue: Source | Sequence[Source] | None = None,
 ) -> pl.DataFrame:
     """The mentions in a collection's posts, or else in ``texts``, named from its catalogue.
 
@@ -55,7 +56,9 @@ def collection_entities(
     that its post is linked to takes its name from that play.
     """
     tagger = load_tagger(model)
-    known, stamp = full_catalogue(view)
+    known, stamp = full_catalogue(
+        view, read_catalogues(catalogue) if catalogue is not None else None
+    )
     if texts is not None:
         return _in_texts(texts, tagger, known)
 
@@ -69,7 +72,9 @@ def collection_entities(
         named = _extended(view, f"names {tagger.fingerprint}", stamp, posts, name)
         return _named_by_plays(view, _of_posts(posts, named))
 
-    return view.cached(f"entities {tagger.fingerprint}", compute)
+    return (
+        view.cached(f"entities {tagger.fingerprint}", compute) if catalogue is None else compute()
+    )
 
 
 def _in_texts(texts: Texts, tagger: Tagger, catalogue: Catalogue) -> pl.DataFrame:

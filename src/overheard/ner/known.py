@@ -24,21 +24,25 @@ def listed_catalogue(view: View) -> tuple[Catalogue, str]:
 
     Links rest on this one, so that neither new posts nor far-off plays make them stale.
     """
-    return view.memo("listed catalogue", lambda: _stamped(view, _listed_artists(view)))
+    return view.memo(
+        "listed catalogue", lambda: _stamped(view.table("catalogue"), _listed_artists(view))
+    )
 
 
-def full_catalogue(view: View) -> tuple[Catalogue, str]:
-    """The same with every artist that a post is filed under, and all that has been played."""
+def full_catalogue(view: View, added: pl.DataFrame | None = None) -> tuple[Catalogue, str]:
+    """The same with the artists of all posts, all that has been played, and ``added`` rows."""
 
-    def build() -> tuple[Catalogue, str]:
+    def build(given: pl.DataFrame) -> tuple[Catalogue, str]:
         filed = pl.DataFrame({"contributor": view.artists}, {"contributor": pl.String})
-        return _stamped(view, _listed_artists(view), filed, _played(view))
+        return _stamped(given, _listed_artists(view), filed, _played(view))
 
-    return view.memo("full catalogue", build)
+    if added is not None:
+        return build(pl.concat([view.table("catalogue"), added]))
+    return view.memo("full catalogue", lambda: build(view.table("catalogue")))
 
 
-def _stamped(view: View, *seen: pl.DataFrame) -> tuple[Catalogue, str]:
-    given, rows = view.table("catalogue"), pl.concat(conform(each, CATALOGUE) for each in seen)
+def _stamped(given: pl.DataFrame, *seen: pl.DataFrame) -> tuple[Catalogue, str]:
+    rows = pl.concat(conform(each, CATALOGUE) for each in seen)
     return Catalogue(given, rows), stamp_of(built_in().rows, given, rows)
 
 
