@@ -48,7 +48,8 @@ def checked_zone(tz: str | None) -> str | None:
     return name
 
 
-def _tzinfo(zone: str) -> tzinfo:
+def tzinfo_of(zone: str) -> tzinfo:
+    """The zone that a name from ``zone_name`` stands for."""
     if zone[0] in "+-":
         return timezone(int(zone[0] + "1") * timedelta(hours=int(zone[1:3]), minutes=int(zone[4:])))
     return ZoneInfo(zone)
@@ -208,14 +209,14 @@ def _localised(rows: pl.DataFrame, *, ties_part: bool) -> pl.DataFrame:
 def _in_zone(zone: str, ambiguous: str) -> pl.Expr:
     wall = pl.col("wall")
     if zone[0] in "+-":
-        return (wall - _tzinfo(zone).utcoffset(None)).dt.replace_time_zone("UTC")
+        return (wall - tzinfo_of(zone).utcoffset(None)).dt.replace_time_zone("UTC")
     local = wall.dt.replace_time_zone(zone, ambiguous=pl.lit(ambiguous), non_existent="null")
     return local.dt.convert_time_zone("UTC")
 
 
 def _is_called(time: datetime, zone: str, letters: str) -> bool:
     """Whether the zone goes by these letters at that time; ET stands for both EST and EDT."""
-    name = (time.astimezone(_tzinfo(zone)).tzname() or "").lower()
+    name = (time.astimezone(tzinfo_of(zone)).tzname() or "").lower()
     return letters in (name, name[0] + name[2:])
 
 
