@@ -3,6 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from functools import cache, partial
 from itertools import groupby
 from operator import itemgetter
 
@@ -91,9 +92,14 @@ def in_every_term_set(
     rows: pl.DataFrame, phrase_sets: Mapping[str, Phrases]
 ) -> Iterator[tuple[str, Documents]]:
     """Turn a batch of ``all_terms`` documents into the documents of each term set."""
-    for name, counts in count_terms(rows, phrase_sets).items():
-        terms = rows["terms"] if name == ALL_TERMS else _spelt_out(counts)
-        yield name, Documents(rows.with_columns(terms=terms), counts)
+    counted = cache(lambda: count_terms(rows, phrase_sets))
+
+    def counts(name: str) -> TermMatrix:
+        return counted()[name]
+
+    for name in (ALL_TERMS, *phrase_sets):
+        terms = rows["terms"] if name == ALL_TERMS else _spelt_out(counts(name))
+        yield name, Documents(rows.with_columns(terms=terms), partial(counts, name))
 
 
 def _spelt_out(matrix: TermMatrix) -> pl.Series:

@@ -4,6 +4,8 @@ Posts, queries, names and word lists all pass through here, so every engine sees
 There is no stemming and there are no stop words.
 """
 
+from concurrent.futures import ThreadPoolExecutor
+
 import polars as pl
 
 #: Raise this when a change here or in the mention rule alters what is indexed: collections then
@@ -48,6 +50,7 @@ _STYLISED = (
     (r"([a-z])\$([a-z])", "${1}D${2}"),
     (r"(^|[ \n(\[#\"])!!!($|[ \n)\],.:?'\"])", "${1}EEE${2}"),
 )
+_SLICE_ROWS = 20_000
 _SYMBOLS = {"A": "&", "E": "!", "D": "$"}
 
 
@@ -72,6 +75,15 @@ def analyse(text: pl.Series) -> pl.Series:
     >>> analyse(pl.Series(["P!nk's R&B &amp; #HipHop https://example.org"])).item()
     'p!nk r&b hiphop'
     """
+    if len(text) <= _SLICE_ROWS:
+        return _analyse(text)
+    # Polars works through one column of strings on one core.
+    slices = (text.slice(start, _SLICE_ROWS) for start in range(0, len(text), _SLICE_ROWS))
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return pl.concat(pool.map(_analyse, slices), rechunk=True)
+
+
+def _analyse(text: pl.Series) -> pl.Series:
     words = (
         fold(text)
         .str.replace_many(["&amp;", "&#39;", "&#039;", "&apos;", "&rsquo;"], ["&", *"''''"])

@@ -108,7 +108,12 @@ class Documents:
     """
 
     rows: pl.DataFrame
-    counts: TermMatrix
+    count: Callable[[], TermMatrix]
+
+    @property
+    def counts(self) -> TermMatrix:
+        """Counted on first use: an engine that takes ``rows`` first indexes them meanwhile."""
+        return self.count()
 
 
 class Store(Protocol):

@@ -13,15 +13,13 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from overheard.indexer.engines.bm25 import bm25
 from overheard.indexer.matrix import TermMatrix
 
 _ARRAYS = ("data", "indices", "indptr")
 
 #: The recent layer is folded into the base once it covers this share of the artists.
 _MOST_RECENT = 0.5
-
-# The BM25 settings that Tantivy, Lucene and the clusters all use.
-_K1, _B = 1.2, 0.75
 
 
 class _Layer:
@@ -69,8 +67,7 @@ class StoredVectors:
         matrix = self.matrix
         rows = np.array([matrix.row_of[artist] for artist in artists])
         tf = matrix.counts[rows, np.full(len(rows), matrix.terms.search_sorted(term))]
-        idf = np.log(1 + (len(matrix.artists) - len(rows) + 0.5) / (len(rows) + 0.5))
-        scores = idf * tf * (_K1 + 1) / (tf + _K1 * (1 - _B + _B * self._relative_lengths[rows]))
+        scores = bm25(tf, self._relative_lengths[rows], len(matrix.artists))
         return dict(zip(artists, scores.tolist(), strict=True))
 
     @cached_property
