@@ -12,13 +12,13 @@ demo: $(VENV)/.base
 test: $(VENV)/.test
 	$(BIN)/python -m pytest $(PYTEST_OPTIONS)
 
-# mypy checks the code of every extra, so it needs them all: see CONTRIBUTING.md.
-lint: $(VENV)/.test
+# mypy checks the code of every extra, so it needs them all.
+lint: $(VENV)/.all
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-models: $(VENV)/.test
+models: $(VENV)/.all
 	for kind in thesis neural fast; do $(BIN)/python -m training $$kind || exit 1; done
 
 $(BIN)/python:
@@ -31,3 +31,7 @@ $(VENV)/.base: pyproject.toml constraints.txt | $(BIN)/python
 $(VENV)/.test: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) -e '.[test]'
 	@touch $@ $(VENV)/.base
+
+$(VENV)/.all: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e '.[cluster,lucene,neural,spacy,test,lint]'
+	@touch $@ $(VENV)/.test $(VENV)/.base
