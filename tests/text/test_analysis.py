@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from overheard.indexer.counting import count_terms
 from overheard.text.analysis import analyse, analyse_one
-from overheard.text.highlight import find_spans, snippet
+from overheard.text.highlight import find_spans, snippets
 from overheard.text.phrases import Phrases
 
 
@@ -63,7 +63,7 @@ def test_spans_are_offsets_into_the_original_text():
 
 def test_a_snippet_shows_a_match_deep_in_a_long_post():
     text = "filler " * 100 + "Dvořák" + " filler" * 100
-    shown = snippet(text, find_spans([text], ["dvorak"])[0])
+    [shown] = snippets([text], ["dvorak"])
     assert shown.startswith("…filler ")
     assert shown.endswith(" filler…")
     assert "Dvořák" in shown

@@ -74,6 +74,11 @@ class View:
         """The artists that have posts, sorted: the rows of every matrix."""
         return self.memo("artists", lambda: sorted(self.vocabulary.posts_of))
 
+    @property
+    def rows(self) -> dict[str, int]:
+        """The place of each of ``artists``."""
+        return self.memo("rows", lambda: {artist: row for row, artist in enumerate(self.artists)})
+
     def table(self, name: str) -> pl.DataFrame:
         """One of ``TABLES``. In ``artists`` and ``tags``, artists have their formal names."""
         if name == "tags":

@@ -1,8 +1,6 @@
 """Search posts, and artists through their virtual documents."""
 
-import math
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -10,12 +8,13 @@ import polars as pl
 from overheard.indexer.engines.interface import Hit, PostFilter, Query, best_first
 from overheard.indexer.term_sets import ALL_TERMS, dictionary
 from overheard.indexer.view import View
-from overheard.records import IDENTITY, TIME
+from overheard.records import TIME
+from overheard.search.artist_scores import best_artists
 from overheard.search.query import Spellings, parse
-from overheard.text.highlight import Span, find_spans, snippet
+from overheard.text.highlight import Span, find_spans, snippets
 from overheard.text.phrases import Phrases
 
-_FOUND_ARTIST = pl.Schema({"artist": pl.String(), "score": pl.Float64(), "snippet": pl.String()})
+_ARTISTS_AT_ONCE = 200
 
 
 def _parse(view: View, text: str, term_set: str = ALL_TERMS) -> Query:
@@ -42,7 +41,7 @@ def _hits(view: View, query: Query, where: PostFilter, limit: int | None) -> lis
 def find_posts(view: View, text: str, term_set: str, where: PostFilter, n: int) -> pl.DataFrame:
     """The best ``n`` posts: ``id``, ``text``, ``created_at``, ``score`` and ``source``."""
     hits = _hits(view, _parse(view, text, term_set), where, n)
-    ids, texts, times, scores, sources = zip(*hits, strict=True) if hits else [()] * 5
+    ids, texts, times, scores, sources, _ = zip(*hits, strict=True) if hits else [()] * 6
     return pl.DataFrame(
         [
             pl.Series("id", ids, pl.String),
@@ -60,22 +59,16 @@ def find_artists(view: View, text: str, term_set: str, where: PostFilter, n: int
     The words may come from different posts. With a time range, only the posts in it count.
     """
     query = _parse(view, text, term_set)
-    score = _by_posts(view, where) if where.since or where.until else _by_documents(view, term_set)
-    matches = [score(clause) for clause in query.clauses]
-    artists = set.intersection(*map(set, matches)) if matches else set()
-    if where.artists is not None:
-        artists &= set(where.artists)
-    if artists and query.excluded:
-        artists -= score(query.excluded).keys()
-    totals = {artist: sum(match[artist] for match in matches) for artist in artists}
-    best = sorted(totals, key=lambda artist: (-totals[artist], artist))[:n]
-
+    rows, scores = best_artists(view, query, term_set, where, n)
+    artists = [view.artists[row] for row in rows.tolist()]
     phrases = list(dict.fromkeys(phrase for clause in query.clauses for phrase in clause))
-    posts = [_hits(view, Query([phrases]), replace(where, artists=[name]), 1) for name in best]
-    texts = [hits[0].text if hits else "" for hits in posts]
-    snippets = list(map(snippet, texts, find_spans(texts, phrases)))
+    texts = _best_texts(view, Query([phrases]), where, artists)
     return pl.DataFrame(
-        [best, [totals[name] for name in best], snippets], _FOUND_ARTIST, orient="col"
+        [
+            pl.Series("artist", artists, pl.String),
+            pl.Series("score", scores, pl.Float64),
+            pl.Series("snippet", snippets(texts, phrases), pl.String),
+        ]
     )
 
 
@@ -85,37 +78,16 @@ def highlights(view: View, text: str, texts: Sequence[str], term_set: str) -> li
     return find_spans(texts, {phrase for clause in clauses for phrase in clause})
 
 
-_Scorer = Callable[[Sequence[str]], dict[str, float]]
-
-
-def _by_documents(view: View, term_set: str) -> _Scorer:
-    """Clauses are matched one by one, since a large document's parts are separate documents."""
-
-    def score(phrases: Sequence[str]) -> dict[str, float]:
-        if term_set != ALL_TERMS:
-            term_of = view.vocabulary.phrase_sets[term_set].term_of
-            phrases = sorted({term_of[phrase].replace(" ", "_") for phrase in phrases})
-        total: dict[str, float] = {}
-        for phrase in phrases:
-            for artist, part in view.reader.match_documents(term_set, phrase).items():
-                total[artist] = total.get(artist, 0) + part
-        return total
-
-    return score
-
-
-def _by_posts(view: View, where: PostFilter) -> _Scorer:
-    """The paper's weight, with an artist's matching posts in the range as the term frequency."""
-
-    def score(phrases: Sequence[str]) -> dict[str, float]:
-        hits = _hits(view, Query([phrases]), replace(where, artists=None), None)
-        identities = pl.DataFrame(
-            [(hit.source, hit.id) for hit in hits], dict.fromkeys(IDENTITY, pl.String), orient="row"
-        )
-        tf = Counter(view.reader.find_posts(identities)["artists"].explode().drop_nulls())
-        return {
-            artist: math.log1p(posts) * math.log1p(len(view.artists) / len(tf))
-            for artist, posts in tf.items()
-        }
-
-    return score
+def _best_texts(view: View, query: Query, where: PostFilter, artists: list[str]) -> list[str]:
+    """Each artist's best post. One search serves most artists, and is repeated for the rest."""
+    texts: dict[str, str] = {}
+    while lacking := [artist for artist in artists if artist not in texts]:
+        asked = lacking[:_ARTISTS_AT_ONCE]
+        limit = 2 * len(asked) - 1
+        hits = _hits(view, query, replace(where, artists=asked), limit)
+        for hit in hits:
+            for artist in set(hit.artists).intersection(asked):
+                texts.setdefault(artist, hit.text)
+        if len(hits) < limit:
+            texts = dict.fromkeys(asked, "") | texts
+    return [texts[artist] for artist in artists]

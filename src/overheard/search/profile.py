@@ -29,10 +29,9 @@ def matrix(view: View, term_set: str, weighting: Weighting) -> Matrix:
 def row_of(view: View, artist: str) -> int:
     """The row, in every matrix, of the artist that a user means."""
     name = view.artist(artist)
-    rows = view.memo("rows", lambda: {artist: row for row, artist in enumerate(view.artists)})
-    if name not in rows:
+    if name not in view.rows:
         raise NotFoundError(f"{name!r} is a known artist, but no post is about them yet.")
-    return rows[name]
+    return view.rows[name]
 
 
 def heaviest_terms(

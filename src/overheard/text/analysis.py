@@ -4,6 +4,7 @@ Posts, queries, names and word lists all pass through here, so every engine sees
 There is no stemming and there are no stop words.
 """
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
@@ -50,8 +51,11 @@ _STYLISED = (
     (r"([a-z])\$([a-z])", "${1}D${2}"),
     (r"(^|[ \n(\[#\"])!!!($|[ \n)\],.:?'\"])", "${1}EEE${2}"),
 )
-_SLICE_ROWS = 20_000
 _SYMBOLS = {"A": "&", "E": "!", "D": "$"}
+
+_PLAIN_WORD = f"[A-Za-z0-9]{{1,{MAX_TERM_LENGTH}}}"
+_PLAIN_WORDS = re.compile(f"{_PLAIN_WORD}(?:[ -]{_PLAIN_WORD})*")
+_SLICE_ROWS = 20_000
 
 
 def fold(text: pl.Series) -> pl.Series:
@@ -112,9 +116,9 @@ def _analyse(text: pl.Series) -> pl.Series:
 
 
 def analyse_one(text: str) -> str:
-    """The terms of one text. A plain word, as most in a query are, needs no column."""
-    if text.isascii() and text.isalnum() and len(text) <= MAX_TERM_LENGTH:
-        return text.lower()
+    """The terms of one text. Plain words, as most in a query are, need no column."""
+    if _PLAIN_WORDS.fullmatch(text):
+        return text.lower().replace("-", " ")
     terms: str = analyse(pl.Series([text])).item()
     return terms
 

@@ -54,10 +54,14 @@ def _add(spans: list[Span], start: int, end: int) -> None:
     spans.append((start, end))
 
 
-def snippet(text: str, spans: Sequence[Span]) -> str:
-    """About a line of ``text`` around its first span, cut between words."""
-    if len(text) <= SNIPPET_LENGTH:
-        return text
+def snippets(texts: Sequence[str], phrases: Iterable[str]) -> list[str]:
+    """About a line of each text, around the first of ``phrases`` in it, cut between words."""
+    long = [text for text in texts if len(text) > SNIPPET_LENGTH]
+    cut = dict(zip(long, map(_cut, long, find_spans(long, phrases)), strict=True)) if long else {}
+    return [cut.get(text, text) for text in texts]
+
+
+def _cut(text: str, spans: Sequence[Span]) -> str:
     first, first_end = spans[0] if spans else (0, 0)
     start = max(0, min(first - SNIPPET_LENGTH // 3, len(text) - SNIPPET_LENGTH))
     end = max(start + SNIPPET_LENGTH, first_end)

@@ -95,6 +95,8 @@ class Roster:
         """Artists with a name that starts like ``typed``, and then ones with a name like it."""
         key = name_key(pl.Series([typed[:200]])).item()
         starting = self._names.filter(pl.col("key").str.starts_with(key))["artist"].head(limit)
+        if len(starting.unique()) == limit:
+            return starting.to_list()
         keys = self._names["key"].to_list()
         alike = process.extract(key, keys, scorer=fuzz.WRatio, score_cutoff=72, limit=limit)
         artists = [*starting, *self._names["artist"].gather([row for _, _, row in alike])]

@@ -96,6 +96,7 @@ class Hit(NamedTuple):
     created_at: int | None  # microseconds since 1970
     score: float
     source: str
+    artists: Sequence[str]
 
 
 @dataclass(frozen=True)

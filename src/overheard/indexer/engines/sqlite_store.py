@@ -110,9 +110,14 @@ class SqliteStore:
 
     def hits(self, scores: dict[int, float]) -> list[Hit]:
         """The posts that an index has found, by key."""
-        query = f"SELECT key, id, text, created_at, source FROM posts WHERE key IN {_LIST}"
-        rows = self._database.execute(query, [str(list(scores))])
-        return [Hit(id, text, time, scores[key], source) for key, id, text, time, source in rows]
+        rows = self._database.execute(
+            f"SELECT key, id, text, created_at, source, artists FROM posts WHERE key IN {_LIST}",
+            [str(list(scores))],
+        )
+        return [
+            Hit(id, text, time, scores[key], source, artists.split(_SEPARATOR) if artists else ())
+            for key, id, text, time, source, artists in rows
+        ]
 
     def last_key(self) -> int:
         return int(self._database.execute("SELECT max(key) FROM posts").fetchone()[0] or 0)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -46,6 +47,8 @@ class TantivyReader:
         except ValueError as error:
             raise OSError(str(error)) from error
         self._vectors = {name: StoredVectors(folder / name) for name in term_sets}
+        # Fetching a stored field costs ten times what finding the document does.
+        self._artists: dict[str, dict[tuple[int, int], str]] = {name: {} for name in term_sets}
 
     def term_vectors(self, term_set: str) -> TermMatrix:
         return self._vectors[term_set].matrix
@@ -53,7 +56,12 @@ class TantivyReader:
     def match_documents(self, term_set: str, phrase: str) -> dict[str, float]:
         searcher = self._searchers[term_set]
         found = searcher.search(self._phrase(term_set, phrase), searcher.num_docs or 1, count=False)
-        scores = {searcher.doc(address)["artist"][0]: score for score, address in found.hits[::-1]}
+        artists, scores = self._artists[term_set], dict[str, float]()
+        for score, address in found.hits:
+            place = address.segment_ord, address.doc
+            if place not in artists:
+                artists[place] = searcher.doc(address)["artist"][0]
+            scores.setdefault(artists[place], score)  # of a document in parts, the best part
         if " " in phrase or not scores:
             return scores
         # Tantivy's statistics count a rewritten document twice. The vectors' do not.
@@ -86,7 +94,8 @@ class TantivyReader:
 
         schema, filters = self._schemas[POSTS], []
         if where.artists is not None:
-            filters += [tantivy.Query.term_set_query(schema, "artist", where.artists)]
+            term = partial(tantivy.Query.term_query, schema, "artist", index_option="basic")
+            filters += [joined([(Occur.Should, term(artist)) for artist in where.artists])]
         if where.since or where.until:
             since, until = (time and microseconds(time) for time in (where.since, where.until))
             integer = tantivy.FieldType.Integer
