@@ -34,7 +34,10 @@ def test_posts_come_newest_first(sample):
     ],
 )
 def test_activity_has_quiet_periods_and_a_unit_that_fits(tmp_path, last, unit, counts):
-    collection, times = overheard.open(tmp_path), ["2024-01-01T00:10", "2024-01-01T00:20", last, None]
+    collection, times = (
+        overheard.open(tmp_path),
+        ["2024-01-01T00:10", "2024-01-01T00:20", last, None],
+    )
     collection.ingest(
         pl.DataFrame({"text": list("abcd"), "created_at": times}), artist="Low", tz="UTC"
     )
@@ -50,7 +53,11 @@ def test_a_day_is_the_stations_own(sample):
         (date(2024, 7, 1), 3),
     ]
     silent = sample.station_day("radio/3?", date(2024, 6, 30))
-    assert (silent.tracks, silent.earlier, silent.later) == ([], date(2024, 6, 29), date(2024, 7, 1))
+    assert (silent.tracks, silent.earlier, silent.later) == (
+        [],
+        date(2024, 6, 29),
+        date(2024, 7, 1),
+    )
 
 
 def test_the_latest_day_has_each_track_with_its_reactions(sample):

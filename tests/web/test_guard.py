@@ -11,7 +11,9 @@ TOKEN = "made-up-token-0123456789"
 PATHS = ["/", "/api/info", "/api/openapi.json", "/on-air.csv", "/static/base.css"]
 
 
-@pytest.mark.parametrize("host", ["localhost", "LocalHost:8000", "127.0.0.1:1", "[::1]", "[::1]:80"])
+@pytest.mark.parametrize(
+    "host", ["localhost", "LocalHost:8000", "127.0.0.1:1", "[::1]", "[::1]:80"]
+)
 def test_this_machine_is_answered(client, host):
     assert client.get("/api/info", headers={"host": host}).status_code == 200
 
@@ -27,7 +29,15 @@ def test_other_names_are_refused(client, host):
 
 def test_everything_but_the_health_check_needs_the_token(sample, client_of):
     client = client_of(sample, token=f"{TOKEN}\n")
-    wrong = ["", "Bearer", f"Bearer {TOKEN}x", f"Bearer {TOKEN[:-1]}", "Basic a", b"Basic \xe9", TOKEN]
+    wrong = [
+        "",
+        "Bearer",
+        f"Bearer {TOKEN}x",
+        f"Bearer {TOKEN[:-1]}",
+        "Basic a",
+        b"Basic \xe9",
+        TOKEN,
+    ]
     for path in PATHS:
         for offered in wrong:
             assert client.get(path, headers={"authorization": offered}).status_code == 401
@@ -67,7 +77,9 @@ def test_every_response_has_the_strict_policy(client, path):
     assert headers["x-content-type-options"] == "nosniff"
 
 
-def test_the_command_keeps_the_token_to_itself_and_the_records_as_they_were(tmp_path, fill, serving):
+def test_the_command_keeps_the_token_to_itself_and_the_records_as_they_were(
+    tmp_path, fill, serving
+):
     collection = fill(overheard.open(tmp_path))
 
     def records():

@@ -20,12 +20,15 @@ from overheard.web.schemas import (
     Method,
     Name,
     Offset,
+    OnlyArtist,
+    OnlyTerms,
+    PlayId,
     Ranked,
     Rows,
+    Station,
     Terms,
     Time,
     Within,
-    Word,
     Words,
     Zone,
 )
@@ -93,7 +96,7 @@ def search(
     q: Words,
     within: Within = "artists",
     terms: Terms = ALL_TERMS,
-    artist: Word = None,
+    artist: OnlyArtist = None,
     since: Time = None,
     until: Time = None,
     tz: Zone = None,
@@ -117,7 +120,7 @@ def similar(
     request: Request,
     artist: Name,
     method: Method = "default",
-    terms: Word = None,
+    terms: OnlyTerms = None,
     weighting: Weighting | None = None,
     n: Ranked = 10,
 ) -> Response:
@@ -135,7 +138,7 @@ def tags(
     request: Request,
     artist: Name,
     method: Method = "default",
-    terms: Word = None,
+    terms: OnlyTerms = None,
     weighting: Weighting | None = None,
     n: Ranked = 10,
 ) -> Response:
@@ -196,7 +199,7 @@ def activity(request: Request, artist: Name) -> Response:
 def trends(
     request: Request,
     by: Literal["day", "week", "place"] = "day",
-    artist: Word = None,
+    artist: OnlyArtist = None,
     since: Time = None,
     until: Time = None,
     tz: Zone = None,
@@ -242,7 +245,7 @@ def entities_of_texts(request: Request, body: schemas.Texts) -> Response:
 @router.get("/plays", response_model=Rows[schemas.Play])
 def plays(
     request: Request,
-    station: Word = None,
+    station: Station = None,
     since: Time = None,
     until: Time = None,
     tz: Zone = None,
@@ -262,8 +265,8 @@ def plays(
 def links(
     request: Request,
     method: Literal["default", "thesis"] = "default",
-    play: Word = None,
-    station: Word = None,
+    play: PlayId = None,
+    station: Station = None,
     n: Listed = 100,
     offset: Offset = 0,
 ) -> Response:
@@ -285,7 +288,7 @@ def days(request: Request, n: Listed = 100, offset: Offset = 0) -> Response:
 @router.get("/reactions", response_model=Rows[schemas.Reaction])
 def reactions(
     request: Request,
-    station: Word = None,
+    station: Station = None,
     day: date | None = None,
     n: Listed = 100,
     offset: Offset = 0,

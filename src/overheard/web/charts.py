@@ -53,18 +53,22 @@ class Plot(NamedTuple):
     left_out: int
 
 
+def _share(values: pl.Expr) -> pl.Expr:
+    return ((values - values.min()) / (values.max() - values.min())).fill_nan(0.5)
+
+
 def plot(points: pl.DataFrame) -> Plot:
     """Give each point of a map its place, ``radius`` and ``colour`` (0 in a small group)."""
 
     def spread(axis: pl.Expr) -> pl.Expr:
-        share = (axis - axis.min()) / (axis.max() - axis.min())
-        return (4 + 92 * share.fill_nan(0.5)).round(3)
+        # Going mostly by rank keeps the order, and stops a few outliers squeezing up the rest.
+        return ((_share(axis.rank()) * 0.7 + _share(axis) * 0.3) * 92 + 4).round(3)
 
     shown = points.sort("posts", "artist", descending=[True, False]).head(MAX_DOTS)
     sizes = shown["group"].drop_nulls().value_counts()
     groups = sizes.sort("count", "group", descending=[True, False]).head(_COLOURS).rows()
     colours = {group: colour for colour, (group, _) in enumerate(groups, 1)}
-    largest = 13 if shown.height < 200 else 9 if shown.height < 1_000 else 4
+    largest = 13 if shown.height < 200 else 8 if shown.height < 1_000 else 4
     dots = shown.with_columns(
         spread(pl.col("x", "y")),
         radius=(largest * (0.3 + 0.7 * (pl.col("posts") / pl.col("posts").max()).sqrt())).round(1),

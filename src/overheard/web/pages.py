@@ -17,7 +17,16 @@ from overheard.indexer.term_sets import ALL_TERMS
 from overheard.web import charts, reference
 from overheard.web.answers import answer
 from overheard.web.rendering import marked, render, with_entities
-from overheard.web.schemas import MAX_DEPTH, MAX_TEXT_LENGTH, Name, Terms, Time, Within, Word
+from overheard.web.schemas import (
+    MAX_DEPTH,
+    MAX_TEXT_LENGTH,
+    Name,
+    OnlyArtist,
+    Searched,
+    Station,
+    Terms,
+    Time,
+)
 
 PAGE_SIZE = 20
 ARTISTS_PER_PAGE = 120
@@ -50,7 +59,14 @@ def home(request: Request) -> Response:
         if not info["posts"] and not info["plays"]:
             return welcome(request)
         artists = _most_discussed(collection).filter(pl.col("posts") > 0).head(24)
-        return render(request, "home.html", info=info, artists=artists.to_dicts())
+        stations = collection.days().unique("station", keep="last", maintain_order=True)
+        return render(
+            request,
+            "home.html",
+            info=info,
+            artists=artists.to_dicts(),
+            stations=stations.to_dicts(),
+        )
 
     return answer(request, build)
 
@@ -59,14 +75,14 @@ def home(request: Request) -> Response:
 def search(
     request: Request,
     q: Name = "",
-    within: Within = "artists",
+    chosen: Annotated[Searched | None, Query(alias="in")] = None,
     terms: Terms = ALL_TERMS,
-    artist: Word = None,
+    artist: OnlyArtist = None,
     since: Time = None,
     until: Time = None,
     page: Annotated[int, Query(ge=1, le=MAX_DEPTH // PAGE_SIZE)] = 1,
 ) -> Response:
-    def results(collection: Collection) -> dict[str, Any]:
+    def results(collection: Collection, within: Searched) -> dict[str, Any]:
         first, depth = (page - 1) * PAGE_SIZE, min(page * PAGE_SIZE + 1, MAX_DEPTH)
         filters: dict[str, Any] = {"artist": artist, "since": since, "until": until}
         given = {name: value for name, value in filters.items() if value}
@@ -80,14 +96,16 @@ def search(
         }
 
     def build(collection: Collection) -> Response:
+        info = collection.info().row(0, named=True)
+        within = chosen or ("artists" if info["artists"] else "posts")
         try:
-            found, status = results(collection), 200
+            found, status = results(collection, within), 200
         except (InputError, NotFoundError) as error:  # shown under the form, to be mended there
             found, status = {"results": [], "has_more": False, "problem": str(error)}, 400
         response = render(
             request,
             "search.html",
-            info=collection.info().row(0, named=True),
+            info=info,
             named=collection.suggest(q, n=4).to_dicts() if page == 1 else [],
             q=q,
             within=within,
@@ -145,7 +163,7 @@ def artist(request: Request, name: Name, terms: Terms = ALL_TERMS, page: Page = 
 
 
 @router.get("/on-air")
-def on_air(request: Request, station: Word = None, day: Day = None) -> Response:
+def on_air(request: Request, station: Station = None, day: Day = None) -> Response:
     def build(collection: Collection) -> Response:
         days = collection.days()
         if days.is_empty():
@@ -163,7 +181,7 @@ def on_air(request: Request, station: Word = None, day: Day = None) -> Response:
 
 
 @router.get("/on-air.csv")
-def on_air_csv(request: Request, station: Word = None, day: Day = None) -> Response:
+def on_air_csv(request: Request, station: Station = None, day: Day = None) -> Response:
     def build(collection: Collection) -> Response:
         shown, out = collection.station_day(station, day), BytesIO()
         out.write("\N{BYTE ORDER MARK}".encode())  # without it, Excel misreads accents
@@ -175,7 +193,7 @@ def on_air_csv(request: Request, station: Word = None, day: Day = None) -> Respo
 
 
 @router.get("/map")
-def artist_map(request: Request, artist: Word = None) -> Response:
+def artist_map(request: Request, artist: OnlyArtist = None) -> Response:
     def build(collection: Collection) -> Response:
         plot, chosen = charts.plot(collection.map()), None
         with suppress(NotFoundError):

@@ -16,11 +16,17 @@ MAX_TEXT_LENGTH = 20_000
 MAX_TEXTS = 100
 
 Name = Annotated[str, Query(max_length=MAX_QUERY_LENGTH, description="A name or alias.")]
-Word = Annotated[str | None, Query(max_length=MAX_QUERY_LENGTH)]
 Words = Annotated[
     str, Query(max_length=MAX_QUERY_LENGTH, description='Words, "a phrase", -without, a OR b.')
 ]
-Within = Annotated[Literal["artists", "posts"], Query(alias="in")]
+Searched = Literal["artists", "posts"]
+Within = Annotated[Searched, Query(alias="in")]
+OnlyArtist = Annotated[
+    str | None, Query(max_length=MAX_QUERY_LENGTH, description="Only this artist.")
+]
+Station = Annotated[str | None, Query(max_length=MAX_QUERY_LENGTH, description="A station.")]
+PlayId = Annotated[str | None, Query(max_length=MAX_QUERY_LENGTH, description="A play's id.")]
+OnlyTerms = Annotated[str | None, Query(max_length=100, description="Only this term set.")]
 Terms = Annotated[str, Query(max_length=100, description="A term set.")]
 Time = Annotated[str | None, Query(max_length=100, description="An ISO 8601 date or time.")]
 Zone = Annotated[str | None, Query(max_length=100, description="For times that name no zone.")]
@@ -58,6 +64,7 @@ class Info(BaseModel):
     artists: int
     plays: int
     term_sets: list[str]
+    format: int
 
 
 class Artist(BaseModel):
