@@ -17,14 +17,13 @@ from overheard.eval.report import Figure, Report
 from overheard.indexer.view import View
 from overheard.ner.catalogue import Catalogue
 from overheard.ner.known import listed_catalogue
-from overheard.ner.links import METHODS, link_posts, make_matcher, stretches
-from overheard.ner.onair.thesis import Match, ThesisMatcher
+from overheard.ner.links import METHODS, POST_COLUMNS, link_posts, make_matcher, stretches
+from overheard.ner.onair.thesis import ThesisMatcher
 from overheard.ner.taggers import Tagger, load_tagger
 from overheard.ner.taggers.tokens import tokenise
-from overheard.records import PLAY, Mention
+from overheard.records import Mention
 from overheard.sources import Field, Kind, ReadOptions, Source, read_table
 from overheard.sources.labelled import LabelledPost, read_labelled
-from overheard.text.analysis import analyse
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -65,7 +64,7 @@ def evaluate_links(
     ``labelled`` has ``post_id``, ``play_id`` (empty for none) and perhaps ``kind``. With ``spans``,
     the same posts with labelled entities, the report adds the thesis's table 8 for ``model``.
     """
-    catalogue, _ = listed_catalogue(view)
+    catalogue = listed_catalogue(view)
     methods = [method] if method else list(METHODS)
     matchers = {name: make_matcher(name, catalogue, window, threshold) for name in methods}
     truth = _read_truth(labelled)
@@ -113,22 +112,20 @@ def _labelled_posts(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The labelled posts and the plays around them."""
     ids = truth["post_id"]
+    is_labelled = pl.col("id").is_in(ids.implode())
     held = [
-        batch["id"].filter(batch["id"].is_in(ids.implode())) for batch in view.posts(columns=["id"])
+        batch.select(POST_COLUMNS).filter(is_labelled) for batch in view.posts(columns=POST_COLUMNS)
     ]
-    held_ids = pl.concat([ids.clear(), *held])
+    held_ids = pl.concat([ids.clear(), *(batch["id"] for batch in held)])
     if unknown := ids.filter(~ids.is_in(held_ids.implode())).head(1).to_list():
         raise InputError(f"The labelled post {unknown[0]!r} is not in the collection. Ingest it.")
     if twice := held_ids.filter(held_ids.is_duplicated()).head(1).to_list():
         raise InputError(f"Posts of two sources have the id {twice[0]!r}. Evaluate one source.")
-    posts, plays = [], [PLAY.to_frame()]
-    for every_post, around in stretches(view, window):
-        if not (wanted := every_post.filter(pl.col("id").is_in(ids.implode()))).is_empty():
-            posts.append(wanted)
-            plays.append(around)
-    if not posts:
+    found = list(stretches(view, pl.concat(held), window))
+    if all(plays.is_empty() for _, plays in found):
         raise InputError("No play is near a labelled post in time. Ingest the log with --plays.")
-    return pl.concat(posts), pl.concat(plays).unique(["station", "id"], maintain_order=True)
+    posts, plays = (pl.concat(frames) for frames in zip(*found, strict=True))
+    return posts, plays.unique(["station", "id"], maintain_order=True)
 
 
 def _compared(truth: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
@@ -236,7 +233,7 @@ def _table_8(
         )
     texts = posts["text"].to_list()
     tagged = tagger.tag(texts)
-    matched = list(ThesisMatcher(catalogue).entities(posts, plays))
+    matched = ThesisMatcher(catalogue).mentions(posts, plays)
     tokens = tokenise(texts)
     places = list(
         zip(
@@ -244,7 +241,6 @@ def _table_8(
             strict=True,
         )
     )
-    terms = analyse(pl.Series([texts[post][start:end] for post, start, end in places]))
 
     def covered(mentions: Sequence[Sequence[Mention]], label: str) -> np.ndarray:
         return np.array(
@@ -254,17 +250,11 @@ def _table_8(
             ]
         )
 
-    def is_matched(matches: list[Match], label: str, term: str) -> bool:
-        return any(match.label == label and term in match.tokens for match in matches)
-
     rows = []
     for label in ("Contributor", "Work"):
         wanted = covered([mentions_of[text] for text in texts], label)
         alone = covered(tagged, label)
-        on_air = [
-            is_matched(matched[post], label, term)
-            for (post, *_), term in zip(places, terms, strict=True)
-        ]
+        on_air = covered(matched, label)
         for system, given in ((tagger.kind, alone), (f"{tagger.kind} + schedule", alone | on_air)):
             totals = np.array([wanted & given, ~wanted & given, wanted & ~given]).sum(1)
             rows.append({"label": label, "system": system} | _precision_recall_f1(totals))

@@ -2,10 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import polars as pl
 
 from overheard.ner.names import NameIndex
 from overheard.ner.vocabulary import ENSEMBLES, NAME_PARTICLES, NAME_SUFFIXES, ROLES
 
+Role = Literal["composer", "artist", "performer", "work"]
+Credited = tuple[tuple[str, Role], ...]
+
+#: The columns of a play that say what it was.
+CREDIT_COLUMNS = ["title", "composer", "artist", "performers"]
 #: No real credit is longer; the rest of such a text is not read.
 MAX_CREDIT_LENGTH = 1000
 #: The most pieces that one name is cut into by its own punctuation: Crosby, Stills, Nash & Young.
@@ -20,9 +28,28 @@ _SEPARATOR = re.compile(
 _GUEST_IN_BRACKETS = re.compile(
     r"[(\[]((?:feat|ft|featuring|with)\b[^()\[\]]*)[)\]]", re.IGNORECASE
 )
+_GUEST_IN_TITLE = re.compile(r"[\s(\[](?:feat\.?|ft\.|featuring)\s([^()\[\]]+)", re.IGNORECASE)
 _ASIDE = re.compile(r"\s[(\[][^()\[\]]*[)\]]")
 _WORD = re.compile(r"[^\W\d_]+")
 _NOBODY = re.compile(r"anon(?:ymous)?|trad(?:itional)?|unknown|various(?: artists)?|n/a|none")
+
+
+class Credits:
+    """Reads who is on each play. Credits recur, and each is read once."""
+
+    def __init__(self, index: NameIndex) -> None:
+        self._index = index
+        self._names: dict[str, list[str]] = {}
+
+    def of(self, plays: pl.DataFrame) -> list[Credited]:
+        """The names and roles on each play, composer first."""
+        credits = [list(_credits(*play)) for play in plays.select(CREDIT_COLUMNS).iter_rows()]
+        new = list({text for listed in credits for text, _ in listed if text not in self._names})
+        self._names |= zip(new, split_credits(new, self._index), strict=True)
+        return [
+            tuple((name, role) for text, role in listed for name in self._names[text])
+            for listed in credits
+        ]
 
 
 def split_credits(credits: Sequence[str], index: NameIndex) -> list[list[str]]:
@@ -43,12 +70,6 @@ def split_credits(credits: Sequence[str], index: NameIndex) -> list[list[str]]:
     ]
 
 
-def guests_in(title: str) -> str:
-    """The credit that a title such as "Get Lucky (feat. Pharrell Williams)" carries, or ""."""
-    found = re.search(r"[\s(\[](?:feat\.?|ft\.|featuring)\s([^()\[\]]+)", title, re.IGNORECASE)
-    return found[1] if found else ""
-
-
 def natural_order(name: str) -> str:
     """One person's or group's name as it is said: "Bartok [Bartók], Béla" is "Béla Bartók"."""
     name = re.sub(r"\S+ \[([^\[\]]+)\]", r"\1", name).strip(", ")
@@ -62,6 +83,17 @@ def natural_order(name: str) -> str:
         and len(surname.split()) <= 3
     )
     return f"{given} {surname} {suffix}".strip() if is_inverted else name
+
+
+def _credits(
+    title: str, composer: str | None, artist: str | None, performers: list[str]
+) -> Iterator[tuple[str, Role]]:
+    if composer:
+        yield composer, "composer"
+    if artist:
+        yield artist, "artist"
+    for performer in filter(None, [*performers, *_GUEST_IN_TITLE.findall(title)]):
+        yield performer, "performer"
 
 
 def _without_asides(credit: str) -> str:

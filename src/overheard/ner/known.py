@@ -1,4 +1,4 @@
-"""The catalogue of a collection, and stamps that change when what is derived from it must."""
+"""The catalogues of a collection, and stamps that change when what rests on them must."""
 
 from hashlib import blake2b
 
@@ -7,55 +7,63 @@ import polars as pl
 from overheard.indexer.view import View
 from overheard.ner.builtin import built_in
 from overheard.ner.catalogue import Catalogue
-from overheard.ner.onair.tracks import Tracks
+from overheard.ner.credits import CREDIT_COLUMNS, Credits
 from overheard.records import CATALOGUE, conform
 
 
-def stamp_of(*frames: pl.DataFrame) -> str:
-    """A digest of the frames' rows, in whatever order. Polars' hashes change with its version."""
-    digest = blake2b(pl.__version__.encode(), digest_size=16)
+def listed_catalogue(view: View) -> Catalogue:
+    """The built-in catalogue with the user's and their listed artists.
+
+    Links rest on this one, so that neither new posts nor far-off plays make them stale.
+    """
+    return view.memo("listed catalogue", lambda: Catalogue(view.table("catalogue"), _listed(view)))
+
+
+def listed_stamp(view: View) -> str:
+    """Changes with ``listed_catalogue``, and takes far less time to work out."""
+    return _stamp(built_in().rows, view.table("catalogue"), _listed(view))
+
+
+def full_catalogue(view: View, added: pl.DataFrame | None = None) -> Catalogue:
+    """The same with the artists of all posts, all that has been played, and ``added`` rows."""
+    given = view.table("catalogue")
+    if added is not None:
+        return Catalogue(pl.concat([given, added]), _seen(view))
+    return view.memo("full catalogue", lambda: Catalogue(given, _seen(view)))
+
+
+def full_stamp(view: View, added: pl.DataFrame | None = None) -> str:
+    """Changes with ``full_catalogue``."""
+    frames = (built_in().rows, view.table("catalogue"), _seen(view), added)
+    return _stamp(*(frame for frame in frames if frame is not None))
+
+
+def _stamp(*frames: pl.DataFrame) -> str:
+    """A digest of the frames' rows, in whatever order."""
+    digest = blake2b(digest_size=16)
     for frame in frames:
         digest.update(frame.hash_rows().sort().to_numpy().tobytes() + b"|")
     return digest.hexdigest()
 
 
-def listed_catalogue(view: View) -> tuple[Catalogue, str]:
-    """The built-in catalogue with the user's and their listed artists, and its stamp.
-
-    Links rest on this one, so that neither new posts nor far-off plays make them stale.
-    """
-    return view.memo(
-        "listed catalogue", lambda: _stamped(view.table("catalogue"), _listed_artists(view))
-    )
+def _listed(view: View) -> pl.DataFrame:
+    return conform(view.table("artists").select("aliases", contributor="artist"), CATALOGUE)
 
 
-def full_catalogue(view: View, added: pl.DataFrame | None = None) -> tuple[Catalogue, str]:
-    """The same with the artists of all posts, all that has been played, and ``added`` rows."""
-
-    def build(given: pl.DataFrame) -> tuple[Catalogue, str]:
+def _seen(view: View) -> pl.DataFrame:
+    def collect() -> pl.DataFrame:
         filed = pl.DataFrame({"contributor": view.artists}, {"contributor": pl.String})
-        return _stamped(given, _listed_artists(view), filed, _played(view))
+        return pl.concat(conform(rows, CATALOGUE) for rows in (_listed(view), filed, _played(view)))
 
-    if added is not None:
-        return build(pl.concat([view.table("catalogue"), added]))
-    return view.memo("full catalogue", lambda: build(view.table("catalogue")))
-
-
-def _stamped(given: pl.DataFrame, *seen: pl.DataFrame) -> tuple[Catalogue, str]:
-    rows = pl.concat(conform(each, CATALOGUE) for each in seen)
-    return Catalogue(given, rows), stamp_of(built_in().rows, given, rows)
-
-
-def _listed_artists(view: View) -> pl.DataFrame:
-    return view.table("artists").select("aliases", contributor="artist")
+    return view.cached("seen in the collection", collect)
 
 
 def _played(view: View) -> pl.DataFrame:
     """Everyone credited, with each title under its composer, or else under whoever plays it."""
     if not view.state.plays:
         return CATALOGUE.to_frame()
-    plays = view.plays().select("title", "composer", "artist", "performers").unique()
-    credits = Tracks(listed_catalogue(view)[0]).credited(plays)
+    plays = view.plays().select(CREDIT_COLUMNS).unique()
+    credits = Credits(listed_catalogue(view).names).of(plays)
     rows: set[tuple[str, str | None]] = set()
     for title, credited in zip(plays["title"], credits, strict=True):
         makers = [name for name, role in credited if role != "performer"]

@@ -1,18 +1,22 @@
 """Link posts to the plays that they are about."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
+from functools import cache, partial
 
+import numpy as np
 import polars as pl
 
 from overheard.errors import InputError, NotFoundError
 from overheard.indexer.view import View
 from overheard.ner.catalogue import Catalogue
-from overheard.ner.known import listed_catalogue, stamp_of
-from overheard.ner.onair.matcher import LEAD, DefaultMatcher
-from overheard.ner.onair.schedule import MAX_LENGTH, Matcher
+from overheard.ner.incremental import extended
+from overheard.ner.known import listed_catalogue, listed_stamp
+from overheard.ner.onair.matcher import DefaultMatcher
+from overheard.ner.onair.schedule import MAX_LENGTH, Matcher, is_on
 from overheard.ner.onair.thesis import ThesisMatcher
 from overheard.progress import report
+from overheard.records import TIME
 
 LINK = pl.Schema(
     {
@@ -31,15 +35,16 @@ METHODS: dict[str, type[DefaultMatcher | ThesisMatcher]] = {
 MAX_WINDOW = 24 * 60
 POST_COLUMNS = ["source", "id", "text", "created_at", "station"]
 
-#: Posts are linked, and their links cached, a stretch of time at once.
-_STRETCH = timedelta(days=7)
+_KEYED_LINK = pl.Schema({"key": pl.UInt64(), **LINK, "created_at": TIME})
+#: No play that starts longer than this after a post has any bearing on its link.
+_AHEAD = timedelta(minutes=10)
 _POSTS_AT_ONCE = 20_000
 
 
-def make_matcher(
-    method: str, catalogue: Catalogue, window: float | None = None, threshold: float | None = None
-) -> Matcher:
-    """The matcher of that name, with its own window (minutes) and threshold unless given."""
+def settings(
+    method: str, window: float | None = None, threshold: float | None = None
+) -> tuple[str, float, float]:
+    """The method's name, window (minutes) and threshold: its own, unless others are given."""
     if method.lower() not in METHODS:
         raise InputError(f"No method {method!r} for links. Choose {' or '.join(METHODS)}.")
     if window is not None and not 0 <= window <= MAX_WINDOW:
@@ -47,35 +52,36 @@ def make_matcher(
     if threshold is not None and not 0 <= threshold <= 1:
         raise InputError(f"The threshold is {threshold:g}. Give a number from 0 to 1.")
     kind = METHODS[method.lower()]
-    return kind(
-        catalogue,
+    return (
+        method.lower(),
         kind.window if window is None else float(window),
         kind.threshold if threshold is None else float(threshold),
     )
 
 
+def make_matcher(
+    method: str, catalogue: Catalogue, window: float | None = None, threshold: float | None = None
+) -> Matcher:
+    """The matcher with these ``settings``."""
+    method, window, threshold = settings(method, window, threshold)
+    return METHODS[method](catalogue, window, threshold)
+
+
 def link_posts(posts: pl.DataFrame, plays: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
-    """At most one ``LINK`` for each post (``POST_COLUMNS``) among these ``PLAY`` rows."""
-    links = [LINK.to_frame()]
-    plays = plays.sort("start", "station", "id")
-    for batch in posts.drop_nulls("created_at").iter_slices(_POSTS_AT_ONCE):
-        verdicts = matcher.match(batch, plays)
-        found = pl.DataFrame(
-            [(post, *verdict) for post, verdict in enumerate(verdicts) if verdict],
-            {"post": pl.Int64, "play": pl.Int64, "score": pl.Float64, "because": pl.String},
-            orient="row",
-        )
-        links.append(
-            found.select(
-                post_id=batch["id"].gather(found["post"]),
-                play_id=plays["id"].gather(found["play"]),
-                score=pl.col("score").round(4),
-                because="because",
-                source=batch["source"].gather(found["post"]),
-                station=plays["station"].gather(found["play"]),
-            )
-        )
-    return pl.concat(links)
+    """The posts (``POST_COLUMNS``) that are about one of the plays, with ``LINK``'s columns."""
+    verdicts = matcher.match(posts, plays)
+    found = pl.DataFrame(
+        [(post, *verdict) for post, verdict in enumerate(verdicts) if verdict],
+        {"post": pl.Int64, "play": pl.Int64, "score": pl.Float64, "because": pl.String},
+        orient="row",
+    )
+    return posts[found["post"]].with_columns(
+        post_id="id",
+        play_id=plays["id"].gather(found["play"]),
+        score=found["score"].round(4),
+        because=found["because"],
+        station=plays["station"].gather(found["play"]),
+    )
 
 
 def collection_links(
@@ -89,49 +95,69 @@ def collection_links(
 ) -> pl.DataFrame:
     """The links of a collection's posts in order of time, or just those to one play or station.
 
-    Only the stretches of time whose posts or plays have changed are linked again.
+    A post is linked again only when it, the plays around it or the catalogue have changed.
     """
-    catalogue, catalogue_stamp = listed_catalogue(view)
-    matcher = make_matcher(method, catalogue, window, threshold)
-    name = f"links {method.lower()} {matcher.window} {matcher.threshold}"
-    links = view.cached(
-        name, lambda: _updated(view, matcher, f"{name} by stretch", catalogue_stamp)
-    )
+    chosen = settings(method, window, threshold)
+    links = view.cached(f"links {chosen}", partial(_all_links, view, *chosen))
     if station is not None:
-        links = links.filter(pl.col("station").is_null() | (pl.col("station") == station))
+        links = links.filter(is_on(station))
     if play is not None:
         links = links.filter(pl.col("play_id") == play)
-        if links.is_empty() and play not in view.plays(station=station)["id"]:
+        if links.is_empty() and play not in view.plays()["id"]:
             raise NotFoundError(f"No play has the id {play!r}. The command plays lists them.")
     return links
 
 
-def stretches(view: View, window: float) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-    """The posts of each stretch of time, with every play that one of them could be about."""
-    starts: set[datetime] = set()
-    for batch in view.posts(columns=["created_at"]) if view.state.plays else ():
-        starts.update(batch["created_at"].drop_nulls().dt.truncate(_STRETCH).unique())
-    reach = MAX_LENGTH + timedelta(minutes=window)
-    for done, start in enumerate(sorted(starts)):
-        report("Linking posts to plays", done, len(starts))
-        end = start + _STRETCH
-        plays = view.plays(start - reach, end + timedelta(seconds=LEAD))
-        if not plays.is_empty():
-            posts = pl.concat(view.posts(since=start, until=end, columns=POST_COLUMNS))
-            yield posts.select(POST_COLUMNS).sort("created_at", "source", "id"), plays
+def stretches(
+    view: View, posts: pl.DataFrame, window: float
+) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """The posts, a stretch of time at once, with every play that one of them could be about."""
+    before = _reach(window)
+    for stretch in posts.drop_nulls("created_at").sort("created_at").iter_slices(_POSTS_AT_ONCE):
+        times = stretch["created_at"]
+        plays = view.plays(times[0] - before, times[-1] + _AHEAD)
+        is_near = times.search_sorted(plays["start"] - _AHEAD) < times.search_sorted(
+            plays["start"] + before, side="right"
+        )
+        yield stretch, plays.filter(is_near)
 
 
-def _updated(view: View, matcher: Matcher, name: str, stamp: str) -> pl.DataFrame:
-    cached = view.cache.load(name, stamp)
-    kept = {} if cached is None else cached.partition_by("stretch", as_dict=True)
-    # A stretch with no links keeps one empty row, to show that it has been done.
-    parts = [LINK.to_frame().with_columns(stretch=pl.lit(""))]
-    for posts, plays in stretches(view, matcher.window):
-        stretch = stamp_of(posts, plays)
-        if (stretch,) not in kept:
-            links = pl.concat([link_posts(posts, plays, matcher), LINK.to_frame().clear(1)])
-            kept[stretch,] = links.with_columns(stretch=pl.lit(stretch))
-        parts.append(kept[stretch,])
-    links = pl.concat(parts)
-    view.cache.save(name, links, stamp)
-    return links.drop_nulls("post_id").drop("stretch")
+def keyed_posts(view: View, window: float) -> Iterator[pl.DataFrame]:
+    """The posts that have a play near them. ``key`` is a hash of the post and of those plays."""
+    if not view.state.plays:
+        return
+    plays = view.plays()
+    starts, before = plays["start"], _reach(window)
+    # Running sums, which may wrap around, give the hash of any run of plays by one subtraction.
+    sums = np.cumsum(np.insert(plays.hash_rows().to_numpy(), 0, 0))
+    since, until, read = starts[0] - _AHEAD, starts[-1] + before, 0
+    for batch in view.posts(since=since, until=until, columns=POST_COLUMNS):
+        report("Linking posts to plays", read, view.state.posts)
+        read += batch.height
+        posts, times = batch.select(POST_COLUMNS), batch["created_at"]
+        first = starts.search_sorted(times - before).to_numpy()
+        last = starts.search_sorted(times + _AHEAD).to_numpy()
+        keys = posts.with_columns(around=sums[last] - sums[first]).hash_rows()
+        yield posts.with_columns(key=keys).filter(first < last)
+
+
+def _reach(window: float) -> timedelta:
+    """How long before a post a play can start and still be what it is about."""
+    return MAX_LENGTH + timedelta(minutes=window, seconds=1)
+
+
+def _all_links(view: View, method: str, window: float, threshold: float) -> pl.DataFrame:
+    @cache
+    def matcher() -> Matcher:
+        return METHODS[method](listed_catalogue(view), window, threshold)
+
+    def link(posts: pl.DataFrame) -> pl.DataFrame:
+        return pl.concat(
+            link_posts(*stretch, matcher()).select(_KEYED_LINK.names())
+            for stretch in stretches(view, posts, window)
+        )
+
+    name = f"links by post {method} {window} {threshold}"
+    posts = keyed_posts(view, window)
+    links = extended(view.cache, name, listed_stamp(view), posts, link, _KEYED_LINK)
+    return links.sort("created_at", "source", "post_id").select(LINK.names())

@@ -5,10 +5,10 @@ from datetime import datetime
 import polars as pl
 
 from overheard.indexer.view import View
+from overheard.ner.credits import Credits
 from overheard.ner.known import listed_catalogue
 from overheard.ner.links import collection_links
-from overheard.ner.onair.schedule import MAX_OPEN_LENGTH, ends
-from overheard.ner.onair.tracks import Tracks
+from overheard.ner.onair.schedule import MAX_OPEN_LENGTH, ends, is_on
 from overheard.records import NAMES
 
 
@@ -24,11 +24,13 @@ def list_plays(
     ``zone``.
     """
     # A play with no duration ends with the next, which may start beyond the range.
-    plays = view.plays(since, until and until + MAX_OPEN_LENGTH, station)
+    plays = view.plays(since, until and until + MAX_OPEN_LENGTH)
+    if station is not None:
+        plays = plays.filter(is_on(station))
     plays = plays.with_columns(end=ends(plays))
     if until is not None:
         plays = plays.filter(pl.col("start") < until)
-    credits = Tracks(listed_catalogue(view)[0]).credited(plays)
+    credits = Credits(listed_catalogue(view).names).of(plays)
     names = [list(dict.fromkeys(name for name, _ in credited)) for credited in credits]
     counts = collection_links(view).group_by("station", id="play_id").agg(posts=pl.len())
     return (

@@ -144,7 +144,9 @@ class Repertoire:
             for work in works
             if (agreed := agreement(said, work.title)) is not None
             and needed <= agreed
-            and (said.item == work.title.item or (not said.item and _needs_no_item(said, work.title)))
+            and (
+                said.item == work.title.item or (not said.item and _needs_no_item(said, work.title))
+            )
             and ("opus" in agreed or said.is_plural == work.title.is_plural)
             and ("opus" in agreed or said.forms <= work.title.forms)
         ]

@@ -1,24 +1,38 @@
 """Find the listed words that a word could be a misspelling or another transliteration of."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 # Letters that transliteration and spelling by ear swap for each other.
 _SOUNDS = {
-    "tsch": "ch", "tch": "ch", "sch": "sh", "ph": "f", "ff": "v", "ck": "k", "kh": "ch",
-    "w": "v", "y": "i", "z": "s", "oe": "o", "ae": "a", "ou": "u",
+    "tsch": "ch",
+    "tch": "ch",
+    "sch": "sh",
+    "ph": "f",
+    "ff": "v",
+    "ck": "k",
+    "kh": "ch",
+    "w": "v",
+    "y": "i",
+    "z": "s",
+    "oe": "o",
+    "ae": "a",
+    "ou": "u",
     **{letter * 2: letter for letter in "bcdglmnprst"},
 }
 _BLOCK_LETTERS = 3
+_MOST_EDITS = 2
 
 
 def allowed_edits(length: int) -> int:
     """How many slips a word of this length survives without becoming some other word."""
-    return 0 if length < 4 else 1 if length < 9 else 2
+    return 0 if length < 4 else 1 if length < 9 else _MOST_EDITS
 
 
 def _sounds(words: pl.Series) -> pl.Series:
@@ -43,23 +57,31 @@ class SpellingIndex:
 
     def near(self, words: Sequence[str]) -> list[dict[str, int]]:
         """For each word, the listed words within reach of it and how many edits away they sound."""
-        sounds = _sounds(pl.Series(words, dtype=pl.String))
-        return [self._near(word, sound) for word, sound in zip(words, sounds, strict=True)]
-
-    def _near(self, word: str, sound: str) -> dict[str, int]:
-        edits = allowed_edits(len(word))
-        found: dict[str, int] = {}
-        if not edits:
-            return found
-        letters = min(_BLOCK_LETTERS, max(1, (len(sound) - 1) // 2))
-        for (sounds, listed), query in zip(self._orders, (sound, sound[::-1]), strict=True):
-            first = bisect_left(sounds, query[:letters])
-            last = bisect_left(sounds, query[:letters] + "\U0010ffff", first)
-            if first < last:
-                for _, distance, offset in process.extract_iter(
-                    query, sounds[first:last], scorer=OSA.distance, score_cutoff=edits
+        found: list[dict[str, int]] = [{} for _ in words]
+        forwards = _sounds(pl.Series(words, dtype=pl.String))
+        reach = np.array([allowed_edits(len(word)) for word in words])
+        both_ways = (forwards.to_list(), forwards.str.reverse().to_list())
+        for (sounds, listed), queries in zip(self._orders, both_ways, strict=True):
+            blocks = defaultdict(list)
+            for at in np.flatnonzero(reach).tolist():
+                letters = min(_BLOCK_LETTERS, max(1, (len(queries[at]) - 1) // 2))
+                blocks[queries[at][:letters]].append(at)
+            for start, asked in blocks.items():
+                first = bisect_left(sounds, start)
+                last = bisect_left(sounds, start + "\U0010ffff", first)
+                if first == last:
+                    continue
+                distances = process.cdist(
+                    [queries[at] for at in asked],
+                    sounds[first:last],
+                    scorer=OSA.distance,
+                    score_cutoff=_MOST_EDITS,
+                    dtype=np.uint8,
+                )
+                rows, columns = (distances <= reach[asked, None]).nonzero()
+                for row, column, edits in zip(
+                    rows.tolist(), columns.tolist(), distances[rows, columns].tolist(), strict=True
                 ):
-                    candidate = listed[first + offset]
-                    if distance <= allowed_edits(len(candidate)):
-                        found[candidate] = int(distance)
+                    if edits <= allowed_edits(len(word := listed[first + column])):
+                        found[asked[row]][word] = edits
         return found

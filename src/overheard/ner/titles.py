@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from overheard.ner.vocabulary import (
+    ANY_FORM,
     CATALOGUES,
     FORMS,
     GENRES,
@@ -50,7 +51,8 @@ _NUMBER = re.compile(r"\b(?:no (\d{1,3}|one)|(\d{1,3})th|(\d{1,3}))\b")
 _COUNTED = word_set("movement act scene book variation hands voices part parts")
 _PLURAL_INSTRUMENTS = {f"{instrument}s": instrument for instrument in INSTRUMENTS}
 _KEYBOARDS = word_set("piano harpsichord keyboard")
-_STRUCTURAL = frozenset().union(FORMS, PLURAL_FORMS, INSTRUMENTS, _PLURAL_INSTRUMENTS, TITLE_GLUE)
+STRUCTURAL = frozenset().union(FORMS, PLURAL_FORMS, INSTRUMENTS, _PLURAL_INSTRUMENTS, TITLE_GLUE)
+_UNTELLING = STRUCTURAL | MINOR_WORDS
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +121,12 @@ def _families(instruments: frozenset[str]) -> frozenset[str]:
 
 def is_structural(word: str) -> bool:
     """Whether a word could be part of the description of any work at all."""
-    return word in _STRUCTURAL or word[0].isdigit()
+    return word in STRUCTURAL or word[0].isdigit()
+
+
+def describes_only(words: Sequence[str]) -> bool:
+    """Whether all these words are structural or minor, so that they name no work."""
+    return all(word[0].isdigit() for word in set(words) - _UNTELLING)
 
 
 @lru_cache(maxsize=65_536)
@@ -211,16 +218,16 @@ def _names(segments: list[str]) -> Iterator[str]:
     """What is left of each segment once keys and numbers are gone, if that describes no work."""
     for segment in segments:
         for name in re.sub(r"\bno \d+\b", "|", _KEY.sub("|", _OPUS.sub("|", segment))).split("|"):
-            if not all(is_structural(word) or word in MINOR_WORDS for word in name.split()):
+            if not describes_only(name.split()):
                 yield name.strip()
 
 
 def short_names(name: str) -> list[str]:
     """A name, and the same without the form at either end: "Holberg Suite" is also "Holberg"."""
     words = name.split()
-    telling = [
-        at for at, word in enumerate(words) if not (word in _STRUCTURAL or word in MINOR_WORDS)
-    ]
-    if not telling or FORMS.isdisjoint(PLURAL_FORMS.get(word, word) for word in words):
+    if ANY_FORM.isdisjoint(words):
+        return [name]
+    telling = [at for at, word in enumerate(words) if word not in _UNTELLING]
+    if not telling:
         return [name]
     return list(dict.fromkeys([name, " ".join(words[telling[0] : telling[-1] + 1])]))

@@ -74,9 +74,14 @@ FORMS = GENRES.union(
 )
 PLURAL_FORMS = {
     **{f"{form}s": form for form in FORMS - {"mass", "variations"}},
-    "symphonies": "symphony", "concerti": "concerto", "masses": "mass", "waltzes": "waltz",
-    "marches": "march", "rhapsodies": "rhapsody",
+    "symphonies": "symphony",
+    "concerti": "concerto",
+    "masses": "mass",
+    "waltzes": "waltz",
+    "marches": "march",
+    "rhapsodies": "rhapsody",
 }
+ANY_FORM = FORMS.union(PLURAL_FORMS)
 INSTRUMENTS = word_set(
     """piano violin viola cello flute oboe clarinet bassoon horn trumpet trombone tuba harp organ
     harpsichord keyboard guitar mandolin lute recorder saxophone string wind brass percussion"""
@@ -90,8 +95,15 @@ TITLE_GLUE = word_set(
 )
 #: The German names of notes, which come before "dur" or "moll".
 GERMAN_NOTES = {
-    "h": "b", "es": "e flat", "as": "a flat", "des": "d flat", "ges": "g flat",
-    "cis": "c sharp", "dis": "d sharp", "fis": "f sharp", "gis": "g sharp",
+    "h": "b",
+    "es": "e flat",
+    "as": "a flat",
+    "des": "d flat",
+    "ges": "g flat",
+    "cis": "c sharp",
+    "dis": "d sharp",
+    "fis": "f sharp",
+    "gis": "g sharp",
 }
 
 ENSEMBLES = word_set(

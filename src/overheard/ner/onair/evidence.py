@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from overheard.ner.onair.remarks import Remark, Span
@@ -49,10 +49,10 @@ CONTRARY = Evidence(-1.0)
 
 def weigh(remark: Remark, track: Track) -> Evidence:
     """What the names and descriptions in a post say about one track."""
-    keys = remark.phrases.keys() & track.cues.keys()
-    if not keys and not remark.has_form:
+    is_silent = remark.keys.isdisjoint(track.cues)
+    if is_silent and not remark.has_form:
         return SILENT
-    hits = _hits(remark, track, keys)
+    hits = [] if is_silent else _hits(remark, track)
     fitting, clashing = _descriptions(remark, track, hits)
     # "Brandenburg 5" is not "Brandenburg 3", though both have the name.
     hits = [
@@ -97,30 +97,28 @@ def weigh(remark: Remark, track: Track) -> Evidence:
 
 def names_other_music(remark: Remark, track: Track) -> bool:
     """Whether a post names a well-known contributor or work that has no part in the track."""
-    return any(hit.odds > (hit.cue.role == "work") for hit in _strangers(remark, track))
+    return any(
+        wording_odds(remark, span, cue.terms) > (cue.role == "work")
+        for key, span, cue in _famous_in(remark)
+        if key not in track.cues
+    )
 
 
-def _strangers(remark: Remark, track: Track) -> Iterator[Hit]:
+@lru_cache(maxsize=1)  # one post is weighed against many tracks in a row
+def _famous_in(remark: Remark) -> list[tuple[str, Span, Cue]]:
     known = famous()
-    for key in remark.phrases.keys() & known.keys():
-        span = remark.phrases[key]
-        if key not in track.cues and not span.meant:
-            yield Hit(span, known[key], wording_odds(remark, span, known[key].terms))
+    return [(key, span, known[key]) for key, span in remark.find(known) if not span.meant]
 
 
-def _hits(remark: Remark, track: Track, keys: set[str]) -> list[Hit]:
+def _hits(remark: Remark, track: Track) -> list[Hit]:
     """The cues in a post, but for those inside a longer name: "Barber" in "Barber of Seville"."""
-    if not keys:
-        return []
-    found = [(remark.phrases[key], track.cues[key]) for key in sorted(keys)]
+    found = [(span, track.cues[key]) for key, span in remark.find(track.cues)]
     longer = [span for span, cue in found if cue.odds >= 0]
-    known, credited = famous(), {billing.formal for billing in track.billings}
+    credited = {billing.formal for billing in track.billings}
     longer += [
         span
-        for key in remark.phrases.keys() & known.keys()
-        if key not in track.cues
-        and not (span := remark.phrases[key]).meant
-        and not (known[key].role == "work" and known[key].name in credited)
+        for key, span, cue in _famous_in(remark)
+        if key not in track.cues and not (cue.role == "work" and cue.name in credited)
     ]
     return [
         Hit(span, cue, cue.odds + wording_odds(remark, span, cue.terms))
@@ -212,16 +210,15 @@ def _is_anothers(remark: Remark, track: Track, span: Span) -> bool:
     """Whether a title comes with a name that is not on the play: "Mozart's Ave verum"."""
     before = remark.word(span.start - 1)
     after = remark.word(span.end + 1) if remark.word(span.end) == "by" else ""
-    for hit in _strangers(remark, track):
-        is_beside = hit.span.end == span.start or (after and 0 < hit.span.start - span.end <= 2)
-        if is_beside and hit.odds > 0 and hit.cue.role == "composer":
+    for key, name, cue in _famous_in(remark):
+        is_beside = name.end == span.start or (after and 0 < name.start - span.end <= 2)
+        is_stranger = cue.role == "composer" and key not in track.cues
+        if is_beside and is_stranger and wording_odds(remark, name, cue.terms) > 0:
             return True
     if not is_rare(before) or before in track.words or before in famous():
         return False
     written = remark.written(Span(span.start - 1, span.start))
-    is_cue = any(
-        found.end == span.start for key, found in remark.phrases.items() if key in track.cues
-    )
+    is_cue = any(found.end == span.start for _, found in remark.find(track.cues))
     return not is_cue and (not written or written.after.startswith(("'s", "’s")))
 
 
@@ -233,8 +230,7 @@ def _rival_works(
     taken = [hit.span for hit in hits if hit.cue.odds >= -1]
     for billing in track.billings:
         by_name = billing.repertoire.by_name
-        for key in remark.phrases.keys() & by_name.keys():
-            span = remark.phrases[key]
+        for key, span in remark.find(by_name):
             is_own = key in track.cues and track.cues[key].odds >= -1
             if is_own or any(span.is_inside(other) or span[:2] == other[:2] for other in taken):
                 continue

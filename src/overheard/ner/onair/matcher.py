@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from overheard.ner.catalogue import Catalogue
-from overheard.ner.onair.evidence import CONTRARY, Evidence, names_other_music, weigh
+from overheard.ner.onair.evidence import CONTRARY, SILENT, Evidence, names_other_music, weigh
 from overheard.ner.onair.remarks import Remark, read_remarks
 from overheard.ner.onair.schedule import Airing, Schedule, Verdict, seconds
 from overheard.ner.onair.tracks import Track, Tracks, famous
@@ -43,8 +43,8 @@ class DefaultMatcher:
     def match(self, posts: pl.DataFrame, plays: pl.DataFrame) -> list[Verdict | None]:
         """The best play for each post, if any is good enough."""
         schedule, tracks = Schedule(plays), self.tracks.of(plays)
-        remarks = read_remarks(posts["text"])
-        respellings = _respellings(remarks, tracks)
+        remarks, words = read_remarks(posts["text"])
+        respellings = _respellings(words, tracks)
         verdicts: list[Verdict | None] = []
         times = seconds(posts["created_at"])
         for remark, time, station in zip(remarks, times, posts["station"], strict=True):
@@ -52,7 +52,7 @@ class DefaultMatcher:
             if not airings or remark.stance.requests:
                 verdicts.append(None)
                 continue
-            remark.index(respellings)
+            remark.guess(_among(respellings, remark, [tracks[each.play] for each in airings]))
             verdicts.append(self._best(remark, time, airings, tracks))
         return verdicts
 
@@ -64,6 +64,8 @@ class DefaultMatcher:
         for airing in airings:
             track = tracks[airing.play]
             evidence = weigh(remark, track)
+            if evidence is SILENT and not remark.stance.points:
+                continue
             if airing in meant and evidence is not CONTRARY:
                 evidence = _with_pointing(evidence, remark, track, is_clear=len(meant) == 1)
             elif not evidence.contributors and evidence.strength < _POINTING:
@@ -72,6 +74,8 @@ class DefaultMatcher:
                 score = evidence.strength * self._timeliness(remark, time, airing, meant)
                 if score >= self.threshold:
                     candidates.append(_Candidate(score, airing, evidence))
+        if not candidates:
+            return None
         # Between two works by one composer, naming the work counts for more than being on time.
         named = [
             candidate.evidence for candidate in candidates if candidate.evidence.names_the_work
@@ -86,8 +90,6 @@ class DefaultMatcher:
                 and not any(candidate.evidence.contributors <= work.contributors for work in named)
             )
         ]
-        if not candidates:
-            return None
         score, airing, evidence = max(candidates, key=lambda best: (best.score, best.airing))
         return Verdict(airing.play, score, "; ".join([*evidence.reasons, _when(time, airing)]))
 
@@ -133,21 +135,31 @@ def _with_pointing(evidence: Evidence, remark: Remark, track: Track, is_clear: b
     )
 
 
-def _respellings(remarks: list[Remark], tracks: list[Track]) -> dict[str, list[str]]:
+def _among(
+    respellings: dict[str, set[str]], remark: Remark, tracks: list[Track]
+) -> dict[str, list[str]]:
+    """The respellings of a post's words that are words of these tracks."""
+    return {
+        word: sorted(meant)
+        for word in respellings.keys() & remark.words
+        if (meant := {each for track in tracks for each in respellings[word] & track.words})
+    }
+
+
+def _respellings(written: list[str], tracks: list[Track]) -> dict[str, set[str]]:
     """The words of the schedule that each unusual word of the posts could be meant for."""
-    listed = {word for track in set(tracks) for word in track.words if len(word) > 3}
-    written = {word for remark in remarks for word in remark.words}
-    unusual = [word for word in written if word not in common_words()]
+    listed = [word for word in set[str]().union(*(t.words for t in tracks)) if len(word) > 3]
+    unusual = list(set(written) - common_words())
     known = famous()
-    near = SpellingIndex(pl.Series(list(listed), dtype=pl.String)).near(unusual)
+    near = SpellingIndex(pl.Series(listed, dtype=pl.String)).near(unusual)
     respellings = {
-        word: sorted(
+        word: {
             meant
             for meant, edits in found.items()
             if meant != word
             and (not edits or word not in known)
             and (not edits or meant[0] == word[0] or len(meant) > 7)
-        )
+        }
         for word, found in zip(unusual, near, strict=True)
     }
     return {word: meant for word, meant in respellings.items() if meant}

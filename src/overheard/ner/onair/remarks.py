@@ -3,23 +3,23 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
+from operator import add
 from typing import NamedTuple
 
 import polars as pl
 
 from overheard.ner.onair.stance import Stance, stances
-from overheard.ner.titles import Title, describe, is_structural
+from overheard.ner.titles import STRUCTURAL, Title, describe, is_structural
 from overheard.ner.vocabulary import (
+    ANY_FORM,
     CATALOGUES,
-    FORMS,
     MINOR_WORDS,
-    PLURAL_FORMS,
     STANDARD_SPELLINGS,
     TITLE_GLUE,
     word_set,
 )
 from overheard.ner.wording import is_rare, standard_terms
-from overheard.text.analysis import analyse_one
+from overheard.text.analysis import analyse
 
 #: Phrases are matched on at most this many words, not counting minor ones.
 PHRASE_WORDS = 4
@@ -30,9 +30,10 @@ _TAG = re.compile(r"[#@](\w+)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=[A-Z])")
 _WRITTEN_WORD = re.compile(r"[^\W_]+(?:['’]t\b)?")
 _MIN_TAG_PIECE = 5
-_analysed = lru_cache(maxsize=65_536)(analyse_one)
+#: A phrase that a post repeats is looked at this many times.
+_MAX_REPEATS = 3
 _NOTES = word_set("a b c d e f g ab bb db eb gb")
-_ANY_FORM = FORMS | PLURAL_FORMS.keys()
+_STARTS_A_DESCRIPTION = STRUCTURAL | CATALOGUES | _NOTES
 #: After one of these a number counts or tells the time, and is no work's.
 _UNITS = word_set(
     """am pm o oclock hour hours hrs minute minutes mins seconds days weeks months years times time
@@ -68,44 +69,64 @@ class Written(NamedTuple):
 class Remark:
     """One post. Whatever costs time is worked out only when a candidate play needs it."""
 
-    def __init__(self, text: str, terms: str, stance: Stance) -> None:
+    def __init__(self, text: str, terms: str, stance: Stance, folded: Mapping[str, str]) -> None:
         self.text = text
         self.words = terms.split()
         self.stance = stance
-        self.phrases: dict[str, Span] = {}
+        self._folded = folded
+        # The keys of the phrases of one word, of two, and so on, each in the order of the post.
+        self._runs = runs = [[word for word in self.words if word not in MINOR_WORDS]]
+        for more in range(1, PHRASE_WORDS):
+            runs.append(list(map(add, runs[-1], runs[0][more:])))
+        self.keys: set[str] = set().union(*runs)
+        self._guessed: dict[str, Span] = {}
 
-    def index(self, respellings: Mapping[str, list[str]]) -> None:
-        """Put every phrase under its key, as written and with each misspelt word put right."""
-        words = self.words
-        places = [at for at, word in enumerate(words) if word not in MINOR_WORDS]
-        phrases = self.phrases
-        for first, start in enumerate(places):
-            key = ""
-            for at in places[first : first + PHRASE_WORDS]:
-                key += words[at]
-                if key not in phrases:
-                    phrases[key] = Span(start, at + 1)
-        if not respellings.keys().isdisjoint(words):
-            for key, span in self._respelt(places, respellings):
-                phrases.setdefault(key, span)
-        for tag in self.tags:
-            if is_rare(tag) and tag in words:
-                at = words.index(tag)
-                for piece in _pieces(tag):
-                    phrases.setdefault(piece, Span(at, at + 1, piece))
+    def guess(self, respellings: Mapping[str, list[str]]) -> None:
+        """Add the phrases that would be there with a slip put right or a hashtag taken apart."""
+        for key, span in (*self._respelt(respellings), *self._in_tags()):
+            if key not in self.keys:
+                self.keys.add(key)
+                self._guessed[key] = span
 
-    def _respelt(
-        self, places: list[int], respellings: Mapping[str, list[str]]
-    ) -> Iterator[tuple[str, Span]]:
-        words = [self.words[at] for at in places]
-        for slip, word in enumerate(words):
+    def find(self, listed: Mapping[str, object]) -> list[tuple[str, Span]]:
+        """Each phrase whose key is listed, with its place."""
+        return [
+            (key, span)
+            for key in sorted(filter(listed.__contains__, self.keys))
+            for span in self._spans(key)[:_MAX_REPEATS]
+        ]
+
+    def _spans(self, key: str) -> list[Span]:
+        if key in self._guessed:
+            return [self._guessed[key]]
+        return [
+            Span(self._places[first], self._places[first + more] + 1)
+            for more, run in enumerate(self._runs)
+            if key in run
+            for first, each in enumerate(run)
+            if each == key
+        ]
+
+    @cached_property
+    def _places(self) -> list[int]:
+        return [at for at, word in enumerate(self.words) if word not in MINOR_WORDS]
+
+    def _respelt(self, respellings: Mapping[str, list[str]]) -> Iterator[tuple[str, Span]]:
+        words = self._runs[0]
+        for slip, word in enumerate(words if respellings else ()):
             for meant in respellings.get(word, ()):
                 for first in range(max(0, slip - PHRASE_WORDS + 1), slip + 1):
                     for last in range(slip, min(len(words), first + PHRASE_WORDS)):
                         phrase = [*words[first:slip], meant, *words[slip + 1 : last + 1]]
                         if len(phrase) > 1 or is_rare(word) or is_rare(meant):
-                            span = Span(places[first], places[last] + 1, " ".join(phrase))
-                            yield "".join(phrase), span
+                            start, end = self._places[first], self._places[last] + 1
+                            yield "".join(phrase), Span(start, end, " ".join(phrase))
+
+    def _in_tags(self) -> Iterator[tuple[str, Span]]:
+        for tag in self.tags:
+            if is_rare(tag) and tag in self.words:
+                at = self.words.index(tag)
+                yield from ((piece, Span(at, at + 1, piece)) for piece in _pieces(tag))
 
     @cached_property
     def tags(self) -> list[str]:
@@ -134,13 +155,19 @@ class Remark:
 
     @cached_property
     def _typed(self) -> list[tuple[str, int, int]]:
-        return [(_plain(word[0]), *word.span()) for word in _WRITTEN_WORD.finditer(self.text)]
+        typed = []
+        for word in _WRITTEN_WORD.finditer(self.text):
+            term = self._folded.get(word[0]) or word[0].lower().replace("'", "")
+            typed.append((STANDARD_SPELLINGS.get(term, term), *word.span()))
+        return typed
 
     @cached_property
     def descriptions(self) -> list[tuple[Span, Title]]:
         """Each run of words that describes a work: "5th symphony", "op 27 no 2", or just "7"."""
-        words, found, at = self.words, [], 0
-        while at < len(words):
+        words, found, end = self.words, [], 0
+        for at, word in enumerate(words):
+            if at < end or not (word in _STARTS_A_DESCRIPTION or word[0].isdigit()):
+                continue
             end = at
             while end < len(words) and self._describes(end, end == at):
                 end += 1
@@ -152,7 +179,6 @@ class Remark:
                 is_count = not title.forms and self.word(stop) in _UNITS
                 if (title.forms or title.opus or title.number) and not is_count:
                     found.append((Span(at, stop), title))
-            at = max(end, at + 1)
         return found
 
     def _describes(self, at: int, is_first: bool) -> bool:
@@ -179,24 +205,24 @@ class Remark:
     @cached_property
     def has_form(self) -> bool:
         """Whether the post could describe a work without naming anyone."""
-        return not _ANY_FORM.isdisjoint(self.words) or not CATALOGUES.isdisjoint(self.words)
+        if ANY_FORM.isdisjoint(self.words) and CATALOGUES.isdisjoint(self.words):
+            return False
+        return any(said.forms or said.opus for _, said in self.descriptions)
 
 
-def read_remarks(texts: pl.Series) -> list[Remark]:
-    """Read a column of posts. Each must be indexed before it is matched."""
+def read_remarks(texts: pl.Series) -> tuple[Iterator[Remark], list[str]]:
+    """Read a column of posts, one remark at a time. Also returns all their distinct words."""
     texts = texts.str.head(MAX_REMARK_LENGTH)
     spaced = [
         _TAG.sub(lambda tag: _split_tag(tag[0]), text) if "#" in text or "@" in text else text
         for text in texts
     ]
     terms = standard_terms(pl.Series(spaced, dtype=pl.String))
-    return [Remark(*post) for post in zip(spaced, terms, stances(texts), strict=True)]
-
-
-def _plain(word: str) -> str:
-    """A typed word as its term, which for all but a few needs none of the analysis."""
-    term = word.lower().replace("'", "") if word.isascii() else _analysed(word)
-    return STANDARD_SPELLINGS.get(term, term)
+    typed = {word for text in spaced if not text.isascii() for word in _WRITTEN_WORD.findall(text)}
+    accented = [word for word in typed if not word.isascii()]
+    folded = dict(zip(accented, analyse(pl.Series(accented, dtype=pl.String)), strict=True))
+    remarks = (Remark(*post, folded) for post in zip(spaced, terms, stances(texts), strict=True))
+    return remarks, terms.str.split(" ").explode().drop_nulls().unique().to_list()
 
 
 @lru_cache(maxsize=4096)

@@ -41,11 +41,17 @@ class Matcher(Protocol):
         """One answer for each post (``text``, ``created_at``, ``station``), among ``PLAY`` rows."""
 
 
+def is_on(station: str) -> pl.Expr:
+    """Whether a row has this ``station``, in any letter case, or has none."""
+    return (pl.col("station").str.to_lowercase() == station.lower()).fill_null(True)
+
+
 def ends(plays: pl.DataFrame) -> pl.Series:
     """When each of these ``PLAY`` rows ends."""
     start = pl.col("start")
+    on_air = plays.select(pl.col("station").str.to_lowercase(), "start", "duration")
     following = (
-        plays.select("station", "start")
+        on_air.select("station", "start")
         .unique()
         .sort("start")
         .with_columns(following=start.shift(-1).over("station"))
@@ -53,8 +59,7 @@ def ends(plays: pl.DataFrame) -> pl.Series:
     # Clipped to a year, past which a duration is a slip and could overflow a date.
     logged = pl.when(pl.col("duration") > 0).then(pl.col("duration").clip(upper_bound=3.2e7))
     return (
-        plays.select("station", "start", "duration")
-        .join(
+        on_air.join(
             following, on=["station", "start"], how="left", nulls_equal=True, maintain_order="left"
         )
         .select(
@@ -79,7 +84,7 @@ class Schedule:
         self._airings: dict[str | None, list[Airing]] = defaultdict(list)
         for play, (start, end, station) in enumerate(times):
             end = min(end, start + MAX_LENGTH.total_seconds())
-            key = station and station.casefold()
+            key = station and station.lower()
             self._airings[key].append(Airing(start, end, play, key))
         self._starts: dict[str | None, list[float]] = {}
         self._reach: dict[str | None, list[float]] = {}
@@ -93,7 +98,7 @@ class Schedule:
         stations = self._starts.keys()
         found = [
             airing
-            for key in (stations if station is None else stations & {station.casefold(), None})
+            for key in (stations if station is None else stations & {station.lower(), None})
             for airing in self._airings[key][
                 bisect_left(self._reach[key], since) : bisect_right(self._starts[key], until)
             ]

@@ -90,7 +90,7 @@ _POINTS_AT_SOMETHING = (
     rf" (?:what|who)(?:s|(?: on earth| the \w+| even)? was| is) that(?:{_END}| {_GOES_ON} )",
     r" (?:what|who|whatever|whoever) (?:(?:this|that) (?:is|was)|its called) ",
     rf" {_THIS}(?:s| is| was| sounds)(?: [a-z]+){{0,3}} (?:{_any(_PRAISE)}|good|great|special) ",
-    rf" this one | (?:love|loved|enjoyed|heard|for) that(?: last)? one | that (?:slaps|rocks) ",
+    r" this one | (?:love|loved|enjoyed|heard|for) that(?: last)? one | that (?:slaps|rocks) ",
     rf" (?:to|for|over|during|through)(?:{_THIS_ALONE})| this (?:slaps|rocks|goes hard|takes me) ",
 )
 _IN_THE_MOOD = rf" {_any(MUSIC_WORDS | LISTENING_WORDS | _MOVED)} | in my head | (?:gets|got) me "

@@ -1,5 +1,6 @@
 """The schedule matching of Porcaro 2018, section 3.4.1."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,11 +8,12 @@ from typing import NamedTuple
 import polars as pl
 
 from overheard.ner.catalogue import Catalogue
+from overheard.ner.credits import Credits
 from overheard.ner.onair.schedule import Schedule, Verdict, seconds
-from overheard.ner.onair.tracks import Tracks
 from overheard.ner.vocabulary import word_set
-from overheard.records import Label
+from overheard.records import Label, Mention
 from overheard.text.analysis import analyse
+from overheard.text.highlight import Span, find_spans
 
 MAX_CANDIDATES = 5
 #: The thesis weights by closeness in time but gives no formula. This is closeness's share.
@@ -46,7 +48,7 @@ class ThesisMatcher:
     threshold: float = 0.5
 
     def __post_init__(self) -> None:
-        self._tracks = Tracks(self.catalogue)
+        self._credits = Credits(self.catalogue.names)
 
     def match(self, posts: pl.DataFrame, plays: pl.DataFrame) -> list[Verdict | None]:
         """The play of each post's best-scoring entity."""
@@ -63,7 +65,7 @@ class ThesisMatcher:
         schedule, window = Schedule(plays), self.window * 60
         named: list[list[tuple[Label, str]]] = [
             [*(("Contributor", name) for name, _ in credited), ("Work", title)]
-            for title, credited in zip(plays["title"], self._tracks.credited(plays), strict=True)
+            for title, credited in zip(plays["title"], self._credits.of(plays), strict=True)
         ]
         names = pl.Series(list({name for play in named for _, name in play}), dtype=pl.String)
         tokens = {
@@ -85,3 +87,31 @@ class ThesisMatcher:
                         score = (1 - TIME_WEIGHT) * share + TIME_WEIGHT * closeness
                         matches.append(Match(airing.play, label, name, shared, share, score))
             yield matches
+
+    def mentions(self, posts: pl.DataFrame, plays: pl.DataFrame) -> list[list[Mention]]:
+        """The words of each post that an entity matched, named as the log has it."""
+        texts, matched = posts["text"].to_list(), list(self.entities(posts, plays))
+        tokens = {token for matches in matched for match in matches for token in match.tokens}
+        searched = [text if matches else "" for text, matches in zip(texts, matched, strict=True)]
+        words = [
+            (post, start, end - 2 * texts[post].endswith(("'s", "’s"), start, end))
+            for post, spans in enumerate(find_spans(searched, tokens))
+            for start, end in spans
+        ]
+        typed = pl.Series([texts[post][start:end] for post, start, end in words], dtype=pl.String)
+        # Neighbouring words of one entity make one mention.
+        runs: list[dict[Match, list[Span]]] = [defaultdict(list) for _ in texts]
+        for (post, start, end), terms in zip(words, analyse(typed), strict=True):
+            for match in set(matched[post]):
+                if not match.tokens.isdisjoint(terms.split()):
+                    spans = runs[post][match]
+                    joins = spans and texts[post][spans[-1][1] : start].isspace()
+                    spans.append((spans.pop()[0] if joins else start, end))
+        return [
+            [
+                Mention(start, end, text[start:end], match.label, match.score, match.name)
+                for match, spans in found.items()
+                for start, end in spans
+            ]
+            for text, found in zip(texts, runs, strict=True)
+        ]

@@ -4,16 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from operator import attrgetter
+from typing import NamedTuple
 
 import polars as pl
 
 from overheard.ner.catalogue import Catalogue, built_in_names
-from overheard.ner.credits import guests_in, split_credits
+from overheard.ner.credits import Credited, Credits, Role
 from overheard.ner.names import Rank
 from overheard.ner.onair.remarks import PHRASE_WORDS
 from overheard.ner.repertoire import Repertoire, Work, name_keys
-from overheard.ner.titles import Title, agreement, is_structural, parse_titles, short_names
+from overheard.ner.titles import Title, agreement, describes_only, parse_titles, short_names
 from overheard.ner.vocabulary import (
     ENSEMBLES,
     MINOR_WORDS,
@@ -24,14 +25,14 @@ from overheard.ner.vocabulary import (
 from overheard.ner.wording import is_rare, key_of, proper_words, terms_of
 from overheard.text.everyday import FUNCTION_WORDS
 
-Role = Literal["composer", "artist", "performer", "work"]
-
 # How much less than a whole name each kind of fragment shows, in log-odds.
 _SHORTENED = -0.5
 _FRAGMENT = -2.0
 #: "Kate Bush" is no chance meeting of two ordinary words.
 _FULL_NAME = 3.0
 _MIN_CLIPPED = 4
+#: Past this many titles and names, some hundreds of megabytes, they are forgotten and read anew.
+_MAX_REMEMBERED = 100_000
 
 
 class Cue(NamedTuple):
@@ -50,9 +51,9 @@ Cues = dict[str, Cue]
 class Billing:
     """One contributor to a play."""
 
-    name: str  # as the log has it, tidied
-    formal: str  # as the catalogue has it, or the same
+    formal: str  # as the catalogue has it, or else as the log does
     cues: Cues
+    words: frozenset[str]  # of all its cues
     repertoire: Repertoire
 
 
@@ -68,41 +69,44 @@ class Track:
     words: frozenset[str]  # of all its cues
 
 
+class _Played(NamedTuple):
+    """A title, as read against its contributors' works."""
+
+    title: Title
+    is_catalogued: bool
+    cues: Cues
+    words: frozenset[str]
+
+
 class Tracks:
-    """Builds the track of each play. Credits and titles recur, and are each read once."""
+    """Builds the track of each play. Names and titles recur, and are each read once."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
-        self._credits: dict[str, list[str]] = {}
+        self._credits = Credits(catalogue.names)
         self._billings: dict[tuple[str, Role], Billing] = {}
-        self._titles: dict[str, Title] = {}
-        self._works: dict[tuple[object, ...], tuple[Title, bool, Cues]] = {}
-        self._tracks: dict[tuple[str, tuple[tuple[str, Role], ...]], Track] = {}
-
-    def credited(self, plays: pl.DataFrame) -> list[tuple[tuple[str, Role], ...]]:
-        """The names and roles on each play, composer first."""
-        credits = [
-            list(_credits(*play))
-            for play in plays["title", "composer", "artist", "performers"].rows()
-        ]
-        new = list({text for listed in credits for text, _ in listed if text not in self._credits})
-        self._credits |= zip(new, split_credits(new, self._catalogue.names), strict=True)
-        return [
-            tuple((name, role) for text, role in listed for name in self._credits[text])
-            for listed in credits
-        ]
+        self._works: dict[tuple[str, tuple[Repertoire, ...]], _Played] = {}
 
     def of(self, plays: pl.DataFrame) -> list[Track]:
-        """The track of each of these ``PLAY`` rows."""
-        played = list(zip(plays["title"], self.credited(plays), strict=True))
-        new = {play for play in played if play not in self._tracks}
-        titles = list({title for title, _ in new if title not in self._titles})
-        self._titles |= zip(titles, parse_titles(titles), strict=True)
-        self._bill({who for _, credited in new for who in credited if who not in self._billings})
-        self._tracks |= {play: self._track(*play) for play in new}
-        return [self._tracks[play] for play in played]
+        """The track of each of these rows with ``CREDIT_COLUMNS``."""
+        if len(self._works) + len(self._billings) > _MAX_REMEMBERED:
+            self._works, self._billings = {}, {}
+        played = list(zip(plays["title"], self._credits.of(plays), strict=True))
+        self._bill({who for _, credited in played for who in credited} - self._billings.keys())
+        works = {play: (play[0], self._repertoires(play[1])) for play in played}
+        new = [work for work in set(works.values()) if work not in self._works]
+        for work, title in zip(new, parse_titles([name for name, _ in new]), strict=True):
+            self._works[work] = _work_cues(*work, title)
+        tracks = {play: self._track(*play, self._works[work]) for play, work in works.items()}
+        return [tracks[play] for play in played]
+
+    def _repertoires(self, credited: Credited) -> tuple[Repertoire, ...]:
+        repertoires = (self._billings[who].repertoire for who in credited)
+        return tuple(repertoire for repertoire in repertoires if repertoire.by_whole)
 
     def _bill(self, credited: set[tuple[str, Role]]) -> None:
+        if not credited:
+            return
         catalogue = self._catalogue
         names = list({name for name, _ in credited})
         found = zip(names, catalogue.names.find(names), strict=True)
@@ -124,47 +128,35 @@ class Tracks:
             for member in catalogue.members(who):
                 cues += _name_cues(Cue("performer", member, terms[member]))
                 cues += (Cue("performer", member, alias) for alias in wordings.get(member, ()))
-            self._billings[name, role] = Billing(shown, who, _keyed(cues), repertoires[who])
+            self._billings[name, role] = Billing(who, _keyed(cues), _words(cues), repertoires[who])
 
-    def _track(self, name: str, credited: tuple[tuple[str, Role], ...]) -> Track:
+    def _track(self, name: str, credited: Credited, work: _Played) -> Track:
         billings = tuple(self._billings[who] for who in credited)
-        repertoires = [billing.repertoire for billing in billings if billing.repertoire.by_whole]
-        work = (name, *repertoires)
-        if work not in self._works:
-            self._works[work] = _work_cues(name, self._titles[name], repertoires)
-        title, is_catalogued, of_work = self._works[work]
-        cues: Cues = {}
-        for listed in (of_work, *(billing.cues for billing in billings)):
-            cues |= {
-                k: cue for k, cue in listed.items() if k not in cues or cue.odds > cues[k].odds
+        cues = work.cues.copy()
+        for billing in billings:
+            shared = cues.keys() & billing.cues.keys()
+            stronger = {
+                key: cues[key] for key in shared if cues[key].odds >= billing.cues[key].odds
             }
-        words = frozenset(" ".join([cue.terms for cue in cues.values()]).split())
-        return Track(name, title, is_catalogued, billings, cues, words)
+            cues.update(billing.cues)
+            cues.update(stronger)
+        words = work.words.union(*(billing.words for billing in billings))
+        return Track(name, work.title, work.is_catalogued, billings, cues, words)
 
 
-def _credits(
-    title: str, composer: str | None, artist: str | None, performers: list[str]
-) -> Iterator[tuple[str, Role]]:
-    if composer:
-        yield composer, "composer"
-    if artist:
-        yield artist, "artist"
-    for performer in filter(None, [*performers, guests_in(title)]):
-        yield performer, "performer"
+def _words(cues: Iterable[Cue]) -> frozenset[str]:
+    return frozenset(" ".join([cue.terms for cue in cues]).split())
 
 
 def _keyed(cues: Iterable[Cue]) -> Cues:
     """Each cue under its key. A long one is found by its first few words or its last."""
     keyed: Cues = {}
-    for cue in sorted(cues, key=lambda cue: cue.odds):
-        words = [word for word in cue.terms.split() if word not in MINOR_WORDS]
-        for part in (
-            words[:PHRASE_WORDS],
-            words[-PHRASE_WORDS:],
-            words,
-            [cue.terms.replace(" ", "")],
-        ):
-            keyed["".join(part)] = cue
+    for cue in sorted(cues, key=attrgetter("odds")):
+        keyed[cue.terms.replace(" ", "")] = cue
+        if " " in cue.terms:
+            words = [word for word in cue.terms.split() if word not in MINOR_WORDS]
+            for part in (words[:PHRASE_WORDS], words[-PHRASE_WORDS:], words):
+                keyed["".join(part)] = cue
     keyed.pop("", None)
     return keyed
 
@@ -173,7 +165,7 @@ def _name_cues(whole: Cue) -> Iterator[Cue]:
     """A name, and what it is shortened to: a surname, a given name, initials, a first syllable."""
 
     def cue(words: Sequence[str], odds: float) -> Cue:
-        return whole._replace(terms=" ".join(words), odds=odds)
+        return Cue(whole.role, whole.name, " ".join(words), odds)
 
     words = [word for word in whole.terms.split() if word not in MINOR_WORDS | NAME_SUFFIXES]
     is_person = len(words) > 1 and words[0] in proper_words() and not whole.terms.startswith("the ")
@@ -205,7 +197,7 @@ def _given_name_odds(word: str) -> float:
     return 1.0 if word in proper_words() else _SHORTENED
 
 
-def _work_cues(name: str, title: Title, repertoires: list[Repertoire]) -> tuple[Title, bool, Cues]:
+def _work_cues(name: str, repertoires: Sequence[Repertoire], title: Title) -> _Played:
     works = [work for repertoire in repertoires for work in _catalogued(title, repertoire)]
     own = title.names + title.part
     listed = [wording for work in works for wording in work.wordings]
@@ -216,14 +208,14 @@ def _work_cues(name: str, title: Title, repertoires: list[Repertoire]) -> tuple[
         cues += (Cue("work", name, terms, odds) for terms, odds in _fragments(wording))
     wholes = (work.title for work in works if not work.is_part)
     title = reduce(Title.completed_by, wholes, title)
-    return title, bool(works), _keyed(cue for cue in cues if not _is_description(cue.terms))
+    cues = [cue for cue in dict.fromkeys(cues) if not _is_description(cue.terms)]
+    return _Played(title, bool(works), _keyed(cues), _words(cues))
 
 
 def _is_description(terms: str) -> bool:
     """Forms, keys and tempos are weighed as descriptions, but "1999" is a name."""
     words = terms.split()
-    is_structure = all(is_structural(word) or word in MINOR_WORDS for word in words)
-    return is_structure and not (len(words) == 1 and len(terms) > 2 and terms.isdigit())
+    return describes_only(words) and not (len(terms) > 2 and terms.isdigit())
 
 
 def _catalogued(title: Title, repertoire: Repertoire) -> list[Work]:

@@ -19,7 +19,9 @@ _ORDINARY_PHRASE = (-2.5, -1.5, 0.25, 1.25)
 
 _POSSESSIVES = word_set("my your our")
 _DETERMINERS = _POSSESSIVES | word_set("a an the his her their no another any every one new old")
-_SECTIONS = "finale|movement|opening|ending|intro|chorus|verse|riff|solo|cadenza|coda|theme|recording"
+_SECTIONS = (
+    "finale|movement|opening|ending|intro|chorus|verse|riff|solo|cadenza|coda|theme|recording"
+)
 
 # The frames that a name stands in, in standard terms. They work with or without capitals.
 _HEARD_BEFORE = re.compile(
@@ -121,7 +123,9 @@ def _phrase_odds(terms: str) -> float:
     return odds - FUNCTION_WORDS.issuperset(words)
 
 
-def _frame_odds(remark: Remark, span: Span, name: str, written: Written | None, is_marked: bool) -> float:
+def _frame_odds(
+    remark: Remark, span: Span, name: str, written: Written | None, is_marked: bool
+) -> float:
     before = " ".join(remark.words[max(0, span.start - 8) : span.start])
     after = " ".join(remark.words[span.end : span.end + 4])
     previous, following = remark.word(span.start - 1), remark.word(span.end)

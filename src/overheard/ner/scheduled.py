@@ -1,0 +1,95 @@
+"""What the schedule adds to a collection's mentions."""
+
+from functools import cache
+
+import polars as pl
+
+from overheard.indexer.view import View
+from overheard.ner.credits import CREDIT_COLUMNS
+from overheard.ner.incremental import extended
+from overheard.ner.known import listed_catalogue, listed_stamp
+from overheard.ner.links import collection_links, keyed_posts, stretches
+from overheard.ner.mention_rows import KEYED_MENTION, mention_rows
+from overheard.ner.onair.naming import names_from_plays
+from overheard.ner.onair.thesis import ThesisMatcher
+from overheard.ner.onair.tracks import Tracks
+
+_POST = ["source", "post_id"]
+_MENTIONS_AT_ONCE = 20_000
+
+
+def named_by_plays(view: View, mentions: pl.DataFrame) -> pl.DataFrame:
+    """A mention of the play that its post is linked to takes its name from that play."""
+    links = collection_links(view)
+    if links.is_empty() or mentions.is_empty():
+        return mentions
+    plays = view.plays()
+    plays = plays.with_columns(track=plays.select(CREDIT_COLUMNS).hash_rows())
+    played = links.join(
+        plays.select("station", "track", play_id="id"), on=["station", "play_id"], nulls_equal=True
+    )
+    said = pl.struct("text", "label", "name", "track")
+    linked = (
+        mentions.select(*_POST, "text", "label", "name")
+        .with_row_index("row")
+        .join(played.select(*_POST, "track"), on=_POST)
+        .select("row", said.struct.unnest(), key=said.hash())
+    )
+    credits = plays.select("track", *CREDIT_COLUMNS).unique("track")
+    tracks = cache(lambda: Tracks(listed_catalogue(view)))
+
+    def name(new: pl.DataFrame) -> pl.DataFrame:
+        names = []
+        for batch in new.iter_slices(_MENTIONS_AT_ONCE):
+            on_air = tracks().of(batch.join(credits, on="track", maintain_order="left"))
+            rows = zip(batch["text"], batch["label"], batch["name"], on_air, strict=True)
+            names += names_from_plays(list(rows))
+        return new.select("key", name=pl.Series(names, dtype=pl.String))
+
+    distinct = linked.unique("key").sort("track").iter_slices(_MENTIONS_AT_ONCE)
+    schema = pl.Schema({"key": pl.UInt64(), "name": pl.String()})
+    names = extended(view.cache, "names from plays", listed_stamp(view), distinct, name, schema)
+    named = linked.select("row", "key").join(names, on="key")
+    return mentions.with_columns(mentions["name"].clone().scatter(named["row"], named["name"]))
+
+
+def with_matched(view: View, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
+    """The union with what the thesis's matcher finds (Porcaro 2018, section 3.5).
+
+    Overlapping mentions of one label become one. ``posts`` gives the order of the rows.
+    """
+    if not view.state.plays:
+        return mentions
+    matcher = ThesisMatcher(listed_catalogue(view))
+
+    def match(new: pl.DataFrame) -> pl.DataFrame:
+        return pl.concat(
+            mention_rows(stretch["key"], matcher.mentions(stretch, plays)).join(
+                stretch.select("key", "source", post_id="id"), on="key"
+            )
+            for stretch, plays in stretches(view, new, matcher.window)
+        )
+
+    schema = pl.Schema({**KEYED_MENTION, **dict.fromkeys(_POST, pl.String())})
+    keyed = keyed_posts(view, matcher.window)
+    matched = extended(view.cache, "matched words", listed_stamp(view), keyed, match, schema)
+    reached = pl.col("end").cum_max().shift(fill_value=0).over("order", "label")
+    return (
+        pl.concat([mentions, matched.select(mentions.columns)])
+        .join(posts.select("source", post_id="id").with_row_index("order"), on=_POST)
+        .sort("order", "label", "start", "end", "name")
+        .with_columns(overlap=reached - pl.col("start"))
+        .with_columns(
+            pl.col("text").str.slice(pl.col("overlap").clip(0)),
+            group=(pl.col("overlap") <= 0).cum_sum(),
+        )
+        .group_by("group")
+        .agg(
+            pl.col(*_POST, "order", "label", "start").first(),
+            pl.col("end", "score").max(),
+            pl.col("text").str.join(),
+            pl.col("name").drop_nulls().first(),
+        )
+        .sort("order", "start", "label")
+        .select(mentions.columns)
+    )
