@@ -76,11 +76,14 @@ def search(
     n: TopOption = 10,
 ) -> None:
     """Find artists or posts by their words."""
-    rows = overheard.open(collection).search(
+    source = overheard.open(collection)
+    rows = source.search(
         " ".join(query), within, terms=terms, artist=artist, since=since, until=until, tz=tz, n=n
     )
     print_rows(rows, format)
-    if rows.is_empty() and n and format == "table":
+    if rows.is_empty() and within == "artists" and not source.info()["artists"].item():
+        say("No post belongs to an artist yet. Search --in posts, or ingest --artists FILE.")
+    elif rows.is_empty() and n and format == "table":
         say("Nothing matches. A match holds all the words; put OR between them for any.")
 
 

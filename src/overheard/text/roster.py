@@ -92,15 +92,19 @@ class Roster:
         raise NotFoundError(f"No artist {name!r}." + (f" Did you mean {near}?" if near else ""))
 
     def suggest(self, typed: str, limit: int) -> list[str]:
-        """Artists with a name that starts like ``typed``, and then ones with a name like it."""
-        key = name_key(pl.Series([typed[:200]])).item()
-        starting = self._names.filter(pl.col("key").str.starts_with(key))["artist"].head(limit)
-        if len(starting.unique()) == limit:
-            return starting.to_list()
-        keys = self._names["key"].to_list()
-        alike = process.extract(key, keys, scorer=fuzz.WRatio, score_cutoff=72, limit=limit)
-        artists = [*starting, *self._names["artist"].gather([row for _, _, row in alike])]
-        return list(dict.fromkeys(artists))[:limit]
+        """Artists whose name starts like ``typed``, has a word that does, or is spelt like it."""
+        key, keys = name_key(pl.Series([typed[:200]])).item(), self._names["key"]
+        rows = [
+            *keys.str.starts_with(key).arg_true().head(limit),
+            *keys.str.contains(f" {key}", literal=True).arg_true().head(limit),
+        ]
+        if len(rows) < limit:
+            alike = process.extract(
+                key, keys.to_list(), scorer=fuzz.WRatio, score_cutoff=72, limit=limit * 3
+            )
+            # Part of a name may be typed, but a short name within a long text is no suggestion.
+            rows += [row for name, _, row in alike if len(name) > 0.6 * len(key)]
+        return list(dict.fromkeys(self._names["artist"].gather(rows)))[:limit]
 
     def assign(self, posts: pl.DataFrame) -> pl.Series:
         """The artists of each post: the ones ``named``, or else those that its text mentions.
