@@ -118,6 +118,7 @@ class Connection:
                 if reply.status in expect:
                     return reply
                 raise failure
+            self._turn = turn + 1  # this node may be the one that is cut off or overloaded
         self._clients = []  # so that tidying up does not wait all over again for a dead cluster
         raise failure
 

@@ -3,6 +3,9 @@
 import re
 from typing import Any
 
+import polars as pl
+
+from overheard.errors import InputError
 from overheard.indexer.term_sets import ALL_TERMS
 
 POSTS = "posts"
@@ -13,6 +16,7 @@ HEAD = "overheard"
 
 #: The most characters that always fit in a Lucene term.
 LONGEST_KEYWORD = 8_191
+_LOOKED_UP = ["source", "id", "named", "artists", "station", "repost_of"]
 
 
 def documents_of(term_set: str) -> str:
@@ -50,6 +54,17 @@ def made_by(index: str, name: str, token: str) -> int | None:
     kinds = rf"{POSTS}|{PLAYS}|terms\.[a-z0-9_-]+"
     parts = re.fullmatch(rf"{name}\.(?:{kinds})\.{token}-([0-9]+)r?", index)
     return int(parts[1]) if parts else None
+
+
+def check_keywords(records: pl.DataFrame) -> None:
+    """Refuse records that could be stored but never looked up again."""
+    for column in records.select(pl.selectors.by_name(_LOOKED_UP, require_all=False)):
+        values = column.explode() if column.dtype == pl.List else column
+        for value in values.filter(values.str.len_bytes() > LONGEST_KEYWORD):
+            raise InputError(
+                f"On a cluster an id or a name has at most {LONGEST_KEYWORD:,} bytes, and "
+                f"{value[:40]!r}... has more. Check which column it is read from."
+            )
 
 
 def replication(replicas: int | None) -> dict[str, Any]:

@@ -42,11 +42,14 @@ def search(connection: Connection, index: str, body: Json, wanted: Wanted, **mor
         "track_scores": "_score" in wanted.meta,
         "seq_no_primary_term": "_seq_no" in wanted.meta,
         "docvalue_fields": list(values),
-        **({"_source": list(wanted.source)} if wanted.source else {"stored_fields": "_none_"}),
     }
-    hit = {"_source": pl.Struct(wanted.source)} if wanted.source else {}
-    hit["fields"] = pl.Struct({name: pl.List(kind) for name, kind in values.items()})
+    hit = {"fields": pl.Struct({name: pl.List(kind) for name, kind in values.items()})}
     hit.update(wanted.meta)
+    if wanted.source:
+        request["_source"] = list(wanted.source)
+        hit["_source"] = pl.Struct(wanted.source)
+    else:
+        more["stored_fields"] = "_none_"  # in the URL: Elasticsearch 8.6 fails on it in a body
     reply = connection.send(
         "POST",
         f"{index}/_search",

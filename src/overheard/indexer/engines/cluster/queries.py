@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from overheard.indexer.engines.cluster.connection import Json
-from overheard.indexer.engines.cluster.layout import LONGEST_KEYWORD
 from overheard.indexer.engines.interface import PostFilter, Query
 from overheard.indexer.engines.sqlite_store import microseconds
 
@@ -23,20 +22,8 @@ def either(*tests: Json) -> Json:
 
 
 def any_of(field: str, values: Sequence[str] | Sequence[int]) -> Json:
-    """A value too long to index matches all that are, and the caller must tell them apart."""
-    indexed = [v for v in values if isinstance(v, int) or _fits(v)]
-    runs = range(0, len(indexed), _MOST_TERMS)
-    tests: list[Json] = [{"terms": {field: indexed[start : start + _MOST_TERMS]}} for start in runs]
-    if len(indexed) < len(values):
-        tests.append({"term": {"_ignored": field}})
-    return either(*tests)
-
-
-def _fits(value: str) -> bool:
-    # Servers count UTF-16 units.
-    return len(value) * 2 <= LONGEST_KEYWORD or (
-        len(value.encode("utf-16-le")) <= LONGEST_KEYWORD * 2
-    )
+    runs = range(0, len(values), _MOST_TERMS)
+    return either(*({"terms": {field: values[start : start + _MOST_TERMS]}} for start in runs))
 
 
 def within(field: str, since: int | None = None, until: int | None = None) -> Json:

@@ -19,13 +19,19 @@ from overheard.indexer.engines.cluster.store import ClusterStore
 from overheard.indexer.engines.cluster.vectors import term_vectors
 from overheard.indexer.engines.interface import DamagedIndexError, Hit, PostFilter, Query
 from overheard.indexer.matrix import TermMatrix
+from overheard.records import NAMES
 
 T = TypeVar("T")
 
 _DOCUMENT = {"artist": pl.String, "length": pl.Int64}
 _SCORE = {"_score": pl.Float64}
 _HIT = Wanted(
-    {"id": pl.String, "text": pl.String, "created_us": pl.Int64, "source": pl.String}, meta=_SCORE
+    {
+        **dict.fromkeys(["id", "text", "source"], pl.String),
+        "created_us": pl.Int64,
+        "artists": NAMES,
+    },
+    meta=_SCORE,
 )
 _BEST_FIRST = ["_score", {"created_us": "desc"}, "source", "id"]
 
@@ -70,7 +76,8 @@ class ClusterReader(ClusterStore):
         # OpenSearch 3 leaves out BM25's constant factor of k1 + 1.
         product, major, _ = self._connection.server
         score = pl.col("_score") * (K1 + 1 if product == "opensearch" and major >= 3 else 1)
-        hits = rows.select("id", "text", "created_us", score, "source")
+        artists = pl.col("artists").fill_null(pl.lit([], NAMES))
+        hits = rows.select("id", "text", "created_us", score, "source", artists)
         return list(map(Hit._make, hits.iter_rows()))
 
     def _documents(self, kind: str, query: Json, wanted: Wanted) -> pl.DataFrame:

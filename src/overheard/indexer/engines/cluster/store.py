@@ -63,13 +63,9 @@ class ClusterStore:
     def _posts(
         self, where: PostFilter, columns: Sequence[str], *tests: Json
     ) -> Iterator[pl.DataFrame]:
-        # The server cannot tell very long ids apart.
-        listed = {"id": where.ids, "repost_of": where.reposts_of}
-        exact = {name: pl.col(name).is_in(ids) for name, ids in listed.items() if ids}
-        schema = pl.Schema({name: KEYED_POST[name] for name in (*columns, *exact)})
+        schema = pl.Schema({name: KEYED_POST[name] for name in columns})
         run: list[pl.DataFrame] = []
-        for page in self._records(POSTS, all_of(post_filter(where), *tests), schema):
-            rows = page.filter(True, *exact.values()).select(columns)
+        for rows in self._records(POSTS, all_of(post_filter(where), *tests), schema):
             run += [rows] if rows.height else []
             if sum(map(len, run)) >= _BATCH_ROWS or (
                 sum(part.estimated_size() for part in run) > _BATCH_BYTES

@@ -18,6 +18,7 @@ from overheard.indexer.engines.cluster.layout import (
     HEAD,
     PLAYS,
     POSTS,
+    check_keywords,
     definition,
     documents_of,
     index_name,
@@ -220,6 +221,7 @@ class ClusterWriter(ClusterStore):
 
     def _add(self, kind: str, rows: pl.DataFrame, on_refusal: OnRefusal | None = None) -> None:
         if not rows.is_empty():
+            check_keywords(rows)
             self.has_written = True
             self._unsettled.add(kind)
             self._bulk.add(self._made(kind), rows.with_columns(written=self._number), on_refusal)

@@ -1,0 +1,78 @@
+"""The same indexes, loaded by ``helpers.bulk`` and read by ``mtermvectors`` at their defaults.
+
+Documents and mappings are made by Overheard's own code, so only the work with the server differs.
+
+python -m benchmarks.cluster_script SERVER NAME POSTS TAGS OUT
+"""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import polars as pl
+from opensearchpy import OpenSearch, helpers
+from sklearn.feature_extraction import DictVectorizer
+
+from overheard.indexer.documents import Drafts, in_every_term_set
+from overheard.indexer.engines.cluster import layout
+from overheard.indexer.engines.interface import TABLES
+from overheard.indexer.term_sets import ALL_TERMS, phrase_sets
+from overheard.records import PLAIN_SOURCE
+from overheard.text.analysis import analyse
+from overheard.text.phrases import POST_BREAK
+
+IDS_AT_ONCE = 100  # mtermvectors has no default
+
+
+def records(posts_file: str, tags_file: str) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Each kind of index, and documents for it."""
+    posts, tags = pl.read_ndjson(posts_file), pl.read_csv(tags_file)
+    with_posts = posts["artist"].unique().to_list()
+    posts = posts.with_columns(
+        source=pl.lit(PLAIN_SOURCE),
+        named=pl.concat_list("artist"),
+        artists=pl.concat_list("artist"),
+        terms=analyse(posts["text"]),
+        created_us=pl.col("created_at").str.to_datetime(time_zone="UTC").dt.epoch("us"),
+    ).drop("artist")
+    yield layout.POSTS, posts
+
+    known = sorted({*with_posts, *tags["artist"]})
+    sets = phrase_sets(known, with_posts, tags, TABLES["terms"].to_frame())
+    with closing(Drafts()) as drafts:
+        drafts.add(posts, pl.lit(True))
+        for term_set, documents in in_every_term_set(pl.concat(drafts.batches()), sets):
+            lengths = pl.Series(documents.counts.counts.sum(axis=1))
+            yield layout.documents_of(term_set), documents.rows.with_columns(length=lengths)
+
+
+def main(server: str, name: str, posts_file: str, tags_file: str, out: str) -> None:
+    client, sizes = OpenSearch(server, timeout=120), {}
+    for kind, rows in records(posts_file, tags_file):
+        index, definition = f"{name}.{kind}", layout.definition(kind, None, None)
+        del definition["settings"]["refresh_interval"]
+        client.indices.create(index=index, body=definition)
+        documents = rows.with_row_index("key").with_columns(written=1).iter_rows(named=True)
+        actions = ({"_index": index, "_id": row["key"], "_source": row} for row in documents)
+        sizes[kind], _ = helpers.bulk(client, actions)
+    client.indices.refresh(index=f"{name}.*")
+
+    del sizes[layout.POSTS]
+    totals = []
+    for kind, size in sizes.items():
+        counts = []
+        for start in range(0, size, IDS_AT_ONCE):
+            ids = list(range(start, min(start + IDS_AT_ONCE, size)))
+            for document in client.mtermvectors(index=f"{name}.{kind}", body={"ids": ids})["docs"]:
+                vector = document["term_vectors"].get("terms", {"terms": {}})["terms"]
+                if kind == layout.documents_of(ALL_TERMS):
+                    vector.pop(POST_BREAK, None)
+                counts.append({term: of["term_freq"] for term, of in vector.items()})
+        matrix = DictVectorizer().fit_transform(counts)
+        totals.append((matrix.shape[1], int(matrix.sum())))
+    Path(out).write_text(str(sorted(totals)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
