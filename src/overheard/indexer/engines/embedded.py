@@ -24,12 +24,8 @@ from overheard.indexer.engines.interface import (
     Query,
     State,
 )
-from overheard.indexer.engines.local_index import (
-    DEFAULT_ENGINE,
-    IndexReader,
-    IndexWriter,
-    index_classes,
-)
+from overheard.indexer.engines.libraries import DEFAULT_ENGINE, index_classes
+from overheard.indexer.engines.local_index import IndexReader, IndexWriter
 from overheard.indexer.engines.sqlite_store import KEYED_POST, SCHEMA, SqliteStore
 from overheard.indexer.matrix import TermMatrix
 from overheard.progress import report

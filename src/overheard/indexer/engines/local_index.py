@@ -6,11 +6,8 @@ from typing import Protocol
 
 import polars as pl
 
-from overheard.errors import InputError
 from overheard.indexer.engines.interface import Documents, PostFilter, Query
 from overheard.indexer.matrix import TermMatrix
-
-DEFAULT_ENGINE = "tantivy"
 
 #: The index of posts, beside one folder per term set. No term set can have this name.
 POSTS = "_posts"
@@ -48,16 +45,3 @@ class IndexWriter(Protocol):
 
     def abandon(self) -> None:
         """Stop writing; the folder is about to be deleted."""
-
-
-def index_classes(engine: str) -> tuple[type[IndexReader], type[IndexWriter]]:
-    """Import an engine only when a collection uses it."""
-    if engine == "tantivy":
-        from overheard.indexer.engines.tantivy_index import TantivyReader, TantivyWriter
-
-        return TantivyReader, TantivyWriter
-    if engine == "lucene":
-        from overheard.indexer.engines.lucene import LuceneReader, LuceneWriter
-
-        return LuceneReader, LuceneWriter
-    raise InputError(f"No engine {engine!r}. Choose tantivy or lucene.")
