@@ -35,14 +35,16 @@ jobs:
         image: elasticsearch:${{ matrix.elasticsearch }}
         env:
           discovery.type: single-node
-          xpack.security.enabled: "false"
+          ELASTIC_PASSWORD: throwaway
+          xpack.security.http.ssl.enabled: "false"
+          cluster.routing.allocation.disk.threshold_enabled: "false"
           ES_JAVA_OPTS: -Xms1g -Xmx1g
         ports: ["127.0.0.1:9200:9200"]
         options: >-
-          --health-cmd "curl --fail http://localhost:9200/_cluster/health"
+          --health-cmd "curl --fail --user elastic:throwaway localhost:9200/_cluster/health"
           --health-interval 5s --health-retries 30
     env:
-      OVERHEARD_TEST_CLUSTER: http://127.0.0.1:9200
+      OVERHEARD_TEST_CLUSTER: http://elastic:throwaway@127.0.0.1:9200
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

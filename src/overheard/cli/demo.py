@@ -1,5 +1,6 @@
 """A first look, on a small made-up sample."""
 
+import re
 import shlex
 from dataclasses import replace
 from importlib.resources import as_file, files
@@ -49,7 +50,8 @@ def demo(
         print()
         print_rows(rows, "table", title=f"$ overheard {command}")
 
-    where = f"-c {shlex.quote(collection)}"
+    without_login = re.sub("://.*@", "://", collection)
+    where = f"-c {shlex.quote(without_login)}"
     print(
         "\nNext, try:",
         f"overheard search 'piano OR trumpet' --in posts {where}",
