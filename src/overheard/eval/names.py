@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from urllib.parse import unquote
 
 import polars as pl
 
@@ -45,8 +46,7 @@ def evaluate_names(sources: Sequence[Source], catalogue: Source | Sequence[Sourc
     if rows.is_empty():
         raise InputError("No mention has a name to compare with. Fill in the name column.")
 
-    # Wikipedia's page names: Gnash_(musician).
-    names = [re.sub(r"_\([^()]*\)$", "", name).replace("_", " ") for name in rows["name"]]
+    names = [page_title(name) for name in rows["name"]]
     given = rows["given"].fill_null("").to_list()
     held = known.names.known(names)
     is_right = [
@@ -80,6 +80,11 @@ def evaluate_names(sources: Sequence[Source], catalogue: Source | Sequence[Sourc
         details={"mistakes": mistakes.select("label", "mention", "name", "given", "text")},
         captions=_CAPTIONS,
     )
+
+
+def page_title(name: str) -> str:
+    """A name as it is written, even if it is given as a Wikipedia page: ``Gnash_(musician)``."""
+    return re.sub(r"_\([^()]*\)$", "", unquote(name)).replace("_", " ")
 
 
 def _read(source: Source) -> pl.DataFrame:

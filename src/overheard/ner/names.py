@@ -21,6 +21,8 @@ from overheard.ner.wording import (
 
 _HONORIFICS = word_set("sir dame maestro mr mrs ms herr")
 _SURNAME = rf" ([^ ]{{3,}})(?: (?:{'|'.join(sorted(NAME_SUFFIXES))}))?$"
+#: A group has no surname: "Sebastian" is not Belle and Sebastian.
+_GROUP = r"(?:^| )(?:the|and|for|of|in|at|to) "
 #: Shorter names are one slip away from too many real ones.
 _MIN_MISSPELT_LENGTH = 6
 
@@ -54,9 +56,17 @@ def name_rows(people: pl.DataFrame) -> pl.DataFrame:
     is_common = key.is_in(list(proper_words())) | (
         ~is_classical & key.is_in(list(ordinary_words()))
     )
+    double = names.with_columns(key=pl.col("contributor").str.extract(r" (\S+-\S+)$")).drop_nulls(
+        "key"
+    )
     surnames = (
-        names.with_columns(key=pl.col("terms").str.extract(_SURNAME))
-        .filter(~key.is_in(list(ENSEMBLES)))
+        pl.concat(
+            [
+                names.with_columns(key=pl.col("terms").str.extract(_SURNAME)),
+                double.with_columns(key=keys_of(standard_terms(double["key"]))),
+            ]
+        )
+        .filter(~key.is_in(list(ENSEMBLES)), ~pl.col("terms").str.contains(_GROUP))
         .select(
             "contributor",
             "terms",
@@ -88,8 +98,15 @@ class NameIndex:
     def find(self, names: Sequence[str]) -> list[tuple[str, ...]]:
         """Who each text could mean: a name, alias or surname, with initials, or misspelt."""
         wordings = [_without_honorific(terms.split()) for terms in terms_of(names)]
-        self._fetch(key for words in wordings if words for key in (key_of(words), words[-1]))
-        found = [self._best(key_of(words)) or self._by_given_names(words) for words in wordings]
+        self._fetch(
+            key
+            for words in filter(None, wordings)
+            for key in (key_of(words), key_of(words).removesuffix("s"), words[-1])
+        )
+        found = [
+            self._best(key_of(words)) or self._by_given_names(words) or self._as_possessive(words)
+            for words in wordings
+        ]
         missed = [
             at
             for at, words in enumerate(wordings)
@@ -130,6 +147,8 @@ class NameIndex:
         if len(words) < 2:
             return ()
         given = _given_names(words)
+        if not given:
+            return self._best(words[-1])  # "van Beethoven"
         fitting = [
             (rank, who)
             for rank, who, terms in self._listed[words[-1]]
@@ -137,6 +156,12 @@ class NameIndex:
             and _given_names_fit(given, _given_names(terms.split()), rank)
         ]
         return tuple(dict.fromkeys(who for rank, who in fitting if rank == fitting[0][0]))
+
+    def _as_possessive(self, words: list[str]) -> tuple[str, ...]:
+        """People leave out the apostrophe: "Hoziers first album"."""
+        key = key_of(words)
+        is_telling = len(words) > 1 or is_rare(key.removesuffix("s"))
+        return self._best(key.removesuffix("s")) if is_telling and not self._listed[key] else ()
 
     def _nearest(self, words: list[str], near: dict[str, int]) -> tuple[str, ...]:
         key = key_of(words)
@@ -151,8 +176,12 @@ class NameIndex:
 
 
 def _is_slip(words: list[str], terms: str, edits: int) -> bool:
-    """Two edits in one short word make another name: Chris Marlon is not Chris Martin."""
-    pairs = zip(reversed(words), reversed(terms.split()), strict=False)
+    """A new initial, or two edits in a short word, make another name: Chet Faker, Chris Marlon."""
+    pairs = list(zip(reversed(words), reversed(terms.split()), strict=False))
+    if edits and len(words) > 1 and any(a[0] != b[0] and a[1:] == b[1:] for a, b in pairs):
+        return False
+    if edits and len(words) == 1 and len(pairs[0][1]) < _MIN_MISSPELT_LENGTH and " " in terms:
+        return False  # a short surname has too many neighbours
     return edits < 2 or all(OSA.distance(a, b) <= max(1, allowed_edits(len(b))) for a, b in pairs)
 
 

@@ -9,7 +9,8 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from overheard.ner.spelling import allowed_edits
-from overheard.ner.titles import Title, agreement, short_names
+from overheard.ner.titles import Title, agreement, describe, short_names
+from overheard.ner.vocabulary import GENRES, MOVEMENTS
 from overheard.ner.wording import key_of
 
 #: A shorter title is one slip away from too many others.
@@ -81,13 +82,13 @@ class Repertoire:
         return work or self._named(said, said.names, misspelt=True)
 
     def _named(self, said: Title, wordings: Sequence[str], misspelt: bool = False) -> Work | None:
-        for key in name_keys(wordings):
-            if misspelt:
-                key = self._respelt(key)
+        for wording, short in ((each, short) for each in wordings for short in short_names(each)):
+            key = key_of(short.split())
             works = [
                 work
-                for work in self.by_name.get(key, ())
+                for work in self.by_name.get(self._respelt(key) if misspelt else key, ())
                 if agreement(said, work.title) is not None
+                and (short == wording or _can_do_without(wording, short, work))
             ]
             if said.number:
                 numbered = [work for work in works if said.number == work.title.number]
@@ -132,7 +133,9 @@ class Repertoire:
             return None
         if said.tonic:
             return work
-        is_one_of_a_kind = said.instruments or said.is_plural or "requiem" in said.forms
+        if said.is_plural and not said.instruments:  # "the sonatas" are all of them, and no one set
+            return None if work.title.opus or work.title.names else work
+        is_one_of_a_kind = said.instruments or "requiem" in said.forms
         return work if is_one_of_a_kind and not (work.title.number or work.title.item) else None
 
     def _fitting(self, said: Title, details: Iterable[object], needed: set[str]) -> list[Work]:
@@ -148,8 +151,23 @@ class Repertoire:
                 said.item == work.title.item or (not said.item and _needs_no_item(said, work.title))
             )
             and ("opus" in agreed or said.is_plural == work.title.is_plural)
-            and ("opus" in agreed or said.forms <= work.title.forms)
+            and ("opus" in agreed or _has_forms(work.title, said, agreed))
         ]
+
+
+def _can_do_without(wording: str, short: str, work: Work) -> bool:
+    """The "Egmont Overture" is Egmont, but "Requiem for a Dream" is not Dream."""
+    forms = describe(wording).forms - MOVEMENTS - {"suite", "overture"}
+    if not forms or not forms.isdisjoint(work.title.forms):
+        return True
+    is_appended = key_of(wording.split()).startswith(key_of(short.split()))
+    return is_appended and (work.is_part or not work.title.forms)
+
+
+def _has_forms(title: Title, said: Title, agreed: frozenset[str]) -> bool:
+    """A form that a title lacks may be one of its movements: "Cello Suite No. 1, Prelude"."""
+    lacking = said.forms - title.forms
+    return lacking <= MOVEMENTS or (lacking.isdisjoint(GENRES) and "instrument" in agreed)
 
 
 def _needs_no_item(said: Title, title: Title) -> bool:

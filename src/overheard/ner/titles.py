@@ -34,6 +34,7 @@ _EDITION_NOTE = re.compile(
 _PART_FOLLOWS = re.compile(r":\s|\s[-–—]\s|,\s(?=[IVX]+\.\s)")
 _WHOLE_FOLLOWS = re.compile(r"(?:,\s|\s?\()from\s|\sfrom\s(?=[\"“‘'])")
 _SEGMENT_BREAK = re.compile(r"[,;:()\[\]\"“”«»„]|\s[-–—/]\s|(?:^|\s)['‘]|['’](?:$|(?=[,:)]))")
+_BEFORE_S = re.compile(r"(?<=\w)['’](?=[sS] )")
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _MOVEMENT_NUMBER = re.compile(r"^\W*(?:[IVX]+|\d{1,2})\.\s")
 
@@ -48,6 +49,7 @@ _OPUS = re.compile(
     r"(?: (?:no )?(\d{1,2})\b)?"
 )
 _NUMBER = re.compile(r"\b(?:no (\d{1,3}|one)|(\d{1,3})th|(\d{1,3}))\b")
+_BEFORE_A_MOVEMENT = re.compile(r" movement (?:\d+|[iv]+(?= *$))\b")
 _COUNTED = word_set("movement act scene book variation hands voices part parts")
 _PLURAL_INSTRUMENTS = {f"{instrument}s": instrument for instrument in INSTRUMENTS}
 _KEYBOARDS = word_set("piano harpsichord keyboard")
@@ -157,6 +159,8 @@ def _number(terms: str) -> int | None:
         after = terms[match.end() :].split()[:1]
         if match[1]:
             return 1 if match[1] == "one" else int(match[1])
+        if _BEFORE_A_MOVEMENT.match(terms, match.end()) and _COUNTED.isdisjoint(before):
+            return int(match[2] or match[3])
         counts_something = not _COUNTED.isdisjoint(before + after)
         if match[3] and after:  # "3 Romances", "for 2 Violins", "9 to 5"
             counts_something |= after[0] not in {"in", "for", "|", "movement"} and not (
@@ -199,7 +203,9 @@ def _layout(title: str) -> tuple[list[str], list[str]]:
 
 def _segments(text: str) -> list[str]:
     segments = _SEGMENT_BREAK.split(text)
-    return [text] if len(segments) == 1 else [text, _BRACKETED.sub(" ", text), *segments]
+    segments = [text] if len(segments) == 1 else [text, _BRACKETED.sub(" ", text), *segments]
+    # Analysis drops the end of "Let's", but not that of "Lets" or "#letsgroove".
+    return segments + [_BEFORE_S.sub("", each) for each in segments if _BEFORE_S.search(each)]
 
 
 def _parse(whole: list[str], part: list[str]) -> Title:

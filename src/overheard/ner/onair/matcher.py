@@ -64,7 +64,7 @@ class DefaultMatcher:
         for airing in airings:
             track = tracks[airing.play]
             evidence = weigh(remark, track)
-            if evidence is SILENT and not remark.stance.points:
+            if evidence is SILENT and not (remark.stance.points or remark.stance.guesses):
                 continue
             if airing in meant and evidence is not CONTRARY:
                 evidence = _with_pointing(evidence, remark, track, is_clear=len(meant) == 1)
@@ -123,12 +123,17 @@ def _pointed_at(remark: Remark, time: float, airings: list[Airing]) -> list[Airi
 
 def _with_pointing(evidence: Evidence, remark: Remark, track: Track, is_clear: bool) -> Evidence:
     stance = remark.stance
-    if not stance.points:
+    if not stance.points and not stance.guesses:
         return evidence
-    if not evidence.strength and (
-        not is_clear or stance.is_elsewhere or names_other_music(remark, track)
-    ):
-        return evidence
+    if not evidence.strength:
+        # A name shows that a guess is about music, but that any other remark is about other music.
+        is_named = names_other_music(remark, track)
+        if (
+            not is_clear
+            or stance.is_elsewhere
+            or not (stance.guesses if is_named else stance.points)
+        ):
+            return evidence
     return evidence._replace(
         strength=1 - (1 - evidence.strength) * (1 - _POINTING),
         reasons=(*evidence.reasons, "points at what is on air"),

@@ -28,7 +28,8 @@ MUSIC_WORDS = (_HEARD - word_set("opening ending beat version performance playin
     composed songwriter minimalism minimalist britpop disco motown soul funk pop opera ballet
     karaoke dancefloor headbanging humming hum speakers volume headphones blasting belting crank
     cranked louder airplay falsetto notes melodies rhythm dance dancing waltzing bars drum rocked
-    rocking rocks trebles bangers shredding playlist vinyl cd theme 🎵 🎶 🎸 🎹 🎻 🎺 🎷 🎤 🥁 💃 🕺 🤘"""
+    rocking rocks trebles bangers shredding playlist vinyl cd theme
+    🎵 🎶 🎸 🎹 🎻 🎺 🎷 🎤 🥁 💃 🕺 🤘"""
 )
 #: Words of someone who is listening, though perhaps not to what they write about.
 LISTENING_WORDS = word_set(
@@ -69,8 +70,11 @@ _GOES_ON = _any(FUNCTION_WORDS | word_set("im its ive ill youre like called lol"
 _THIS_ALONE = rf" this(?:{_END}| {_GOES_ON} | [a-z]{{2,}}(?:es|ks|ts|ps|ds) me )"
 _POINTS_AT_MUSIC = (
     rf" (?:this|that|these|those|what an?|such an?|whose)(?: {_MODIFIER}){{0,3}} {_NOUN} ",
-    rf" (?:the|last|current|previous|best|greatest)(?: {_MODIFIER}){{0,2}} {_NOUN}(?: [a-z]+){{0,3}}"
-    r" (?:right now|right here|just now|on now|on air|playing|just played|here|this|is|was|has) ",
+    rf" (?:the|last|current|previous|best|greatest)(?: {_MODIFIER}){{0,2}} {_NOUN}"
+    r"(?: [a-z]+){0,3} (?:right now|right here|just now|on now|on air|playing|just played|here|this"
+    r"|is|was|has) ",
+    rf"(?:^|\|| oo*h| lol| omg| wow| here comes?| wait(?:ing)? for) the(?: {_NOUN}){{1,2}}{_END}",
+    r" (?:singing|humming|whistling|conducting|drumming|clapping|tapping) along(?: \|| $| right)",
     r"(?:^|\|| its| oo+h| oh| ah| not) the(?: [a-z]+){1,3} (?:song|tune|music|theme)" + _END,
     r" (?:song|tune|track|music|theme)(?:s| is) on | the one (?:from|off) ",
     rf" (?:what|which)(?: {_MODIFIER})? {_NOUN} (?:is|was) (?:this|that|playing|on) ",
@@ -100,11 +104,15 @@ _REQUESTS = (
     r" (?:please|pls|plz)(?: \|)? (?:play|spin|put on|stick on) ",
     r"(?:^|\|)(?: (?:go on|now|oi|just|dj|and))? (?:play|spin|give us|bring on|bring back"
     r"|(?:put|stick|whack|chuck|bung) (?:on|some|a bit)) ",
-    r" any (?:chance|hope|plans|danger) | (?:how|what) about | request(?:s|ing)? | dedicat(?:e|ion) ",
+    r" any (?:chance|hope|plans|danger) | (?:how|what) about | request(?:s|ing)? ",
+    r" dedicat(?:e|ion) ",
     r" (?:id|wed|would|d)(?: [a-z]+)? (?:love|like|kill|be [a-z]+)"
     r" (?:to hear|to have|some|it if|a bit|for) ",
-    r" (?:hope|hoping|wish|want|need|waiting|dying|longing|begging)(?: [a-z]+){0,3} (?:play|to hear) ",
-    r" (?:when|why) (?:are|will|do|dont|does|wont|cant|no|not|never)(?: [a-z]+){0,3} play(?:ing)? ",
+    r" (?:hope|hoping|wish|want|need|waiting|dying|longing|begging)(?: [a-z]+){0,3}"
+    r" (?:play|to hear) ",
+    r" would (?:go down|be (?:nice|great|lovely|good) (?:to hear|next|later|after)) ",
+    r" (?:when|why) (?:are|will|do|dont|does|wont|cant|no|not|never)(?: [a-z]+){0,3}"
+    r" play(?:ing)? ",
     r" (?:you|they) (?:should|never|must|ought to|dont)(?: [a-z]+)? play | hoping for ",
     r" (?:more|some|next|later|tomorrow|for my)(?: [a-z0-9]+){0,4}(?: \|)? (?:please|pls|plz) ",
     r" (?:please|pls|plz) (?:more|some|can|could) | about time (?:you|we) | (?:need|want) more ",
@@ -125,6 +133,10 @@ _LOOKS_BACK = (
     r"| just (?:then|played|heard|finished|ended|gone|had) "
     r"| (?:thanks|thank you|cheers|ta)(?: [a-z]+){0,2} for "
 )
+_GUESSES = (
+    r"(?:^|\|| wait| or) is this (?:by |some |really )?[a-z]+(?: [a-z]+)?(?: \|| $| or )"
+    r"| (?:thought|guessed|assumed) this was | this (?:really )?(?:sounds|sounded) (?:\w+ )?like "
+)
 _LOOKS_AHEAD = r" coming (?:up|on) | next | about to | here comes | ready for | forward to "
 _IS_ELSEWHERE = (
     r" last (?:night|week|weekend|month|year|summer) | next (?:week|month|year) | yesterday "
@@ -138,6 +150,7 @@ class Stance(NamedTuple):
 
     points_at_music: bool  # "what is this gorgeous piece?"
     points: bool  # that, or at something left unsaid: "had to pull over for this"
+    guesses: bool  # "is this Chopin?", which is about the play whether it is or not
     requests: bool
     looks_back: bool  # "that was lovely"
     means_earlier: bool  # "the one before the news"
@@ -162,6 +175,7 @@ def stances(texts: pl.Series) -> list[Stance]:
     flags = pl.DataFrame({"text": " " + clauses.str.strip_chars() + " "}).select(
         points_at_music=has(*_POINTS_AT_MUSIC),
         points=has(*_POINTS_AT_SOMETHING) | has(_THIS_ALONE) & has(_IN_THE_MOOD),
+        guesses=has(_GUESSES),
         requests=has(*_REQUESTS) & ~has(_ASKS_FOR_THIS),
         looks_back=has(_LOOKS_BACK),
         means_earlier=has(_MEANS_EARLIER),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from overheard.ner.builtin import built_in
 from overheard.ner.catalogue import Catalogue, built_in_names
 from overheard.ner.credits import Credited, Credits, Role
 from overheard.ner.names import Rank
@@ -257,6 +258,7 @@ def _fragments(wording: str) -> Iterator[tuple[str, float]]:
     for word in words:
         if is_rare(word) and len(word) > 4:
             yield word, _FRAGMENT
+            yield word[:-1] if word.endswith("s") else f"{word}s", _FRAGMENT
     for length in (2, 3):
         for start in range(len(words) - length + 1):
             run = words[start : start + length]
@@ -284,7 +286,8 @@ def famous() -> Cues:
         for wording in work.wordings
         if not _is_description(wording) and not FUNCTION_WORDS.issuperset(wording.split())
     }
+    composers = set(built_in().rows.filter(section="composers")["contributor"])
     for who, terms, rank, key in people.iter_rows():
-        role: Role = "composer" if repertoires[who].by_whole else "performer"
+        role: Role = "composer" if who in composers or repertoires[who].by_whole else "performer"
         cues[key] = Cue(role, who, key if rank == Rank.BUILT_IN_SURNAME else terms)
     return cues

@@ -19,15 +19,14 @@ _ORDINARY_PHRASE = (-2.5, -1.5, 0.25, 1.25)
 
 _POSSESSIVES = word_set("my your our")
 _DETERMINERS = _POSSESSIVES | word_set("a an the his her their no another any every one new old")
-_SECTIONS = (
-    "finale|movement|opening|ending|intro|chorus|verse|riff|solo|cadenza|coda|theme|recording"
-)
+_COUNTERS = word_set("a an another")
+_SECTIONS = "finale|movement|opening|ending|intro|chorus|verse|riff|solo|cadenza|coda|recording"
 
 # The frames that a name stands in, in standard terms. They work with or without capitals.
 _HEARD_BEFORE = re.compile(
     r"\b(?:along (?:to|with)|in time to|listening to|blasting|belting out|humming|thanks for playing"
     r"|(?:singing|dancing|screaming|shouting|crying|sobbing|hoovering)(?: to)?"
-    rf"|(?:{_SECTIONS}) (?:of|in|from)|(?:song|track|tune|piece|one) by)(?: the)?$"
+    rf"|(?:{_SECTIONS}|theme) (?:of|in|from)|(?:song|track|tune|piece|one) by)(?: the)?$"
 )
 _NAMED_BEFORE = re.compile(
     r"\b(?:bit of|by|playing|played|hear|hearing|heard|beat|beats|miss|love|loving|is this|ah+|oo+h"
@@ -42,13 +41,14 @@ _GOING = word_set(
     starting beginning wanting hoping waiting having planning refusing learning failing"""
 )
 _HEARD_AFTER = re.compile(
-    r"(?:on (?:the (?:radio|wireless)|air|now|repeat|and)|(?:is|are|comes?|came) on(?: now| again|$)"
-    rf"|at (?:full|top) (?:volume|blast)|{_SECTIONS}|songs?|tracks?|tunes?|album|fans?)\b"
+    r"(?:on (?:the (?:radio|wireless)|air|now|repeat|and)|(?:just )?(?:comes?|came) on\b"
+    r"|(?:is|are) on(?: now| again|$)|at (?:full|top) (?:volume|blast)"
+    rf"|{_SECTIONS}|theme|songs?|tracks?|tunes?|album|fans?)\b"
 )
 _NAMED_AFTER = re.compile(
-    r"(?:never (?:gets|fails|misses)|(?:(?:always|still|just) )?(?:(?:takes|gets|makes|making|has"
-    r"|got|getting) (?:me|my|us)|sounds|slaps|holds up|gets the)|(?:is|was|were|are) (?:such|still) a"
-    r"|again$|by)\b"
+    r"(?:never (?:gets|fails|misses)|(?:is|was|were|are) (?:such|still) a|again$|by"
+    r"|(?:(?:always|still|just|really) )?(?:(?:takes|gets|makes|making|has|got|getting)"
+    r" (?:me|my|us|it)|sounds|slaps|holds up|gets the|played|plays|wrote|knew how))\b"
 )
 _ENDS_A_PHRASE = FUNCTION_WORDS | MUSIC_WORDS | {""}
 _GOES_ON = re.compile(r"[ '’-]\w")
@@ -70,7 +70,7 @@ def wording_odds(remark: Remark, span: Span, name: str) -> float:
         odds -= 0 if len(terms) > 6 else 2.5 if len(terms) > 4 else 4.5
         odds = min(odds, _phrase_odds(typed))
     elif odds >= _RARE_WORD:
-        return odds
+        return odds + _common_noun_odds(remark, span)
     written = remark.written(span)
     typing = _typing_odds(written, terms) if written else 0.0
     return odds + typing + _frame_odds(remark, span, name, written, is_marked=typing > 0)
@@ -123,6 +123,16 @@ def _phrase_odds(terms: str) -> float:
     return odds - FUNCTION_WORDS.issuperset(words)
 
 
+def _common_noun_odds(remark: Remark, span: Span) -> float:
+    """No list has every word, but "my new kombucha" is plainly not used as a name."""
+    is_owned = remark.word(span.start - 1) in _POSSESSIVES
+    is_counted = remark.word(span.start - 1) in _COUNTERS or remark.word(span.end) == "of"
+    written = remark.written(span) if is_owned or is_counted else None
+    if not written or not written.text.islower():
+        return 0.0
+    return -1.5 - 1.5 * is_owned - 1.5 * written.before[:1].isupper()
+
+
 def _frame_odds(
     remark: Remark, span: Span, name: str, written: Written | None, is_marked: bool
 ) -> float:
@@ -137,8 +147,8 @@ def _frame_odds(
         odds += 3 if previous == "the" else 2
     else:
         odds += 1.5 * bool(_NAMED_BEFORE.search(before)) + 2 * bool(_NAMED_AFTER.match(after))
-    if following == "of":
-        odds -= 1.5  # "a glass of wine"
+    if following in {"of", "music"}:
+        odds -= 1.5 if following == "of" else 3  # "a glass of wine", "classical music"
     if name.startswith("the "):
         return odds + (0.75 if previous == "the" else -1 - (previous in _DETERMINERS))
     is_whole_phrase = following in _ENDS_A_PHRASE or (written and not _GOES_ON.match(written.after))
