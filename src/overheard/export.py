@@ -12,12 +12,14 @@ import orjson
 import polars as pl
 
 from overheard.errors import InputError
-from overheard.formatting import with_iso_times, write_rows
+from overheard.formatting import UNKNOWN_ORIGINAL, with_iso_times, write_rows
 from overheard.indexer.view import View
 from overheard.records import STORED_POST
 from overheard.search.weighting import Weighting, weigh
 
 Format = Literal["jsonl", "csv", "npz"]
+
+_OTHER_FORMATS = ("tsv", "xls", "xlsx", "ods", "parquet", "gz", "zst", "zip")
 
 
 def export(
@@ -30,6 +32,8 @@ def export(
     limit: int | None,
 ) -> None:
     ending = Path(to).suffix[1:].lower() if isinstance(to, str | os.PathLike) else ""
+    if format is None and ending in _OTHER_FORMATS:
+        raise InputError(f"{to}: there is no export as .{ending}. End the name in .jsonl or .csv.")
     format = format or next((known for known in get_args(Format) if known == ending), "jsonl")
     if what not in ("posts", "plays", "matrix") or format not in get_args(Format):
         raise InputError("Export posts, plays or matrix, as jsonl or csv; a matrix also as npz.")
@@ -46,7 +50,7 @@ def export(
             if format == "jsonl":
                 _write_records(batches, out)
             else:
-                write_rows(map(_one_artist_a_row, batches), out, format)
+                write_rows(map(_flat, batches) if what == "posts" else batches, out, format)
 
 
 @contextmanager
@@ -58,11 +62,13 @@ def _writing(to: str | os.PathLike[str] | IO[bytes]) -> Iterator[IO[bytes]]:
         with Path(to).open("wb") as device:
             yield device
     else:
-        draft = Path(f"{os.fspath(to)}.partial")
+        if not (target := Path(to).resolve()).parent.is_dir():
+            raise InputError(f"{to}: there is no such folder. Make it, or check the path.")
+        draft = Path(f"{target}.partial")
         try:
             with draft.open("wb") as out:
                 yield out
-            draft.replace(to)
+            draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
 
@@ -73,10 +79,10 @@ def _posts(view: View) -> Iterator[pl.DataFrame]:
         yield posts.rename({"named": "artist"})
 
 
-def _one_artist_a_row(rows: pl.DataFrame) -> pl.DataFrame:
+def _flat(posts: pl.DataFrame) -> pl.DataFrame:
     """A name may hold any separator, so a post with several artists has a row for each."""
-    is_post = rows.schema["artist"] != pl.String
-    return rows.explode("artist", empty_as_null=True) if is_post else rows
+    posts = posts.with_columns(pl.col("repost_of").replace("", UNKNOWN_ORIGINAL))
+    return posts.explode("artist", empty_as_null=True)
 
 
 def _write_records(batches: Iterable[pl.DataFrame], out: IO[bytes]) -> None:

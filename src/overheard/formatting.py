@@ -8,7 +8,15 @@ import polars.selectors as cs
 
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
 # A text that has apostrophes there already gets one more, so that reading can always strip one.
-_FORMULA = r"^('*(?:\s*[=+\-@]|[\t\r]))"
+_FORMULA = r"('*(?:\s*[=+\-@＝＋－＠]|[\t\r]))"
+
+#: What CSV, which cannot tell an empty text from none, says for a repost of an unnamed post.
+UNKNOWN_ORIGINAL = "unknown"
+
+
+def as_written(cells: pl.Expr) -> pl.Expr:
+    """Take back the apostrophes that ``write_rows`` put in a CSV file."""
+    return cells.str.replace("^'" + _FORMULA, "$1")
 
 
 def with_iso_times(rows: pl.DataFrame) -> pl.DataFrame:
@@ -30,6 +38,6 @@ def write_rows(
         if format == "jsonl":
             text = with_iso_times(rows).write_ndjson()
         else:
-            inert = as_text(rows).with_columns(cs.string().str.replace(_FORMULA, "'$1"))
+            inert = as_text(rows).with_columns(cs.string().str.replace("^" + _FORMULA, "'$1"))
             text = inert.write_csv(include_header=number == 0)
         out.write(text.encode())

@@ -85,7 +85,7 @@ def test_a_folder_is_read_and_its_other_files_are_named(posts, write, tmp_path):
     assert read.text == ["one", "two"]
     assert [batch.format for batch in read.batches] == [
         "CSV",
-        "passed over, not posts",
+        "passed over",
         "JSON Lines",
     ]
 

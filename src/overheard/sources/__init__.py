@@ -1,5 +1,6 @@
 """Readers of files and services. Each yields the frames of ``overheard.records``."""
 
+from overheard.sources.either import read_posts_or_plays
 from overheard.sources.layout import Field, Kind
 from overheard.sources.lists import read_artists, read_tags, read_terms
 from overheard.sources.options import ReadOptions, Source
@@ -18,6 +19,7 @@ __all__ = [
     "read_artists",
     "read_plays",
     "read_posts",
+    "read_posts_or_plays",
     "read_table",
     "read_tables",
     "read_tags",

@@ -16,11 +16,9 @@ from overheard.sources.tally import Tally
 #: A record and the line on which it starts.
 Numbered = tuple[int, Any]
 
-# What export.py puts before a cell that a spreadsheet would run as a formula.
-_DEFUSED = r"^'('*(?:\s*[=+\-@]|[\t\r]))"
 _NOT_SHOWN = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]"
 _UNTIDY = r"[^ -~]|^ | $|  |^$"
-_RECORDS_PER_FRAME = 50_000
+_RECORDS_PER_FRAME = 20_000
 
 
 def schema_of(kind: Kind) -> pl.Schema:
@@ -29,12 +27,8 @@ def schema_of(kind: Kind) -> pl.Schema:
     return pl.Schema({**fields, "others": pl.String(), "line": pl.Int64()})
 
 
-def from_columns(
-    cells: pl.DataFrame, lines: pl.Series, layout: Layout, kind: Kind, *, defused: bool = False
-) -> pl.DataFrame:
+def from_columns(cells: pl.DataFrame, lines: pl.Series, layout: Layout, kind: Kind) -> pl.DataFrame:
     """Arrange a frame whose columns are those of ``layout.headers``, in order."""
-    if defused:
-        cells = cells.with_columns(pl.col(pl.String).str.replace(_DEFUSED, "$1"))
     cells = cells.rename({name: str(place) for place, name in enumerate(cells.columns)})
 
     def column(field: Field) -> pl.Expr:
@@ -129,13 +123,13 @@ class RecordArranger:
         """Step into a wrapper such as ``{"posts": [...]}``; a bare string is a list's item."""
         if self.kind.listed and isinstance(record, str | int):
             return [{self.kind.fields[0].name: record}]
-        if isinstance(record, dict) and self._lacks(record):
+        if isinstance(record, dict) and not self.trusted and self.lacks(record):
             lists = [value for value in record.values() if isinstance(value, list)]
             if len(lists) == 1 and all(isinstance(item, dict) for item in lists[0]):
                 return lists[0]
         return [record]
 
-    def _lacks(self, record: dict[str, Any]) -> str | None:
+    def lacks(self, record: dict[str, Any]) -> str | None:
         """A required field that the record has no value for; a list of objects is none."""
         layout = self.layout(record)
         if layout.lacking:
@@ -159,7 +153,7 @@ class RecordArranger:
             for record in self.unwrap(outer):
                 if not isinstance(record, dict):
                     self.tally.bad(line, "is not a JSON object")
-                elif lacking := self._lacks(record):
+                elif lacking := self.lacks(record):
                     self.tally.bad(line, f"has no {lacking}")
                 else:
                     try:

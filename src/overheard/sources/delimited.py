@@ -8,9 +8,9 @@ from itertools import islice
 
 import polars as pl
 
-from overheard.sources.files import File
+from overheard.sources.files import File, byte_count
 from overheard.sources.layout import Kind, Layout, find_header, fitness
-from overheard.sources.options import BLOCK_BYTES
+from overheard.sources.options import MAX_LINE_BYTES
 from overheard.sources.tally import Tally
 
 SEPARATORS = {",": "CSV", ";": "CSV", "\t": "TSV", "|": "CSV"}
@@ -50,26 +50,28 @@ class Delimited:
         block = block[above.end() if above else 0 :]
         while True:
             following = next(blocks, None)
-            if cells_and_lines := self._regular(block, line):
-                yield cells_and_lines
-                line, unfinished = line + block.count(b"\n"), b""
+            # A block can end inside a quoted cell, whose row then waits for the next one.
+            whole = block if following is None else _whole_rows(block)
+            if regular := self._regular(whole, line):
+                cells, starts, used = regular
+                unfinished = block[len(whole) :]
             else:
-                lines = list(io.StringIO(block.decode(errors="ignore"), newline=""))
-                more = following is not None and len(block) < 2 * BLOCK_BYTES
+                lines = list(io.StringIO(block.decode(), newline=""))
+                more = following is not None and len(block) < MAX_LINE_BYTES
                 cells, starts, used = self._irregular(lines, line, more)
-                yield cells, starts
-                line, unfinished = line + used, "".join(lines[used:]).encode()
+                unfinished = "".join(lines[used:]).encode()
+            yield cells, starts
             if following is None:
                 return
-            block = unfinished + following
+            block, line = unfinished + following, line + used
 
     @property
     def _schema(self) -> dict[str, type[pl.String]]:
         return {str(place): pl.String for place in range(self._width)}
 
-    def _regular(self, block: bytes, line: int) -> tuple[pl.DataFrame, pl.Series] | None:
+    def _regular(self, block: bytes, line: int) -> tuple[pl.DataFrame, pl.Series, int] | None:
         """Read a block in one go if it follows RFC 4180 and every row is whole."""
-        if self._spaced or not 1 < self._width < 500 or not block.strip():
+        if self._spaced or not 1 < self._width < 500 or not block or block.isspace():
             return None
         separator = f"\\x{ord(self.separator):02x}"
         cell = rf'(?:"(?:[^"\r]|""|\r\n)*"|[^"{separator}\r\n]*)'
@@ -84,10 +86,11 @@ class Delimited:
         except pl.exceptions.PolarsError:
             return None
         starts = pl.int_range(line, line + pl.len(), dtype=pl.Int64)
-        if block.count(b"\n") + (not block.endswith(b"\n")) != cells.height:
+        used = byte_count(block, b"\n")
+        if used + (not block.endswith(b"\n")) != cells.height:
             breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
             starts += breaks.cum_sum() - breaks
-        return cells, cells.select(starts).to_series()
+        return cells, cells.select(starts).to_series(), used
 
     def _irregular(
         self, lines: list[str], line: int, more: bool
@@ -121,6 +124,17 @@ class Delimited:
             return True
         tally.bad(line, f"has {len(row)} cells where the header has {self._width}; {hint}")
         return False
+
+
+def _whole_rows(block: bytes) -> bytes:
+    """Drop the last lines of a block if their quotes, by RFC 4180, leave a cell open."""
+    end = len(block)
+    is_open = byte_count(block, b'"') % 2
+    while is_open and end:
+        start = block.rfind(b"\n", 0, max(block.rfind(b'"', 0, end), 0)) + 1
+        is_open ^= block.count(b'"', start, end) % 2
+        end = start
+    return block[:end]
 
 
 def split_rows(

@@ -4,7 +4,7 @@ import polars as pl
 
 from overheard.errors import InputError
 from overheard.sources.layout import Field, Kind
-from overheard.sources.options import ReadOptions
+from overheard.sources.options import MAX_POST_CHARS, ReadOptions
 from overheard.sources.tables import Table
 from overheard.sources.tally import quoted
 
@@ -44,6 +44,7 @@ POSTS = Kind(
     ],
     export_headers=frozenset({"source", "id", "text", "repost_of", "edited_at", "extra"}),
     derived=frozenset({"artists"}),
+    hint="A file that holds no posts goes after --plays, --artists or --tags.",
 )
 
 PLAYS = Kind(
@@ -130,6 +131,12 @@ def check_columns(options: ReadOptions) -> None:
                 f"--column: there is no field {quoted(name)}. "
                 f"Write FIELD=HEADER, with one of: {', '.join(_SETTABLE)}."
             )
+
+
+def check_length(table: Table) -> None:
+    """Refuse a text that is longer than any post."""
+    too_long = pl.col("text").str.len_chars() > MAX_POST_CHARS
+    table.reject(too_long, f"its text is over {MAX_POST_CHARS:,} characters long")
 
 
 def check_ids(table: Table) -> None:

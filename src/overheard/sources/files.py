@@ -20,10 +20,11 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+import numpy as np
 import zstandard
 
 from overheard.errors import InputError
-from overheard.sources.options import BLOCK_BYTES, MAX_ARCHIVE_DEPTH, ReadOptions
+from overheard.sources.options import BLOCK_BYTES, MAX_ARCHIVE_DEPTH, MAX_LINE_BYTES, ReadOptions
 from overheard.sources.tally import Tally, WrongKindError
 
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -49,6 +50,7 @@ _DAMAGE = (
     zlib.error,
     zstandard.ZstdError,
 )
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PIECE = 2**17
 
 #: Opens the file of that name beside another, or raises OSError or KeyError.
@@ -142,20 +144,21 @@ class File:
     def _encoding_of(self, raw: bytes) -> str:
         from charset_normalizer import from_bytes
 
-        candidates = ["utf_8", "utf_16", "cp1252"]
-        # Emoji and stylised names look like noise to the library, so none is too much; and a
+        # Emoji and stylised names look like noise to the library, so it weighs none; and a
         # "charset=" in a post says nothing about the file.
-        matches = from_bytes(
-            _sample(raw), cp_isolation=candidates, threshold=100, preemptive_behaviour=False
-        )
-        readable = {name for match in matches for name in match.could_be_from_charset}
-        for encoding in candidates:
-            if encoding in readable:
-                return encoding
-        raise WrongKindError(
-            f"{self.origin}: not text in UTF-8, UTF-16 or Windows-1252. "
-            "If it is text, name its encoding with --encoding."
-        )
+        match = from_bytes(
+            _whole_characters(raw),
+            cp_isolation=_ENCODINGS,
+            steps=1,
+            chunk_size=0,
+            preemptive_behaviour=False,
+        ).best()
+        if match is None:
+            raise WrongKindError(
+                f"{self.origin}: not text in UTF-8, UTF-16 or Windows-1252. "
+                "If it is text, name its encoding with --encoding."
+            )
+        return match.encoding
 
     def _transcode(self, raw: bytes, encoding: str) -> Iterator[bytes]:
         try:
@@ -166,7 +169,7 @@ class File:
                 f"--encoding {encoding!r} is unknown. Use a name such as shift_jis or cp1251."
             ) from None
         as_it_is = codecs.lookup(encoding).name == "utf-8"
-        line = 1
+        line, unfinished = 1, b""
         while raw:
             pieces = []
             try:
@@ -180,10 +183,14 @@ class File:
                     f"{self.origin}, line {line}: not valid {encoding}. "
                     "Name the file's encoding with --encoding."
                 ) from None
-            yield raw if as_it_is else b"".join(pieces)
+            if as_it_is:
+                chunk, unfinished = unfinished + raw, decoder.getstate()[0]
+                yield chunk.removesuffix(unfinished)
+            else:
+                yield b"".join(pieces)
             if len(raw) < BLOCK_BYTES:
                 return
-            line += raw.count(b"\n")
+            line += byte_count(raw, b"\n")
             raw = self._read()
 
     @cached_property
@@ -202,7 +209,7 @@ class File:
         return f"{format} in Windows-1252" if guessed else format
 
     def chunks(self) -> Iterator[bytes]:
-        """The text as UTF-8, cut anywhere."""
+        """The text as UTF-8, cut between any two characters."""
         yield self._opening[2]
         yield from self._opening[1]
 
@@ -211,10 +218,10 @@ class File:
         chunks = self.chunks()
         block = next(chunks)
         for chunk in chunks:
-            cut = (block.rfind(b"\n") + 1) or (block.rfind(b"\r") + 1)
-            if not cut and len(block) >= BLOCK_BYTES:
+            cut = (block.rfind(b"\n") + 1) or (block.rfind(b"\r", 0, -1) + 1)
+            if not cut and len(block) >= MAX_LINE_BYTES:
                 raise InputError(
-                    f"{self.origin}: has a line of over {BLOCK_BYTES >> 20} MB. "
+                    f"{self.origin}: has a line of over {MAX_LINE_BYTES >> 20} MB. "
                     "Write one record on each line."
                 )
             if cut:
@@ -246,16 +253,18 @@ class File:
             yield File(f"{name} beside {self.origin}", name, stream, self.options)
 
 
-def _sample(raw: bytes) -> bytes:
-    """The first stretch of a file that tells encodings apart, not ending inside a character."""
-    starts = range(0, len(raw), _PIECE)
-    start = next((at for at in starts if not raw[at : at + _PIECE].isascii()), 0)
-    end = min(start + 2 * _PIECE, len(raw))
-    # A block can end anywhere, and so can the recording of a stream.
-    if end < len(raw) or len(raw) == BLOCK_BYTES or raw.startswith(b"{"):
-        while end > start + 2 and raw[end - 1] >= 0x80:
+def byte_count(block: bytes, byte: bytes) -> int:
+    """What ``block.count(byte)`` gives, several times faster."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(byte)))
+
+
+def _whole_characters(raw: bytes) -> bytes:
+    """A block can end inside a character, and so can the recording of a JSON stream."""
+    end = len(raw)
+    if end == BLOCK_BYTES or raw.startswith(b"{"):
+        while end > 2 and raw[end - 1] >= 0x80:
             end -= 2
-    return raw[start:end]
+    return raw[:end]
 
 
 def _is_on_disk(stream: IO[bytes]) -> bool:

@@ -44,9 +44,7 @@ def read_similar(source: Source, options: ReadOptions) -> Batch:
 
 
 def read_true_tags(source: Source, options: ReadOptions) -> Batch:
-    """Read a table of tags or HetRec's files as ``TAG``. Equal counts keep the file's order."""
-    if hetrec := HetRec.at(source, options):
-        return Batch(hetrec.tags(), str(source), "HetRec")
+    """Read tags as ``TAG``, strongest first. Equal counts keep the file's order."""
     batch = read_tags(source, _for(TAGS, options))
     rows = batch.rows.sort("count", descending=True, nulls_last=True, maintain_order=True)
     return replace(batch, rows=rows)

@@ -10,10 +10,11 @@ import polars as pl
 
 from overheard.errors import InputError
 from overheard.sources.files import File
-from overheard.sources.options import BLOCK_BYTES, ReadOptions, Source
+from overheard.sources.options import ReadOptions, Source
 
 _ARTISTS, _TAGS, _LISTENING = "artists.dat", "tags.dat", "user_artists.dat"
 _TAGGINGS = ("user_taggedartists.dat", "user_taggedartists-timestamps.dat")
+_LARGEST_FILE = 64 * 2**20
 
 
 class HetRec:
@@ -64,8 +65,8 @@ class HetRec:
             raise InputError(f"{origin}: no such file. Keep HetRec's files together.")
         try:
             with self._places[file].open("rb") as stream:
-                raw = stream.read(BLOCK_BYTES)
-            if len(raw) == BLOCK_BYTES:
+                raw = stream.read(_LARGEST_FILE)
+            if len(raw) == _LARGEST_FILE:
                 raise InputError(f"{origin}: far larger than HetRec's. Convert it to CSV.")
             text = b"".join(File(origin, file, io.BytesIO(raw), self._options).chunks())
             rows = pl.read_csv(

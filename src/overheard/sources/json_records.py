@@ -1,6 +1,5 @@
 """JSON Lines, arrays and whole documents, as records with the lines on which they start."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -11,9 +10,10 @@ import orjson
 import polars as pl
 
 from overheard.errors import InputError
+from overheard.records import NAMES
 from overheard.sources.cells import Numbered, RecordArranger, from_columns
 from overheard.sources.files import File
-from overheard.sources.options import BLOCK_BYTES, MAX_JSON_DEPTH
+from overheard.sources.options import BLOCK_BYTES, MAX_JSON_DEPTH, MAX_LINE_BYTES
 from overheard.sources.tally import Tally, quoted
 
 _PREAMBLE = r"(?:\s|(?://|#|```)[^\r\n]*+)*+"  # comments, and the fence of a pasted snippet
@@ -39,10 +39,12 @@ _STRING = (
     rf"|\\u(?:[0-9a-ce-fA-CE-F]{_UNIT}{{3}}|[dD][0-7]{_UNIT}{{2}}"
     rf'|[dD][89abAB]{_UNIT}{{2}}\\u[dD][c-fC-F]{_UNIT}{{2}}))*"'
 )
-_SIMPLE: dict[type, tuple[str, type[pl.DataType]]] = {
+_SIMPLE: dict[type, tuple[str, pl.DataType | type[pl.DataType]]] = {
     str: (_STRING, pl.String),
     type(None): (_STRING, pl.String),
     int: (r"0|-?[1-9][0-9]{0,17}|[1-8][0-9]{18}", pl.Int64),
+    float: (r"-?(?:0|[1-9][0-9]{0,8})\.[0-9]{1,17}", pl.Float64),
+    list: (rf"\[(?:{_STRING}(?:, ?{_STRING})*)?\]", NAMES),
     bool: ("true|false", pl.Boolean),
 }
 _WORTH_A_PATTERN = 500  # lines
@@ -75,7 +77,7 @@ def _parse(line: bytes) -> Any:
     try:
         return orjson.loads(line)
     except orjson.JSONDecodeError:
-        text = line.decode(errors="ignore").strip("\ufeff, \t")
+        text = line.decode().strip("\ufeff, \t")
         return _mended(_LENIENT.decode(text))
 
 
@@ -135,7 +137,7 @@ def _parse_lines(lines: Iterable[tuple[int, bytes]], tally: Tally) -> Iterator[N
 
 def _document(chunks: Iterable[bytes], tally: Tally) -> Iterator[Numbered]:
     """The items of arrays, and any other values, however they are spread over lines."""
-    texts = codecs.iterdecode(chunks, "utf-8", errors="ignore")
+    texts = map(bytes.decode, chunks)
     text = next(texts, "")
     opening = _ARRAY.match(text)
     at, counted, line = opening.end() if opening else 0, 0, 1
@@ -154,9 +156,9 @@ def _document(chunks: Iterable[bytes], tally: Tally) -> Iterator[Numbered]:
         except RecursionError:
             raise InputError(f"{tally.at(line)}: {_TOO_DEEP}. Flatten it.") from None
         except ValueError as error:
-            if len(text) - at >= BLOCK_BYTES:
+            if len(text) - at >= MAX_LINE_BYTES:
                 raise InputError(
-                    f"{tally.at(line)}: no JSON value ends within {BLOCK_BYTES >> 20} MB. "
+                    f"{tally.at(line)}: no JSON value ends within {MAX_LINE_BYTES >> 20} MB. "
                     "Write one record on each line."
                 ) from None
             if (more := next(texts, None)) is not None:
@@ -180,7 +182,8 @@ def plain_frames(file: File, arranger: RecordArranger) -> Iterator[pl.DataFrame]
     for block in file.blocks():
         if b"\r" in block:
             block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        lines = _lines(block, line)
+        lines = pl.read_lines(block or b"\n", name="text")
+        lines = lines.with_columns(line=pl.int_range(line, line + pl.len(), dtype=pl.Int64))
         line += lines.height
         frames = []
         while lines.height >= _WORTH_A_PATTERN and (read := _alike(lines, block, arranger)):
@@ -196,15 +199,6 @@ def plain_frames(file: File, arranger: RecordArranger) -> Iterator[pl.DataFrame]
         yield from frames
 
 
-def _lines(block: bytes, first: int) -> pl.DataFrame:
-    if not block.endswith(b"\n"):  # a file that was cut short can end inside a character
-        whole = block.rfind(b"\n") + 1
-        last = block[whole:].decode(errors="ignore").encode()
-        block = block if len(last) == len(block) - whole else block[:whole] + last
-    lines = pl.read_lines(block or b"\n", name="text")
-    return lines.with_columns(line=pl.int_range(first, first + pl.len(), dtype=pl.Int64))
-
-
 def _alike(
     lines: pl.DataFrame, block: bytes, arranger: RecordArranger
 ) -> tuple[pl.DataFrame, pl.DataFrame] | None:
@@ -213,7 +207,7 @@ def _alike(
         model = orjson.loads(lines["text"][lines.height // 2])
     except orjson.JSONDecodeError:
         return None
-    if not isinstance(model, dict) or len(model) > 60 or arranger.layout(model).lacking:
+    if not isinstance(model, dict) or len(model) > 60 or arranger.lacks(model):
         return None
     if not all(
         type(value) in _SIMPLE and re.fullmatch(r"[\w .()-]+", key) for key, value in model.items()
@@ -223,7 +217,8 @@ def _alike(
         f'"{pl.escape_regex(key)}" ?: ?(?:null|{_SIMPLE[type(value)][0]})'
         for key, value in model.items()
     )
-    matches = lines["text"].str.contains(rf"^\{{ ?{' ?, ?'.join(members)} ?\}}$")
+    is_alike = pl.col("text").str.contains(rf"^\{{ ?{' ?, ?'.join(members)} ?\}}$")
+    matches = lines.lazy().select(is_alike).collect().to_series()  # lazily, it uses every core
     if not matches.any():
         return None
     alike = lines.filter(matches)

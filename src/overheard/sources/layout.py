@@ -34,6 +34,7 @@ class Kind:
     listed: bool = False  # a list without a header will do: each line is the first field
     export_headers: frozenset[str] = frozenset()  # all present only in Overheard's own exports
     derived: frozenset[str] = frozenset()  # columns of an export that are not read back
+    hint: str = ""  # for whoever gives a file without the required columns
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +47,7 @@ class Layout:
     lacking: list[str]  # required fields that have no column
     unmatched: list[tuple[str, str]]  # --column pairs whose header is not there
     exported: bool
+    hint: str
 
     @property
     def complete(self) -> bool:
@@ -61,8 +63,8 @@ class Layout:
             name = self.lacking[0]
             problem = (
                 f"no {name} column (found: {seen}). "
-                f"Add a header of that name, or pass --column {name}=HEADER."
-            )
+                f"Add a header of that name, or pass --column {name}=HEADER. {self.hint}"
+            ).rstrip()
         return (WrongKindError if self.lacking else InputError)(f"{origin}: {problem}")
 
 
@@ -116,7 +118,7 @@ def lay_out(
         if place not in claimed and not (exported and header in kind.derived)
     ]
     lacking = [field.name for field in kind.fields if field.required and field.name not in covered]
-    return Layout(headers, places, others, lacking, unmatched, exported)
+    return Layout(headers, places, others, lacking, unmatched, exported, kind.hint)
 
 
 @cache

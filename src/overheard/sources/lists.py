@@ -1,16 +1,22 @@
 """The small inputs: artists, their known tags, and term lists."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import polars as pl
 
 from overheard.records import ARTIST, TAG, Batch
+from overheard.sources import json_records
+from overheard.sources.cells import Numbered
 from overheard.sources.fields import ARTISTS, TAGS, TERMS, check_columns, one_spelling
+from overheard.sources.files import File
+from overheard.sources.hetrec import HetRec
 from overheard.sources.layout import Kind
 from overheard.sources.options import ReadOptions, Source
+from overheard.sources.platforms.dialect import translate
+from overheard.sources.platforms.lastfm import TOP_TAGS
 from overheard.sources.spellings import missing, numbers, with_thousands_points
-from overheard.sources.tables import Table, read_tables
+from overheard.sources.tables import Recogniser, Table, read_tables
 
 TERM = pl.Schema({"term": pl.String()})
 
@@ -22,19 +28,21 @@ def read_artists(source: Source, options: ReadOptions) -> Batch:
         table.reject(pl.col("artist").is_null(), "has no artist")
         one_spelling(table, "genre")
 
-    return _read(source, ARTISTS, options, ARTIST, check)
+    return read_whole(source, ARTISTS, options, ARTIST, check)
 
 
 def read_tags(source: Source, options: ReadOptions) -> Batch:
-    """Read artists' known tags as ``TAG``. Only a frame may leave out the artist."""
+    """Read artists' known tags as ``TAG``. Only a frame or last.fm may leave out the artist."""
+    if hetrec := HetRec.at(source, options):
+        return Batch(hetrec.tags(), str(source), "HetRec")
 
     def check(table: Table) -> None:
-        if not isinstance(source, pl.DataFrame):
+        if not (table.native or isinstance(source, pl.DataFrame)):
             table.reject(pl.col("artist").is_null(), "has no artist")
         table.leave_out(pl.col("tag").is_null(), "no tag")
         one_spelling(table, "tag")
         written = pl.col("count")
-        count = numbers(with_thousands_points(written))
+        count = numbers(with_thousands_points(written) if table.delimited else written)
         table.reject(
             ~missing(written) & ~(count >= 0).fill_null(False),
             "is not a number of zero or more",
@@ -42,7 +50,14 @@ def read_tags(source: Source, options: ReadOptions) -> Batch:
         )
         table.rows = table.rows.with_columns(count=count)
 
-    return _read(source, TAGS, options, TAG, check)
+    return read_whole(source, TAGS, options, TAG, check, _lastfm_replies)
+
+
+def _lastfm_replies(file: File) -> tuple[str, Iterator[Numbered]] | None:
+    first = json_records.first_records(file) if json_records.is_json(file) else []
+    if not any(isinstance(reply, dict) and "toptags" in reply for reply in first):
+        return None
+    return TOP_TAGS.name, translate(json_records.records(file), [TOP_TAGS], file.tally)
 
 
 def read_terms(source: Source, options: ReadOptions) -> Batch:
@@ -51,19 +66,21 @@ def read_terms(source: Source, options: ReadOptions) -> Batch:
     def check(table: Table) -> None:
         table.leave_out(pl.col("term").is_null(), "no term")
 
-    return _read(source, TERMS, options, TERM, check)
+    return read_whole(source, TERMS, options, TERM, check)
 
 
-def _read(
+def read_whole(
     source: Source,
     kind: Kind,
     options: ReadOptions,
     schema: pl.Schema,
     check: Callable[[Table], None],
+    recognise: Recogniser | None = None,
 ) -> Batch:
+    """Read a small source as one batch, with each of its tables put through ``check``."""
     check_columns(options)
     batches = []
-    for table in read_tables(source, kind, options):
+    for table in read_tables(source, kind, options, recognise):
         check(table)
         batches.append(table.batch(schema))
     origins = {batch.origin for batch in batches}

@@ -10,9 +10,12 @@ import polars as pl
 #: A file, folder or archive, "-" for standard input, or a frame with a file's header names.
 Source = str | os.PathLike[str] | pl.DataFrame
 
-#: Files are read in blocks of this size, which also bounds one line or one JSON value.
-BLOCK_BYTES = 64 * 2**20
+#: Files are read in blocks, which are put together in batches of up to so many rows and bytes.
+BLOCK_BYTES = 8 * 2**20
 BATCH_ROWS = 320_000
+BATCH_BYTES = 96 * 2**20
+
+MAX_LINE_BYTES = 64 * 2**20  # or one JSON value that is no array
 MAX_POST_CHARS = 100_000
 MAX_NAME_CHARS = 2_000
 MAX_JSON_DEPTH = 250

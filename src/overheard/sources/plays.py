@@ -1,31 +1,39 @@
 """Plays, from plain logs, from stations' own formats and from now-playing posts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
 from overheard.records import INCOMING_PLAY, Batch
 from overheard.sources import logs
 from overheard.sources.fields import PLAYS, check_columns, check_ids, gather_extra, one_spelling
+from overheard.sources.files import File
 from overheard.sources.layout import header_key
 from overheard.sources.now_playing import read_announcements
 from overheard.sources.options import ReadOptions, Source
-from overheard.sources.spellings import missing, seconds, time_parts
-from overheard.sources.tables import Table, joined, read_tables
+from overheard.sources.spellings import missing, seconds, time_parts, with_thousands_points
+from overheard.sources.tables import Table, file_tables, joined, read_tables
 from overheard.sources.times import Clock, checked_zone, zone_name
 
 _DAY = 86_400
 
 
 def read_plays(source: Source, options: ReadOptions) -> Iterator[Batch]:
-    """Yield one batch of ``INCOMING_PLAY`` for each file.
-
-    A log is read whole, because its order decides times in the hour that a clock change repeats.
-    """
+    """Yield one batch of ``INCOMING_PLAY`` for each file."""
     check_columns(options)
+    return play_batches(read_tables(source, PLAYS, options, logs.recognise), options)
+
+
+def station_tables(file: File) -> Iterator[Table] | None:
+    """The tables of a file that is a play log beyond doubt, being in a station's own format."""
+    return file_tables(file, PLAYS, logs.recognise) if logs.is_log(file) else None
+
+
+def play_batches(tables: Iterable[Table], options: ReadOptions) -> Iterator[Batch]:
+    """A log is read whole: its order decides times in the hour that a clock change repeats."""
     parts: list[Table] = []
-    for table in read_tables(source, PLAYS, options, logs.recognise):
+    for table in tables:
         if parts and table.tally is not parts[0].tally:
             yield _plays(joined(parts), options)
             parts = []
@@ -89,7 +97,8 @@ def _read_durations(table: Table) -> None:
     header = header_key(table.headers.get("duration", ""))
     unit = 0.001 if header.endswith("ms") else 60 if re.search("min(ute)?s?$", header) else 1
     written, length = pl.col("duration"), pl.col("length")
-    table.rows = table.rows.with_columns(length=seconds(written, unit))
+    plain = with_thousands_points(written, _DAY / unit) if table.delimited else written
+    table.rows = table.rows.with_columns(length=seconds(plain, unit))
     table.reject(
         ~missing(written) & ~length.is_between(0, _DAY).fill_null(False),
         "is not a length of up to a day, such as 215 or 3:35",

@@ -4,12 +4,24 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
+from overheard.formatting import UNKNOWN_ORIGINAL
 from overheard.records import INCOMING_POST, NAMES, PLAIN_SOURCE, Batch
 from overheard.sources import platforms
-from overheard.sources.fields import POSTS, check_columns, check_ids, gather_extra, one_spelling
-from overheard.sources.options import MAX_POST_CHARS, ReadOptions, Source
+from overheard.sources.fields import (
+    POSTS,
+    check_columns,
+    check_ids,
+    check_length,
+    gather_extra,
+    one_spelling,
+)
+from overheard.sources.options import ReadOptions, Source
+from overheard.sources.platforms.dialect import PRIVATE
 from overheard.sources.tables import Table, read_tables
 from overheard.sources.times import Clock
+
+# A table made from a platform's posts often keeps this column.
+_NOT_PUBLIC = r'(?i)"visibility":"(private|direct)"'
 
 
 def read_posts(source: Source, options: ReadOptions) -> Iterator[Batch]:
@@ -26,10 +38,8 @@ def post_batches(tables: Iterable[Table], options: ReadOptions) -> Iterator[Batc
             tally, clock = table.tally, Clock(options)
         text, deleted = pl.col("text"), pl.col("deleted") == "true"
         table.leave_out(~text.str.contains(r"\S").fill_null(False) & deleted.is_null(), "no text")
-        table.reject(
-            text.str.len_chars() > MAX_POST_CHARS,
-            f"its text is over {MAX_POST_CHARS:,} characters long",
-        )
+        table.leave_out(pl.col("others").str.contains(_NOT_PUBLIC), PRIVATE)
+        check_length(table)
         check_ids(table)
         for label in {"station", "lang"} & table.headers.keys():
             one_spelling(table, label)
@@ -42,6 +52,7 @@ def post_batches(tables: Iterable[Table], options: ReadOptions) -> Iterator[Batc
         table.rows = table.rows.with_columns(
             pl.col("source").fill_null(options.source or PLAIN_SOURCE),
             pl.col("station").fill_null(pl.lit(options.station, pl.String)),
+            pl.col("repost_of").replace(UNKNOWN_ORIGINAL, ""),
             named=named,
             deleted=deleted,
         )

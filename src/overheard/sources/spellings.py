@@ -1,9 +1,12 @@
 """Dates, times and numbers as people and programs spell them, read by whole columns."""
 
+from datetime import UTC, datetime
+
 import polars as pl
 
 from overheard.records import TIME
 
+_EARLIEST, _LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
     spelling: str(number)
@@ -23,15 +26,42 @@ _FILLER = (
 )
 _DATE = r"^\W*(?<a>[0-9]+|[a-z]+)(?<mark>\W+)(?<b>[0-9]+|[a-z]+)\W+(?<c>[0-9]+)\W*$"
 
+# Quickest first. Polars reads each of these many times faster than ``time_parts`` does.
+_USUAL_IN_UTC = ("%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%dT%H:%M:%S.%3fZ")
+_USUAL_WITH_OFFSET = ("%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z", "%a %b %d %T %z %Y")
+_USUAL_LOCAL = ("%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S")
 
-def iso_instants(texts: pl.Series) -> pl.Series:
-    """Read ISO 8601 times that name their offset, which most files hold; null for the rest."""
-    # Each is much faster than the next, and the first value tells which is worth a try.
-    utc = "%Y-%m-%dT%H:%M:%SZ" if len(texts.first(ignore_nulls=True) or "") == 20 else None  # type: ignore[arg-type]
-    format = utc or "%Y-%m-%dT%H:%M:%S%.f%#z"
-    times = texts.str.to_datetime(format, time_unit="us", strict=False, cache=False)
-    times = times.dt.replace_time_zone("UTC") if utc else times.cast(TIME)
-    return times.set(~times.dt.year().is_between(1000, 9998).fill_null(False), None)
+
+def usual_instants(texts: pl.Series, zone: str | None) -> pl.Series:
+    """Read times in the few spellings that most files have; null for the rest.
+
+    Local times are read only with a named ``zone``, and only if they happened once there.
+    """
+    text = pl.col("text")
+
+    def parsed(format: str) -> pl.Expr:
+        return text.str.to_datetime(format, time_unit="us", strict=False, cache=False)
+
+    readings = [
+        *(parsed(format).dt.replace_time_zone("UTC") for format in _USUAL_IN_UTC),
+        pl.when(text.str.contains("^1[0-9]{9}$")).then(text.cast(pl.Int64, strict=False) * 10**6),
+        *map(parsed, _USUAL_WITH_OFFSET),
+        *(
+            parsed(format).dt.replace_time_zone(zone, ambiguous="null", non_existent="null")
+            for format in (_USUAL_LOCAL if zone else ())
+        ),
+    ]
+    times = pl.repeat(None, len(texts), dtype=TIME, eager=True)
+    unread = texts.to_frame("text")
+    for reading in readings:
+        if (first := unread["text"].first(ignore_nulls=True)) is None:
+            break
+        if pl.DataFrame({"text": [first]}).select(reading.is_not_null()).item():
+            found = unread.select(reading.cast(TIME)).to_series()
+            times = times.fill_null(found)
+            unread = unread.select(pl.when(found.is_null()).then(text))
+    possible = times.is_between(_EARLIEST, _LATEST).fill_null(False)
+    return times.set(~possible, None).alias(texts.name)
 
 
 def time_parts(texts: pl.Series) -> pl.DataFrame:
@@ -143,8 +173,7 @@ def missing(text: pl.Expr) -> pl.Expr:
 def numbers(text: pl.Expr) -> pl.Expr:
     """Read counts and lengths with either decimal mark; null where there is no number.
 
-    Groups of exactly three digits are thousands: no count or length is given to a thousandth,
-    bar seconds, which ``seconds`` deals with.
+    Commas before groups of exactly three digits part thousands.
     """
     bare = text.str.normalize("NFKC").str.replace_all(r"[\s'’]", "").str.replace("−", "-")
     value = (
@@ -158,12 +187,13 @@ def numbers(text: pl.Expr) -> pl.Expr:
     return pl.when(value.is_finite()).then(value)
 
 
-def with_thousands_points(text: pl.Expr) -> pl.Expr:
+def with_thousands_points(text: pl.Expr, largest: float = 1e6) -> pl.Expr:
     """Drop the point from 1.234 where a column's other values show that it is no decimal mark."""
     grouped = text.str.contains(r"^[1-9]\d{0,2}\.\d{3}$")
     decimal_points = (text.str.contains(r"^\d*\.\d+$") & ~grouped).any()
     whole_numbers = text.str.contains(r"^\d{1,3}(,\d\d?)?$").any()
-    thousands = grouped & whole_numbers & ~decimal_points
+    too_large = (grouped & (text.cast(pl.Float64, strict=False) * 1000 > largest)).any()
+    thousands = grouped & whole_numbers & ~decimal_points & ~too_large
     return pl.when(thousands).then(text.str.replace(".", "", literal=True)).otherwise(text)
 
 
@@ -178,7 +208,7 @@ def seconds(text: pl.Expr, unit: float = 1) -> pl.Expr:
 
     amount = r"[0-9]+(?:\.[0-9]+)?"
     return pl.coalesce(
-        numbers(with_thousands_points(text)) * unit,
+        numbers(text) * unit,
         total(r"^(?:(?<h>[0-9]+):)?(?<m>[0-9]+):(?<s>[0-5][0-9](?:\.[0-9]+)?)$"),
         total(
             rf"(?i)^(?:PT)?(?:(?<h>{amount}) ?h(?:ours?|rs?)? ?)?"

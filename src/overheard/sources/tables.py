@@ -9,11 +9,12 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 
 import polars as pl
 
 from overheard.errors import InputError
+from overheard.formatting import as_written
 from overheard.records import Batch, conform
 from overheard.sources import json_records, workbooks
 from overheard.sources.cells import (
@@ -27,12 +28,14 @@ from overheard.sources.cells import (
 from overheard.sources.delimited import HEADER_ROWS, SEPARATORS, Delimited, split_rows
 from overheard.sources.files import File, open_files
 from overheard.sources.layout import Field, Kind, Layout, find_header, header_key, lay_out
-from overheard.sources.options import BATCH_ROWS, MAX_NAME_CHARS, ReadOptions, Source
+from overheard.sources.options import BATCH_BYTES, BATCH_ROWS, MAX_NAME_CHARS, ReadOptions, Source
 from overheard.sources.tally import Tally, WrongKindError, quoted
 
 #: Tells whether a file is in some service's own format. If so, it gives the format's name and
 #: the file's records, with the kind's field names as keys.
 Recogniser = Callable[[File], tuple[str, Iterator[Numbered]] | None]
+
+_DOCUMENT = re.compile(r"\s*(?:%PDF-|\{\\rtf|<\?xml|<!doctype|<(\w+)[ >].*?</\1>)", re.I | re.S)
 
 
 @dataclass(slots=True)
@@ -48,6 +51,7 @@ class Table:
     tally: Tally
     headers: dict[str, str]  # of the fields that the file has
     native: bool = False  # in a platform's or station's own format
+    delimited: bool = False  # so its numbers are spelt in some country's way
 
     def reject(self, condition: pl.Expr, problem: str, column: str | None = None) -> None:
         """Treat as bad the rows that meet the condition, showing their value in ``column``."""
@@ -74,9 +78,16 @@ class Table:
 
 
 def read_tables(
-    source: Source, kind: Kind, options: ReadOptions, recognise: Recogniser | None = None
+    source: Source,
+    kind: Kind,
+    options: ReadOptions,
+    recognise: Recogniser | None = None,
+    divert: Callable[[File], Iterator[Table] | None] = lambda _: None,
 ) -> Iterator[Table]:
-    """Yield at least one table for each file. A folder's files of other kinds yield empty ones."""
+    """Yield at least one table for each file. A folder's files of other kinds yield empty ones.
+
+    ``divert`` may read a file in its own way instead.
+    """
     if isinstance(source, pl.DataFrame):
         tally = Tally("the data frame", options.skip_bad, "row")
         yield from _finished(_typed([source], "data frame", kind, options, tally), kind)
@@ -84,16 +95,21 @@ def read_tables(
     refusal: InputError | None = InputError(f"{source}: holds no files of {kind.name}.")
     for file in open_files(source, options):
         try:
-            yield from _finished(_read(file, kind, recognise), kind)
+            yield from divert(file) or file_tables(file, kind, recognise)
             refusal = None
         except WrongKindError as error:
             if not file.found:
                 raise
             refusal = refusal and error
             tally = Tally(file.origin)
-            yield Table(schema_of(kind).to_frame(), f"passed over, not {kind.name}", tally, {})
+            yield Table(schema_of(kind).to_frame(), "passed over", tally, {})
     if refusal:
         raise refusal
+
+
+def file_tables(file: File, kind: Kind, recognise: Recogniser | None) -> Iterator[Table]:
+    """The tables of one file."""
+    return _finished(_read(file, kind, recognise), kind)
 
 
 def read_table(source: Source, kind: Kind, options: ReadOptions) -> Table:
@@ -114,9 +130,7 @@ def joined(tables: Iterable[Table]) -> Table:
     parts = list(tables)
     last = next((table for table in reversed(parts) if table.rows.height), parts[-1])
     headers = {name: header for table in parts for name, header in table.headers.items()}
-    return Table(
-        pl.concat(table.rows for table in parts), last.format, last.tally, headers, last.native
-    )
+    return replace(last, rows=pl.concat(table.rows for table in parts), headers=headers)
 
 
 def record_tables(
@@ -126,10 +140,28 @@ def record_tables(
     return _finished(_translated(records, format, kind, tally), kind)
 
 
+def _gathered(tables: Iterable[Table]) -> Iterator[Table]:
+    """Put a file's blocks together, since much of what an ingest costs is paid for each batch."""
+    parts: list[Table] = []
+    rows = size = 0.0
+    for table in tables:
+        if parts and (
+            table.tally is not parts[0].tally
+            or rows + table.rows.height > BATCH_ROWS
+            or size > BATCH_BYTES
+        ):
+            yield joined(parts)
+            parts, rows, size = [], 0, 0
+        parts.append(table)
+        rows, size = rows + table.rows.height, size + table.rows.estimated_size()
+    if parts:
+        yield joined(parts)
+
+
 def _finished(tables: Iterable[Table], kind: Kind) -> Iterator[Table]:
-    for whole in tables:
+    for whole in _gathered(tables):
         for offset in range(0, whole.rows.height or 1, BATCH_ROWS):
-            rows = tidy(whole.rows.slice(offset, BATCH_ROWS), kind)
+            rows = tidy(whole.rows.slice(offset, BATCH_ROWS).rechunk(), kind)
             table = replace(whole, rows=rows)
             for each in kind.fields:
                 if each.name in table.headers and not each.verbatim:
@@ -161,6 +193,10 @@ def _read(file: File, kind: Kind, recognise: Recogniser | None) -> Iterator[Tabl
             f"{file.origin}: not a text file, a workbook or Parquet. "
             "If it is text, name its encoding with --encoding."
         )
+    if _DOCUMENT.match(file.head):
+        raise WrongKindError(
+            f"{file.origin}: XML, HTML, PDF and RTF cannot be read. Save it as CSV or JSON."
+        )
     delimited = Delimited(file, kind)
     if kind.listed and _is_list(file, delimited, kind):
         return _list(file, kind)
@@ -170,13 +206,9 @@ def _read(file: File, kind: Kind, recognise: Recogniser | None) -> Iterator[Tabl
 def _arranged(
     frames: Iterable[pl.DataFrame], format: str, arranger: RecordArranger
 ) -> Iterator[Table]:
-    """End with an empty table if there was none, or if the tally has more to hand over."""
-    tally, none_yet = arranger.tally, True
-    for rows in frames:
-        none_yet = False
-        yield Table(rows, format, tally, arranger.headers, arranger.trusted)
-    if none_yet or tally.left_out or tally.bad_rows:
-        yield Table(schema_of(arranger.kind).to_frame(), format, tally, {}, arranger.trusted)
+    """The last table is empty: a file may have no rows, and its tally may have more to tell."""
+    for rows in chain(frames, [schema_of(arranger.kind).to_frame()]):
+        yield Table(rows, format, arranger.tally, arranger.headers, arranger.trusted)
 
 
 def _translated(
@@ -188,11 +220,10 @@ def _translated(
 
 def _json(file: File, kind: Kind) -> Iterator[Table]:
     arranger = RecordArranger(kind, file.options.columns, file.tally)
-    first = [
-        record
-        for outer in json_records.first_records(file, 100)
-        for record in arranger.unwrap(outer)
-    ]
+    outer = json_records.first_records(file, 100)
+    if len(outer) == 1 and isinstance(outer[0], dict) and outer[0].get("error"):
+        raise WrongKindError(f"{file.origin}: holds only a service's error. Fetch it again.")
+    first = [record for each in outer for record in arranger.unwrap(each)]
     layouts = [arranger.layout(record if isinstance(record, dict) else {}) for record in first]
     if layouts and not any(layout.complete for layout in layouts):
         raise layouts[0].error(file.origin)
@@ -204,9 +235,10 @@ def _delimited(file: File, delimited: Delimited, kind: Kind) -> Iterator[Table]:
     layout = delimited.layout
     if not layout.complete:
         raise layout.error(file.origin)
+    format = file.described(delimited.format)
     for cells, lines in delimited.frames():
         rows = _below_header(cells, lines, layout, kind)
-        yield Table(rows, file.described(delimited.format), file.tally, headers_of(layout))
+        yield Table(rows, format, file.tally, headers_of(layout), delimited=True)
 
 
 def _below_header(
@@ -222,7 +254,9 @@ def _below_header(
             )
         wanted = cells.select(~unwanted).to_series()
         cells, lines = cells.filter(wanted), lines.filter(wanted)
-    return from_columns(cells, lines, layout, kind, defused=layout.exported)
+    if layout.exported:
+        cells = cells.select(as_written(pl.all()).replace("", None))
+    return from_columns(cells, lines, layout, kind)
 
 
 def _workbook(file: File, kind: Kind) -> Iterator[Table]:
@@ -290,7 +324,7 @@ def _list(file: File, kind: Kind) -> Iterator[Table]:
     layout = lay_out([kind.fields[0].name], kind)
     first = 1
     for block in file.blocks():
-        items = re.split(r"\r\n?|\n", block.decode(errors="ignore"))
+        items = re.split(r"\r\n?|\n", block.decode())
         cells = pl.DataFrame({"item": items}).with_columns(
             pl.col("item").str.replace(r"^(# .*|```\w*\s*)$", "")
         )

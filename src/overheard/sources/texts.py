@@ -1,15 +1,16 @@
 """Just the ids and texts of posts, from any file of posts or from a text file with one a line."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
 from overheard.sources import json_records, platforms
 from overheard.sources.cells import Numbered
 from overheard.sources.delimited import Delimited
-from overheard.sources.fields import POSTS, check_columns
+from overheard.sources.fields import POSTS, check_columns, check_length
 from overheard.sources.files import File
-from overheard.sources.options import MAX_POST_CHARS, ReadOptions, Source
+from overheard.sources.options import ReadOptions, Source
 from overheard.sources.tables import read_tables
 
 
@@ -20,11 +21,8 @@ def read_texts(source: Source, options: ReadOptions) -> pl.DataFrame:
     """
     check_columns(options)
     parts = []
-    for table in read_tables(source, POSTS, options, _recognise):
-        table.reject(
-            pl.col("text").str.len_chars() > MAX_POST_CHARS,
-            f"its text is over {MAX_POST_CHARS:,} characters long",
-        )
+    for table in read_tables(source, replace(POSTS, hint=""), options, _recognise):
+        check_length(table)
         parts.append(table.rows.select(pl.coalesce("id", pl.col("line").cast(pl.String)), "text"))
     # Rows with one id and several artists are one post.
     return pl.concat(parts).drop_nulls().unique(maintain_order=True)

@@ -12,12 +12,13 @@ import polars as pl
 from overheard.errors import InputError
 from overheard.records import TIME
 from overheard.sources.options import ReadOptions
-from overheard.sources.spellings import iso_instants, missing, time_parts
+from overheard.sources.spellings import missing, time_parts, usual_instants
 from overheard.sources.tables import Table
 from overheard.sources.tally import Tally, quoted
 
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", re.IGNORECASE)
 _DAY_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001  (a spreadsheet counts days from here)
+_OWN_CLOCKS = {"zone", "show_start"}  # fields by which a row says more about its local time
 _EXAMPLE = "2024-07-01T20:00:00+01:00"
 
 
@@ -69,19 +70,23 @@ class Clock:
         if texts.null_count() == len(texts):
             table.rows = table.rows.with_columns(pl.lit(None, TIME).alias(column))
             return
-        times = iso_instants(texts)
+        says_utc = re.search("utc|gmt", table.headers.get(column, ""), re.IGNORECASE)
+        zone = "UTC" if says_utc else self._zone
+        is_one_zone = zone and zone[0] not in "+-" and not table.headers.keys() & _OWN_CLOCKS
+        times = usual_instants(texts, zone if is_one_zone else None)
         if times.null_count() == texts.null_count():
             table.rows = table.rows.with_columns(times)
             return
-        found = self._read_spelt(table, column, times)
+        found = self._read_spelt(table, column, times, bool(says_utc))
         table.rows = table.rows.with_columns(found)
         for problem in found["problem"].drop_nulls().unique(maintain_order=True):
             table.reject(pl.col("problem") == problem, problem, column)
         table.rows = table.rows.with_columns(pl.col("instant").alias(column))
         table.rows = table.rows.drop("instant", "problem")
 
-    def _read_spelt(self, table: Table, column: str, known: pl.Series) -> pl.DataFrame:
-        says_utc = re.search("utc|gmt", table.headers.get(column, ""), re.IGNORECASE)
+    def _read_spelt(
+        self, table: Table, column: str, known: pl.Series, says_utc: bool
+    ) -> pl.DataFrame:
         own_zone = pl.col("zone") if "zone" in table.rows.columns else pl.lit(None, pl.String)
         rows = table.rows.with_columns(
             text=column,
@@ -89,7 +94,7 @@ class Clock:
             zone=pl.lit("UTC") if says_utc else own_zone.fill_null(pl.lit(self._zone, pl.String)),
             log=pl.col("station") if self._plays else pl.lit(None, pl.String),
         ).select("text", "known", "zone", "log", "line")
-        rows = rows.hstack(time_parts(rows["text"]))
+        rows = rows.hstack(time_parts(rows["text"].set(known.is_not_null(), None)))
         rows = rows.with_columns(wall=self._wall_times(rows, table.tally, column))
         if "show_start" in table.headers:
             rows = rows.with_columns(_near_its_show(time_parts(table.rows["show_start"])["clock"]))

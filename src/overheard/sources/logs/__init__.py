@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from overheard.sources import json_records, platforms
+from overheard.sources import json_records, platforms, workbooks
 from overheard.sources.cells import Numbered
 from overheard.sources.files import File
 from overheard.sources.logs import bbc, kexp, spinitron
-from overheard.sources.platforms.dialect import translate
+from overheard.sources.platforms.dialect import Dialect, Record, translate
 
 
 def recognise(file: File) -> tuple[str, Iterator[Numbered]] | None:
@@ -15,9 +15,27 @@ def recognise(file: File) -> tuple[str, Iterator[Numbered]] | None:
         return spinitron.playlists(file)
     if posts := platforms.recognise(file):
         return posts
-    for record in json_records.first_records(file, 1):
-        if isinstance(record, dict):
-            dialects = [bbc.dialect(file)] if bbc.owns(record) else [spinitron.API, kexp.PLAYS]
-            for dialect in (each for each in dialects if each.owns(record)):
-                return dialect.name, translate(json_records.records(file), [dialect], file.tally)
-    return None
+    record = _first_record(file)
+    dialect = bbc.dialect(file) if bbc.owns(record) else _api_of(record)
+    return dialect and (dialect.name, translate(json_records.records(file), [dialect], file.tally))
+
+
+def is_log(file: File) -> bool:
+    """Whether a file is in a station's own format, and the user has named no text in it."""
+    if workbooks.is_parquet(file) or workbooks.is_workbook(file):
+        return False
+    if any(name == "text" for name, _ in file.options.columns):
+        return False
+    if not json_records.is_json(file):
+        return spinitron.is_export(file)
+    record = _first_record(file)
+    return bool(bbc.owns(record) or _api_of(record))
+
+
+def _first_record(file: File) -> Record:
+    records = json_records.first_records(file, 1)
+    return records[0] if records and isinstance(records[0], dict) else {}
+
+
+def _api_of(record: Record) -> Dialect | None:
+    return next((each for each in (spinitron.API, kexp.PLAYS) if each.owns(record)), None)

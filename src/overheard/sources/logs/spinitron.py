@@ -1,6 +1,7 @@
 """Spinitron: the API's spins, and the CSV of 2018. Its newer CSV is a plain table below a title."""
 
 import io
+import re
 from collections.abc import Iterator
 
 from overheard.sources.cells import Numbered
@@ -11,6 +12,7 @@ from overheard.sources.platforms.dialect import Dialect, Record, Rows
 
 _KEPT = ("id", "end", "duration", "timezone", "artist", "composer", "work", "release", "isrc")
 _CREDITS = ("performers", "ensemble", "conductor")
+_NEWER_HEADER = re.compile(r'^"?Date-time"?[,;\t].*\bSong\b', re.MULTILINE)
 
 
 def _is_spin(record: object) -> bool:
@@ -20,7 +22,7 @@ def _is_spin(record: object) -> bool:
 
 def _owns(record: Record) -> bool:
     if isinstance(items := record.get("items"), list):
-        return "_meta" in record or any(map(_is_spin, items[:1]))
+        return _is_spin(items[0]) if items else "_meta" in record
     return _is_spin(record) and "start" in record
 
 
@@ -32,6 +34,11 @@ def _rows(record: Record) -> Rows:
 
 
 API = Dialect("Spinitron API", _owns, _rows)
+
+
+def is_export(file: File) -> bool:
+    """Whether a file is either of the CSV exports."""
+    return bool(_NEWER_HEADER.search(file.head, 0, 9000) or playlists(file))
 
 
 def playlists(file: File) -> tuple[str, Iterator[Numbered]] | None:
@@ -53,7 +60,7 @@ def _heads_spins(keys: set[str]) -> bool:
 
 
 def _spins(file: File, separator: str) -> Iterator[Numbered]:
-    text = b"".join(file.blocks()).decode(errors="ignore")
+    text = b"".join(file.blocks()).decode()
     header: list[str] = []
     playlist: dict[str, str] = {}
     in_playlist = False

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import count
-from typing import Any
 
 import polars as pl
 
@@ -10,6 +9,7 @@ from overheard.errors import InputError
 from overheard.progress import report
 from overheard.records import ARTIST, TAG, conform
 from overheard.sources.platforms.dialect import Record, part
+from overheard.sources.platforms.lastfm import artist_of, listed, tag_counts
 from overheard.sources.services.http import Client, Reply, secret
 from overheard.sources.services.run import Run
 from overheard.text.roster import name_key
@@ -55,7 +55,7 @@ class LastFm:
             size = min(limit, _CHART_PAGE)
             chart = self._call("chart.getTopArtists", "artists", page=page, limit=size) or {}
             before = len(names)
-            names |= {artist["name"]: None for artist in _listed(chart.get("artist"))}
+            names |= {artist["name"]: None for artist in listed(chart.get("artist"))}
             if len(names) == before or page >= int(part(chart, "@attr").get("totalPages", 2**31)):
                 break
         return list(names)[:limit]
@@ -65,7 +65,7 @@ class LastFm:
         tags: dict[str, float] = {}
         while (before := len(tags)) < OVERALL_TAGS:
             top = self._call("tag.getTopTags", "toptags", offset=before, num_res=OVERALL_TAGS)
-            tags |= _counts(top or {})
+            tags |= tag_counts(top or {})
             if len(tags) == before:
                 break
         return dict(list(tags.items())[:OVERALL_TAGS])
@@ -78,11 +78,11 @@ class LastFm:
         for spelling in dict.fromkeys((escaped, artist)):
             if (top := self._call("artist.getTopTags", "toptags", artist=spelling)) is None:
                 continue
-            named = part(top, "@attr").get("artist") or top.get("artist")
+            named = artist_of(top)
             if named is None and escaped == artist:
-                return _counts(top)
+                return tag_counts(top)
             if name_key(pl.Series([artist, str(named)])).n_unique() == 1:
-                return _counts(top)
+                return tag_counts(top)
             problem = f"was answered with the page of {named!r}, which was not used"
         return problem
 
@@ -90,15 +90,6 @@ class LastFm:
 def _error(reply: Reply) -> int | None:
     code = str(reply.fields.get("error"))
     return int(code) if code.isdecimal() else None
-
-
-def _listed(value: Any) -> list[Record]:
-    """Older replies have a lone object for a list of one, and nothing for an empty one."""
-    return [value] if isinstance(value, dict) else value or []
-
-
-def _counts(top: Record) -> dict[str, float]:
-    return {str(tag["name"]): float(tag.get("count") or 0) for tag in _listed(top.get("tag"))}
 
 
 def _frame(artist: str | None, tags: dict[str, float]) -> pl.DataFrame:
