@@ -11,15 +11,9 @@ import numpy as np
 
 from overheard.cli.output import print_rows, progress_bars, say
 from overheard.eval.entities import span_counts, span_scores
-from overheard.ner.taggers.tagger import KINDS, SHIPPED, load_tagger
+from overheard.ner.taggers.tagger import KINDS, SHIPPED, read_tagger
 from training.corpus import Corpus
 from training.recipe import Recipe
-
-_STAGES = {
-    "fast": ["teacher", "label", "fast"],
-    "neural": ["teacher", "label", "neural"],
-    "thesis": [],
-}
 
 
 def main() -> None:
@@ -28,32 +22,35 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the data sets")
     parser.add_argument("--work", type=Path, default=Path("build/training"), help="for each stage")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--folds", action="store_true", help="also score all four folds")
+    parser.add_argument("--folds", action="store_true", help="also score MusicRecoNER's four folds")
     arguments = parser.parse_args()
     corpus, kind, work = Corpus(arguments.data), arguments.kind, arguments.work
 
-    def recipe() -> Recipe:
-        """A fresh one for each stage, so that a stage's draws do not depend on those before."""
-        return Recipe(corpus, work, arguments.seed)
+    def built(stage: str, *fold: int) -> Path:
+        result: Path = work / (f"{stage}-fold{fold[0]}" if fold else stage)
+        if not result.exists():
+            say(f"Building {result}")
+            # A fresh recipe, so that a stage's draws do not depend on those before.
+            getattr(Recipe(corpus, work, arguments.seed), stage)(*fold)
+        return result
+
+    def finished(fold: int) -> Path:
+        if kind != "thesis":
+            for stage in ("draft", "teacher", "label", "student"):
+                built(stage)
+            built("fast", fold)
+        return built(kind, fold)
 
     with progress_bars():
-        for stage in _STAGES[kind]:
-            if not (work / stage).exists():
-                say(f"Stage: {stage}")
-                getattr(recipe(), stage)()
-        finished = recipe().thesis() if kind == "thesis" else recipe().finish(kind, 1)
-        shutil.copytree(finished, SHIPPED / kind, dirs_exist_ok=True)
+        shipped = built("thesis") if kind == "thesis" else finished(1)
+        shutil.copytree(shipped, SHIPPED / kind, dirs_exist_ok=True)
         say(f"Wrote {SHIPPED / kind}")
         if not arguments.folds:
             return
         counts = []
         for fold in (1, 2, 3, 4):
-            if fold > 1 or kind == "thesis":
-                finished = (
-                    recipe().thesis(fold) if kind == "thesis" else recipe().finish(kind, fold)
-                )
-            test = corpus.musicreconer(fold, "test")
-            counts.append(span_counts(test, load_tagger(finished).tag([p.text for p in test])))
+            tagger, test = read_tagger(finished(fold)), corpus.musicreconer(fold, "test")
+            counts.append(span_counts(test, tagger.tag([post.text for post in test])))
             print_rows(span_scores(counts[-1]), "table", title=f"MusicRecoNER, fold {fold}")
     print_rows(span_scores(np.concatenate(counts)), "table", title="All four folds")
 

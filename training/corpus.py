@@ -12,6 +12,7 @@ from zlib import crc32
 import orjson
 
 from overheard.ner.taggers.augment import post_of
+from overheard.records import Mention
 from overheard.sources.labelled import LabelledPost, read_labelled
 
 _NAME = r"[^\W_](?:(?! - | by | vs| x | f(?:ea)?t)[^\"“()\[\]|:*>–—]){1,40}?"
@@ -49,8 +50,27 @@ class Corpus:
         return read_labelled(self.folder / f"musicreconer/fold{fold}/{part}.bio").posts
 
     @cached_property
+    def hard_posts(self) -> list[LabelledPost]:
+        """Posts of the unlabelled set, with the spans that ``hard_posts.txt`` gives them."""
+        texts = {row["id"]: row["text"] for row in self._unlabelled_rows}
+        posts = []
+        for line in Path(__file__).with_name("hard_posts.txt").read_text("utf-8").splitlines():
+            if not line.startswith("#"):
+                post, *spans = line.split()
+                mentions = (_mention(texts[post], span) for span in spans)
+                posts.append(LabelledPost(texts[post], tuple(mentions)))
+        return posts
+
+    @cached_property
     def unlabelled(self) -> dict[str, str]:
-        """Each distinct text with its subreddit, leaving out every labelled post."""
+        """Each distinct text that has no labels, with its subreddit."""
+        hard = {post.text for post in self.hard_posts}
+        rows = self._unlabelled_rows
+        return {row["text"]: row["channel"] for row in rows if row["text"] not in hard}
+
+    @cached_property
+    def _unlabelled_rows(self) -> list[dict[str, str]]:
+        """All but those that share a thread or a text with the labelled set."""
         labelled = [
             orjson.loads(line)
             for part in ("train", "dev")
@@ -59,12 +79,11 @@ class Corpus:
         threads = set(map(_thread, labelled))
         texts = {row["text"].casefold() for row in labelled}
         with gzip.open(self.folder / "reddit-unlabelled/posts.jsonl.gz") as lines:
-            rows = list(map(orjson.loads, lines))
-        return {
-            row["text"]: row["channel"]
-            for row in rows
-            if _thread(row) not in threads and row["text"].casefold() not in texts
-        }
+            return [
+                row
+                for row in map(orjson.loads, lines)
+                if _thread(row) not in threads and row["text"].casefold() not in texts
+            ]
 
     @cached_property
     def credits(self) -> dict[str, LabelledPost]:
@@ -116,6 +135,11 @@ class Corpus:
 
 def _thread(row: dict[str, str]) -> str:
     return row["id"].partition("-")[0]
+
+
+def _mention(text: str, span: str) -> Mention:
+    start, end = map(int, span[1:].split("-"))
+    return Mention(start, end, text[start:end], "Work" if span[0] == "W" else "Contributor")
 
 
 def _is_name_like(words: str) -> bool:

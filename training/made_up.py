@@ -21,7 +21,7 @@ from training.corpus import Corpus
 
 _HERE = Path(__file__).parent
 _MORE_THAN_A_NAME = re.compile(r"[.!] |\.$|--|/|\b(EP|LP|[Mm]ix|Live|Remix|VIP|\d{4})\b")
-_STYLES = {"classical": 36, "popular": 24, "request": 28, "plain": 12}
+_STYLES = {"classical": 26, "listener": 26, "popular": 17, "request": 21, "plain": 10}
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """The stages that make the shipped taggers. Each saves what it made in a work folder.
 
-No stage before ``ship`` sees MusicRecoNER, so their results can serve all four of its folds.
+No stage before the finish sees MusicRecoNER, so their results can serve all four of its folds.
 """
 
 from collections.abc import Sequence
@@ -8,16 +8,20 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from random import Random
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import orjson
 
+from overheard.hub import fetch_encoder
+from overheard.ner.taggers import crf
 from overheard.ner.taggers.augment import names_in, retyped, swapped
 from overheard.ner.taggers.fast import FastModel
+from overheard.ner.taggers.lessons import cues
 from overheard.ner.taggers.lexicon import Lexicon
 from overheard.ner.taggers.network import WIDTH
-from overheard.ner.taggers.tagger import read_tagger, save_tagger, text_hashes
+from overheard.ner.taggers.tagger import Model, read_tagger, save_tagger, text_hashes
+from overheard.ner.taggers.tokens import tokenise
 from overheard.ner.taggers.training import rehearsal
 from overheard.progress import report
 from overheard.records import Mention
@@ -30,14 +34,7 @@ if TYPE_CHECKING:
 
 Posts = list[LabelledPost]
 
-# By kind: passes, the learning rate, and the made-up posts in each pass that keep other styles alive.
-_FINISH = {"fast": (3, 0.0007, 2000), "neural": (2, 0.0005, 600)}
-
-_TO_LABEL = 64_000
-_TALKATIVE = frozenset(
-    {"classicalmusic", "ifyoulikeblank", "WhereDoIStart", "Music", "LetsTalkMusic", "hiphopheads"}
-    | {"Jazz", "vinyl", "indie", "country", "blues", "Metal", "MusicNews", "progrockmusic", "punk"}
-)
+_ASKED_OF_TEACHER = 16_000
 
 
 @dataclass
@@ -49,112 +46,100 @@ class Recipe:
     def __post_init__(self) -> None:
         self.random, self.rng = Random(self.seed), np.random.default_rng(self.seed)
 
+    def draft(self) -> None:
+        """Train a first fast model, and then again with its own labels in its lexicon."""
+        model = self._blank_fast([])
+        model.learn(self._passes(3, [], [], made_up=15_000), self.rng)
+        texts = list(self.corpus.unlabelled)
+        guessed = list(map(LabelledPost, texts, map(tuple, model.tag(texts))))
+        model.lexicon = self._lexicon(guessed)
+        model.learn(self._passes(1, [], [], made_up=15_000), self.rng, 0.001)
+        save_tagger(self.work / "draft", "fast", model, self._taught)
+
     def teacher(self) -> None:
-        """Train a first adapter on the labelled sets and made-up posts."""
+        """Adapt the encoder, ending on the real posts."""
+        from overheard.ner.taggers.adapter import Adapter
         from overheard.ner.taggers.neural import ENCODER, NeuralModel
 
-        corpus = self.corpus
-        plain_credits = [post for post in corpus.credits.values() if _is_bare_credit(post)]
         posts = self._shuffled(
-            corpus.reddit,
-            self._retyped(corpus.reddit),
-            self._retyped(self._made_up.posts(7000)),
-            self._retyped(self.random.sample(corpus.other_sets, 3000), lower=0.2),
-            self._retyped(self.random.sample(plain_credits, 1500), lower=0.5),
+            self._retyped(self._real, lower=0.6),
+            self._retyped(self._made_up.posts(3300)),
+            self._retyped(self._some(self.corpus.other_sets, 1300), lower=0.2),
+            self._retyped(self._some(self._bare_credits, 500), lower=0.5),
         )
         posts += self._shuffled(
-            corpus.reddit, corpus.reddit, self._retyped(self._made_up.posts(1000))
+            self._real, self._retyped(self.corpus.reddit), self._retyped(self._made_up.posts(1200))
         )
-        model = NeuralModel(ENCODER, self._lexicon([]), self.rng)
-        model.learn(posts, self.rng)
+        model = NeuralModel(Adapter(ENCODER, self.rng), self._fast_of("draft"))
+        model.adapter.learn(posts, model.fast.lexicon, self.rng, 0.001)
         save_tagger(self.work / "teacher", "neural", model, self._taught)
 
     def label(self) -> None:
-        """Have the teacher label real posts, all those of the most talkative subreddits first."""
-        unlabelled, credits = self.corpus.unlabelled, self.corpus.credits
-        texts = self.random.sample(list(unlabelled), len(unlabelled))
-        texts.sort(key=lambda text: unlabelled[text] not in _TALKATIVE)
-        texts = [text for text in texts if text not in credits or self.random.random() < 0.2]
-        teacher = read_tagger(self.work / "teacher")
+        """Label every post: by the teacher where the draft is least sure, else by the draft."""
+        teacher = cast("NeuralModel", read_tagger(self.work / "teacher").model)
+        texts = list(self.corpus.unlabelled)
+        found = teacher.fast.tag(texts)
+        doubts = _doubts(teacher.fast, texts)
+        # The rest of the posts are mostly "Artist - Title", of which there are plenty.
+        doubts *= [0.4 if " - " in text else 1 for text in texts]
+        hardest = np.argsort(-doubts, kind="stable")[:_ASKED_OF_TEACHER].tolist()
+        for start in range(0, len(hardest), 2000):
+            report("Labelling", start, len(hardest))
+            rows = hardest[start : start + 2000]
+            for row, mentions in zip(rows, teacher.tag([texts[row] for row in rows]), strict=True):
+                found[row] = mentions
+        asked = set(hardest)
         draft = self.work / "label.part"
         with draft.open("wb") as out:
-            for start in range(0, _TO_LABEL, 4000):
-                report("Labelling", start, _TO_LABEL)
-                chunk = texts[start : start + 4000]
-                for text, mentions in zip(chunk, teacher.tag(chunk), strict=True):
-                    row = {"text": text, "entities": list(map(asdict, mentions))}
-                    out.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
+            for row, (text, mentions) in enumerate(zip(texts, found, strict=True)):
+                line = {"text": text, "entities": list(map(asdict, mentions)), "hard": row in asked}
+                out.write(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE))
         draft.replace(self.work / "label")
 
-    def neural(self) -> None:
-        """Train the teacher further on its own surest labels, for posts that are now retyped.
+    def student(self) -> None:
+        """Train the fast model afresh, on the labelled sets and on all those labels."""
+        rows = list(map(orjson.loads, (self.work / "label").read_bytes().splitlines()))
+        hard, easy = ([_post(row) for row in rows if row["hard"] is each] for each in (True, False))
+        model = self._blank_fast([*hard, *easy])
+        model.learn(self._passes(10, hard, easy, made_up=20_000), self.rng)
+        save_tagger(self.work / "student", "fast", model, self._taught)
 
-        It labelled them with capitals and punctuation to go by, and learns to do without.
-        """
-        model = cast("NeuralModel", read_tagger(self.work / "teacher").model)
-        model.lexicon = self._lexicon(self._labelled)
-        talk = [post for post in self._labelled if post.text not in self.corpus.credits]
-        sure = [
-            post
-            for post in talk
-            if post.mentions and len(post.text) < 200 and min(m.score for m in post.mentions) > 0.8
-        ]
-        posts = self._shuffled(
-            self._retyped(self.random.sample(sure, 9000), lower=0.85),
-            self._retyped(self._made_up.posts(5000)),
-            self._retyped(self.random.sample(self.corpus.other_sets, 2000), lower=0.3),
-            self.corpus.reddit,
-            self._retyped(self.corpus.reddit, lower=0.8),
-        )
-        model.learn(posts, self.rng, 0.0006)
-        save_tagger(self.work / "neural", "neural", model, self._taught)
-
-    def fast(self, passes: int = 10) -> None:
-        """Train the fast model on all that the teacher learnt from, and all that it labelled."""
-        corpus, labelled = self.corpus, self._labelled
-        seen = {post.text for post in labelled}
-        credits = [p for p in corpus.credits.values() if p.text not in seen and _is_bare_credit(p)]
-        named = [post for post in labelled if post.mentions]
-        names = names_in([*labelled, *credits])
-        model = FastModel.blank(self.rng)
-        model.add_words(*_word_vectors())
-        model.study([*labelled, *corpus.reddit, *corpus.other_sets, *self._made_up.posts(50_000)])
-        model.lexicon = self._lexicon(labelled)
+    def fast(self, fold: int) -> None:
+        """Finish the student on all the real posts, with the training part of one fold."""
+        model, requests = self._fast_of("student"), self.corpus.musicreconer(fold, "train")
+        model.study([*requests, *self.corpus.reddit_held_out])
         posts = []
-        for _ in range(passes):
-            posts += self._shuffled(
-                self._retyped(labelled, lower=0.25),
-                self._retyped([swapped(p, names, self.random) for p in self._some(named, 8000)]),
-                self._retyped(self._some(credits, 3000), lower=0.5),
-                self._retyped(self._made_up.posts(25_000)),
-                self._retyped(corpus.other_sets, lower=0.2),
-                self._retyped(corpus.reddit * 2),
-                corpus.reddit,
-            )
-        model.learn(posts, self.rng)
-        save_tagger(self.work / "fast", "fast", model, self._taught)
-
-    def finish(self, kind: str, fold: int) -> Path:
-        """End on the labelled posts: all of Reddit's and the training part of one fold."""
-        base = read_tagger(self.work / kind)
-        model = cast("FastModel | NeuralModel", base.model)
-        requests = self.corpus.musicreconer(fold, "train")
-        new = [*requests, *self.corpus.reddit_held_out]
-        model.study(new)
-        passes, rate, reminders = _FINISH[kind]
-        posts = []
-        for _ in range(passes):
+        for _ in range(4):
             posts += self._shuffled(
                 rehearsal(requests, 2, self.random),
-                rehearsal([*self.corpus.reddit, *self.corpus.reddit_held_out], 1, self.random),
-                self._retyped(self._made_up.posts(reminders)),
+                rehearsal([*self._real, *self.corpus.reddit_held_out], 1, self.random),
+                self._retyped(self._made_up.posts(3000)),
             )
-        model.learn(posts, self.rng, rate)
-        folder = self.work / f"{kind}-fold{fold}"
-        save_tagger(folder, kind, model, np.r_[base.taught, text_hashes([p.text for p in new])])
-        return folder
+        model.learn(posts, self.rng, 0.0006)
+        self._save_finished("fast", fold, model)
 
-    def thesis(self, fold: int | None = None) -> Path:
+    def neural(self, fold: int) -> None:
+        """Finish the teacher likewise, and pair it with that fold's fast model."""
+        corpus = self.corpus
+        model = cast("NeuralModel", read_tagger(self.work / "teacher").model)
+        model.fast = self._fast_of(f"fast-fold{fold}")
+        requests = corpus.musicreconer(fold, "train")
+        reddit = [*corpus.reddit_held_out, *self._some(self._real, 300)]
+        posts = self._shuffled(
+            rehearsal(requests, 2, self.random),
+            self._retyped(reddit),
+            self._retyped(self._made_up.posts(300)),
+        )
+        posts += self._shuffled(
+            requests,
+            corpus.reddit_held_out,
+            self._some(corpus.reddit, 500),
+            self._made_up.posts(200),
+        )
+        model.adapter.learn(posts, model.fast.lexicon, self.rng, 0.0006)
+        self._save_finished("neural", fold, model)
+
+    def thesis(self, fold: int | None = None) -> None:
         """The SVM with its author's gazetteers, on the Reddit posts or on one fold alone."""
         from overheard.ner.taggers.thesis import ThesisModel, read_gazetteers
 
@@ -164,18 +149,51 @@ class Recipe:
         model = ThesisModel.fit(posts, read_gazetteers(corpus.folder / "porcaro-gazetteers"))
         folder = self.work / (f"thesis-fold{fold}" if fold else "thesis")
         save_tagger(folder, "thesis", model, text_hashes([post.text for post in posts]))
-        return folder
+
+    def _save_finished(self, kind: str, fold: int, model: Model) -> None:
+        new = [*self.corpus.musicreconer(fold, "train"), *self.corpus.reddit_held_out]
+        folder = self.work / f"{kind}-fold{fold}"
+        save_tagger(folder, kind, model, np.r_[self._taught, text_hashes([p.text for p in new])])
+
+    def _fast_of(self, stage: str) -> FastModel:
+        return cast("FastModel", read_tagger(self.work / stage).model)
+
+    def _blank_fast(self, labelled: Posts) -> FastModel:
+        model = FastModel.blank(self.rng)
+        model.add_words(*_word_vectors())
+        model.study([*labelled, *self._real, *self.corpus.other_sets, *self._made_up.posts(30_000)])
+        model.lexicon = self._lexicon(labelled)
+        return model
+
+    def _passes(self, count: int, hard: Posts, easy: Posts, made_up: int) -> Posts:
+        """What a fast model learns from, typed afresh for each pass."""
+        named = [post for post in (*self._real, *hard) if post.mentions]
+        names = names_in([*named, *self._bare_credits])
+        posts = []
+        for _ in range(count):
+            others = self._some(named, 8000)
+            posts += self._shuffled(
+                self._retyped(hard, lower=0.3),
+                self._retyped(self._some(easy, 20_000), lower=0.4),
+                self._retyped([swapped(post, names, self.random) for post in others]),
+                self._retyped(self._some(self._bare_credits, 3000), lower=0.5),
+                self._retyped(self._made_up.posts(made_up)),
+                self._retyped(self.corpus.other_sets, lower=0.2),
+                self._retyped(self._real * 2),
+                self._real,
+            )
+        return posts
 
     @cached_property
-    def _labelled(self) -> Posts:
-        rows = map(orjson.loads, (self.work / "label").read_bytes().splitlines())
-        return [
-            LabelledPost(row["text"], tuple(Mention(**span) for span in row["entities"]))
-            for row in rows
-        ]
+    def _real(self) -> Posts:
+        return [*self.corpus.reddit, *self.corpus.hard_posts]
+
+    @cached_property
+    def _bare_credits(self) -> Posts:
+        return list(filter(_is_bare_credit, self.corpus.credits.values()))
 
     def _some(self, posts: Posts, count: int) -> Posts:
-        return self.random.sample(posts, count)
+        return self.random.sample(posts, min(count, len(posts)))
 
     @cached_property
     def _made_up(self) -> MadeUp:
@@ -183,14 +201,14 @@ class Recipe:
 
     @cached_property
     def _taught(self) -> np.ndarray:
-        return text_hashes([post.text for post in (*self.corpus.reddit, *self.corpus.other_sets)])
+        return text_hashes([post.text for post in (*self._real, *self.corpus.other_sets)])
 
     def _lexicon(self, labelled: Posts) -> Lexicon:
-        """Count the names in all the data. The teacher's labels replace those made by rule."""
+        """Count the names in all the data. A model's labels replace those made by rule."""
         corpus = self.corpus
         posts = corpus.credits | {post.text: post for post in labelled}
         return Lexicon().extended(
-            [*posts.values(), *corpus.reddit, *corpus.other_sets, *self._made_up.known_names()],
+            [*posts.values(), *self._real, *corpus.other_sets, *self._made_up.known_names()],
             background=[text for text in corpus.unlabelled if text not in posts],
         )
 
@@ -203,18 +221,27 @@ class Recipe:
         return posts
 
 
+def _post(row: dict[str, Any]) -> LabelledPost:
+    return LabelledPost(row["text"], tuple(Mention(**span) for span in row["entities"]))
+
+
+def _doubts(model: FastModel, texts: Sequence[str]) -> np.ndarray:
+    """For each text, the tags that the model can expect to get wrong, for its length."""
+    tokens = tokenise(texts)
+    scores = model.scores(tokens, cues(tokens, model.lexicon))
+    chances, _ = crf.posterior(scores, crf.Packing(tokens.lengths))
+    wrong = np.bincount(tokens.post, 1 - chances.max(1), len(texts))
+    return np.minimum(wrong, 2) / (np.bincount(tokens.post, minlength=len(texts)) + 20)
+
+
 def _word_vectors() -> tuple[list[str], np.ndarray]:
     """The main components of the encoder's embeddings, for the whole words in its vocabulary."""
-    from overheard.ner.taggers.neural import ENCODER, NeuralModel
+    from overheard.ner.taggers.neural import ENCODER
 
-    blank = NeuralModel(ENCODER, Lexicon(), np.random.default_rng(0))
-    table = blank.encoder.get_input_embeddings().weight.float().numpy()
-    # Its commonest pieces come first, so a word takes the vector of its usual case.
-    rows: dict[str, int] = {}
-    for piece, row in sorted(blank.tokenizer.get_vocab().items(), key=lambda item: item[1]):
-        if piece.startswith("Ġ") and piece[1:].isalpha() and piece[1:].isascii():
-            rows.setdefault(piece[1:].lower(), row)
-    vectors = table[list(rows.values())]
+    tokenizer, encoder = fetch_encoder(ENCODER, "the shipped weights")
+    pieces = sorted(tokenizer.get_vocab().items())
+    rows = {piece: row for piece, row in pieces if piece.isalnum() and piece.isascii()}
+    vectors = encoder.get_input_embeddings().weight.detach().float().numpy()[list(rows.values())]
     vectors -= vectors.mean(0)
     vectors = vectors @ np.linalg.eigh(vectors.T @ vectors).eigenvectors[:, -WIDTH:]
     return list(rows), vectors * np.float32(0.2 / vectors.std())

@@ -115,7 +115,7 @@ def test_a_play_becomes_the_post_that_the_thesis_describes():
     plays = conform(pl.DataFrame([play, play, {"title": "News"}]), PLAY)
     (post,) = now_playing_posts(plays)
     assert marked(post.text, post.mentions).startswith(
-        "Now Playing {Pyotr Tchaikovsky}, {Ann Lee} - <Symphony No.6> #pyotrtchaikovsky,#annlee http"
+        "Now Playing {Pyotr Tchaikovsky}, {Ann Lee} - <Symphony No.6> #pyotrtchaikovsky,#annlee "
     )
 
 

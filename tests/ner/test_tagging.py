@@ -165,7 +165,8 @@ def test_the_fast_model_needs_no_heavy_library():
 
 def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    monkeypatch.delitem(sys.modules, "overheard.ner.taggers.neural", raising=False)
+    for module in ("neural", "adapter"):
+        monkeypatch.delitem(sys.modules, f"overheard.ner.taggers.{module}", raising=False)
     shutil.copytree(SHIPPED / "neural", tmp_path / "copy")
     with pytest.raises(UnavailableError, match=r"pip install 'overheard\[neural\]'"):
         load_tagger(tmp_path / "copy")

@@ -90,7 +90,8 @@ def test_other_labels_are_counted_or_mapped(saved):
         ('{"text": "Bach", "spans": [[0.5, 4, "Work"]]}', "not a labelled post"),
         ('{"tokens": ["Bach"], "ner_tags": [3]}', "not a labelled post"),
         (
-            '{"text": "🎻 Bach!", "spans": [{"start": 3, "end": 7, "label": "Work", "text": "Bach"}]}',
+            '{"text": "🎻 Bach!", "spans": '
+            '[{"start": 3, "end": 7, "label": "Work", "text": "Bach"}]}',
             "'ach!', not 'Bach'. Count code points",
         ),
     ],

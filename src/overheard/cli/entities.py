@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import overheard
-from overheard.cli.options import pairs, text_option
 from overheard.cli.options import (
     DEFAULT_COLLECTION,
     CollectionOption,
     FormatOption,
     LimitOption,
+    pairs,
+    text_option,
 )
 from overheard.cli.output import print_rows, progress_bars, say
 from overheard.cli.reporting import ReportOption, TableOption, print_report
@@ -98,6 +99,7 @@ def train(
     label: LabelOption = None,
     column: ColumnOption = None,
     encoding: EncodingOption = None,
+    collection: CollectionOption = DEFAULT_COLLECTION,
 ) -> None:
     """Teach a tagger your own labelled posts."""
     from overheard.ner.taggers import train_tagger

@@ -97,8 +97,8 @@ def _post(where: str, text: str, spans: list[tuple[int, int, Label]]) -> Labelle
         words = text[start:end]
         if not 0 <= start < end <= len(text) or words.isspace():
             raise InputError(
-                f"{where}: the span {start} to {end} holds none, or more than all, of a text of "
-                f"{len(text)} characters. Count code points from 0, up to but not including the end."
+                f"{where}: the span {start} to {end} is blank or outside its text of {len(text)} "
+                "characters. Count code points from 0, up to but not including the end."
             )
         start += len(words) - len(words.lstrip())
         if mentions and start < mentions[-1].end:
@@ -129,8 +129,8 @@ def _conll(file: File) -> Iterator[_Record]:
             tags.append(columns[-1])
         elif not word.startswith("#"):  # a comment
             raise InputError(
-                f"{file.origin}, line {number}: {line[:60]!r} is not a token and its tag. Write one "
-                "token on each line, then a tab and O, B-Work, I-Work or the like."
+                f"{file.origin}, line {number}: {line[:60]!r} is not a token and its tag. Write "
+                "one token on each line, then a tab and O, B-Work, I-Work or the like."
             )
 
 

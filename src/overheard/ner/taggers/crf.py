@@ -88,14 +88,14 @@ class Spans:
 
 def gradient(scores: Floats, tags: Ints, packing: Packing) -> Floats:
     """The gradient, by ``scores``, of the negative log-likelihood of ``tags``."""
-    marginals, _ = _posterior(scores, packing)
+    marginals, _ = posterior(scores, packing)
     marginals[np.arange(len(tags)), tags] -= 1
     return marginals
 
 
 def decode(scores: Floats, tokens: Tokens, texts: Sequence[str]) -> list[list[Mention]]:
     """The mentions in each text. A score is the probability of that exact span and label."""
-    marginals, onwards = _posterior(scores, Packing(tokens.lengths))
+    marginals, onwards = posterior(scores, Packing(tokens.lengths))
     candidates: list[tuple[float, int, int, int, Label]] = []
 
     def offer(first: Ints, last: Ints, chance: Floats, label: Label) -> None:
@@ -127,7 +127,7 @@ def decode(scores: Floats, tokens: Tokens, texts: Sequence[str]) -> list[list[Me
     return found
 
 
-def _posterior(scores: Floats, packing: Packing) -> tuple[Floats, Floats]:
+def posterior(scores: Floats, packing: Packing) -> tuple[Floats, Floats]:
     """Each tag's probability at each token, and the weight of all that may follow from it."""
     weights = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -30), dtype=np.float64)
     packed = weights[packing.order]

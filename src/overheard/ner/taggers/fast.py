@@ -51,7 +51,7 @@ class FastModel:
         for start in range(0, len(texts), _POSTS_AT_ONCE):
             chunk = texts[start : start + _POSTS_AT_ONCE]
             tokens = tokenise(chunk)
-            found += crf.decode(self._scores(tokens), tokens, chunk)
+            found += crf.decode(self.scores(tokens, cues(tokens, self.lexicon)), tokens, chunk)
         return found
 
     def add_words(self, words: Sequence[str], vectors: Floats | None = None) -> None:
@@ -115,9 +115,9 @@ class FastModel:
         embeddings = table * arrays["embedding_scales"]
         return cls(Lexicon.from_arrays(arrays), vocabulary, embeddings, weights)
 
-    def _scores(self, tokens: Tokens) -> Floats:
+    def scores(self, tokens: Tokens, codes: Ints) -> Floats:
+        """Each token's score for each tag, given its cues."""
         by_form = self._summed(self._rows(tokens))
-        codes = cues(tokens, self.lexicon)
         scores = np.empty((len(tokens.form), crf.TAGS), np.float32)
         for group in like_lengths(tokens.lengths, _TOKENS_AT_ONCE):
             lengths = tokens.lengths[group]

@@ -10,7 +10,6 @@ import numpy as np
 from overheard.errors import InputError
 from overheard.ner.taggers.augment import names_in, retyped, swapped
 from overheard.ner.taggers.fast import FastModel
-from overheard.ner.taggers.lexicon import Lexicon
 from overheard.ner.taggers.tagger import (
     KINDS,
     Tagger,
@@ -26,12 +25,12 @@ if TYPE_CHECKING:
     from overheard.ner.taggers.neural import NeuralModel
     from overheard.ner.taggers.thesis import Gazetteers, ThesisModel
 
-# By kind, and by whether it starts from nothing: passes, the fewest posts to see, and the rate.
+# By network, and whether it starts from nothing: passes, the fewest posts to see, and the rate.
 _PLANS = {
     ("fast", False): (10, 3000, 0.001),
     ("fast", True): (30, 20_000, 0.003),
-    ("neural", False): (3, 400, 0.0005),
-    ("neural", True): (6, 3000, 0.001),
+    ("adapter", False): (3, 400, 0.0004),
+    ("adapter", True): (6, 3000, 0.0007),
 }
 
 
@@ -78,17 +77,27 @@ def train_tagger(
     network: FastModel | NeuralModel
     if fresh:
         network = FastModel.blank(rng) if kind == "fast" else _blank_neural(encoder, rng)
-        network.study(posts)
+        unseen = list(posts)
     else:
         start = read_tagger(model)
         network = cast("FastModel | NeuralModel", start.model)
         # Counting a post's names twice would let them hint at themselves in training.
-        known = np.isin(taught, start.taught)
-        network.study([post for post, counted in zip(posts, known, strict=True) if not counted])
+        counted = np.isin(taught, start.taught)
+        unseen = [post for post, known in zip(posts, counted, strict=True) if not known]
         taught = np.concatenate([taught, start.taught])
-    passes, fewest, rate = _PLANS[kind, fresh]
-    passes = epochs or max(passes, min(-(-fewest // len(posts)), 10 * passes))
-    network.learn(rehearsal(posts, passes, Random(seed)), rng, rate)
+
+    def course(part: str) -> tuple[list[LabelledPost], float]:
+        passes, fewest, rate = _PLANS[part, fresh]
+        passes = epochs or max(passes, min(-(-fewest // len(posts)), 10 * passes))
+        return rehearsal(posts, passes, Random(seed)), rate
+
+    fast = network if isinstance(network, FastModel) else network.fast
+    fast.study(unseen)
+    lesson, rate = course("fast")
+    fast.learn(lesson, rng, rate)
+    if not isinstance(network, FastModel):
+        lesson, rate = course("adapter")
+        network.adapter.learn(lesson, fast.lexicon, rng, rate)
     save_tagger(folder, kind, network, taught)
     return load_tagger(folder)
 
@@ -115,7 +124,4 @@ def thesis_gazetteers(
 
 
 def _blank_neural(encoder: str | None, rng: np.random.Generator) -> "NeuralModel":
-    model_class("neural")
-    from overheard.ner.taggers.neural import ENCODER, NeuralModel
-
-    return NeuralModel(encoder or ENCODER, Lexicon(), rng)
+    return cast("type[NeuralModel]", model_class("neural")).blank(rng, encoder)
