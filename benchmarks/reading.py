@@ -1,7 +1,7 @@
 """Reading twarc's JSON Lines against twarc-csv, and peak memory as a dump grows to 2 GB.
 
 pip install twarc twarc-csv
-python -m benchmarks.reading [--twarc PAGES.jsonl]
+python -m benchmarks.reading [--twarc PAGES.jsonl] [--pages 500] [--gigabytes 2]
 """
 
 import argparse
@@ -16,35 +16,18 @@ from pathlib import Path
 import orjson
 import zstandard
 
-from benchmarks.measure import compare, python, seconds
+from benchmarks.measure import command, compare, python, seconds
 
 READ = """
 import sys
 from overheard.sources import ReadOptions, read_posts
 assert sum(batch.rows.height for batch in read_posts(sys.argv[1], ReadOptions()))
 """
-WORDS = [
-    "the",
-    "new",
-    "album",
-    "is",
-    "a",
-    "slow",
-    "loud",
-    "gorgeous",
-    "mess",
-    "of",
-    "guitars",
-    "&amp;",
-    "strings",
-    "🎻",
-    "live",
-    "tonight",
-]
+TEXT = "the new album is a slow loud gorgeous mess of guitars &amp; strings 🎻 live tonight"
 
 
 def text(chance: random.Random) -> str:
-    return " ".join(chance.choices(WORDS, k=chance.randint(8, 40)))
+    return " ".join(chance.choices(TEXT.split(), k=chance.randint(8, 40)))
 
 
 def twarc_page(number: int, chance: random.Random) -> dict:
@@ -101,9 +84,9 @@ def twarc_page(number: int, chance: random.Random) -> dict:
 def write_dump(path: Path, gigabytes: float) -> None:
     """A made-up Reddit dump of that size when unpacked."""
     chance = random.Random(0)
-    bodies = cycle([" ".join(text(chance) for _ in range(3)) for _ in range(10_007)])
+    bodies = cycle([f"{text(chance)} {text(chance)}" for _ in range(10_007)])
     comment = {"subreddit": "music", "author": "ann", "link_id": "t3_a", "edited": False}
-    comment |= {f"unused_field_{n}": None for n in range(20)}
+    comment |= {f"unused_field_{n}": None for n in range(45)}  # a real comment has some 1,300 bytes
     with zstandard.open(path, "wb") as out:
         written = number = 0
         while written < gigabytes * 1e9:
@@ -136,8 +119,12 @@ def main() -> None:
 
         for gigabytes in (arguments.gigabytes / 4, arguments.gigabytes):
             write_dump(folder / "dump.zst", gigabytes)
-            cost = python("-c", READ, folder / "dump.zst")
-            print(f"A dump of {gigabytes:g} GB: {cost.seconds:.0f} s, peak {cost.megabytes:.0f} MB")
+            costs = {
+                "read": python("-c", READ, folder / "dump.zst"),
+                "ingested": command("ingest", folder / "dump.zst", "-c", folder / str(gigabytes)),
+            }
+            for how, (time, megabytes) in costs.items():
+                print(f"A dump of {gigabytes:g} GB {how}: {time:.0f} s, peak {megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

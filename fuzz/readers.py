@@ -44,6 +44,7 @@ RECORDS = [
     {"id": "a", "subreddit": "s", "created_utc": 1719860400, "title": "t", "edited": True},
     {"items": [{"start": TIME, "song": "s", "work": "w", "end": TIME}], "_meta": {}},
     {"results": [{"airdate": TIME, "play_type": "airbreak", "song": None}]},
+    {"toptags": {"tag": [{"name": "t", "count": "1"}], "@attr": {"artist": "a"}}},
     {"segment_events": [{"version_offset": 5, "segment": SEGMENT}]},
 ]
 TEXTS = [
@@ -53,23 +54,8 @@ TEXTS = [
     "Playlist Date,On Air\n2018-02-26,23:00:00\nTime,Artist,Song\n00:03:00,a,b\n",
     "window.YTD.tweets.part0 = " + json.dumps([{"tweet": TWEET}]),
 ]
-ODD_VALUES = [
-    None,
-    True,
-    0,
-    -1,
-    1e300,
-    2**70,
-    "",
-    " ",
-    "x",
-    "\ud83d",
-    "9" * 30,
-    [],
-    {},
-    [None],
-    [[]],
-]
+ODD_VALUES = [None, True, 0, -1, 1e300, 2**70, "", " ", "x", "\ud83d", "9" * 30]
+ODD_VALUES += [[], {}, [None], [[]], ["a", "b"], 0.5]
 ODD_VALUES += [[{}], {"name": 5}, "0001-01-01T00:00:00+14:00", "9999-12-31 23:59:59", "١٢٣"]
 
 OPTIONS = sources.ReadOptions(tz="Europe/London", programme_start=TIME, skip_bad=True)
@@ -78,25 +64,22 @@ INPUT = Path(tempfile.mkdtemp()) / "input"
 
 def read(data: bytes) -> None:
     INPUT.write_bytes(data)
-    for reader, schema in (
-        (sources.read_posts, INCOMING_POST),
-        (sources.read_plays, INCOMING_PLAY),
-    ):
+    for reader in (sources.read_posts_or_plays, sources.read_plays):
         try:
             batches = list(reader(INPUT, OPTIONS))
         except InputError:
             continue
         assert batches
         for batch in batches:
-            assert batch.rows.schema == schema
-            needed = ("text",) if schema == INCOMING_POST else ("start", "title")
+            assert batch.rows.schema in (INCOMING_POST, INCOMING_PLAY)
+            needed = ("text",) if "text" in batch.rows.columns else ("start", "title")
             assert not any(batch.rows[name].has_nulls() for name in needed)
             for extra in batch.rows["extra"].drop_nulls():
                 assert isinstance(json.loads(extra), dict)
             batch.rows.rows()  # every time is one that Python can hold
-    for reader in (sources.read_artists, sources.read_tags):
+    for reader, name in ((sources.read_artists, "artist"), (sources.read_tags, "tag")):
         try:
-            assert not reader(INPUT, OPTIONS).rows["artist"].has_nulls()
+            assert not reader(INPUT, OPTIONS).rows[name].has_nulls()
         except InputError:
             continue
 

@@ -186,6 +186,40 @@ def test_a_late_accent_decides_the_encoding(posts):
     assert (read.text[-1], read.format) == ("Beyoncé", "CSV in Windows-1252")
 
 
+@pytest.mark.parametrize("text", ["¯\\_(ツ)_/¯", "a\u200bb", "†‡† ▲▼", "🎻🎻🎻", "£5 ½ ©", "ÀÉÎÕÜ"])
+def test_text_that_looks_like_noise_is_read_in_any_of_the_three_encodings(posts, text):
+    for encoding in ("utf-8", "utf-16", "cp1252"):
+        content = f"text\n{text}".encode(encoding, "replace")
+        assert posts(content).text == content.decode(encoding).split("\n")[1:]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("shift", range(4))
+def test_a_block_may_end_inside_a_character(posts, small_blocks, encoding, shift):
+    texts = ["x" * shift + "😊" * 300, "Dvořák 😊" * 200]
+    assert posts("\n".join(["text", *texts]).encode(encoding)).text == texts
+
+
+def test_the_blocks_of_a_file_make_bounded_batches(posts, small_blocks, monkeypatch):
+    monkeypatch.setattr("overheard.sources.tables.BATCH_ROWS", 500)
+    read = posts("id,text\n" + "".join(f'{n},"two\nlines"\n' for n in range(1200)))
+    assert read.line == list(range(2, 2402, 2))
+    assert [batch.rows.height <= 500 for batch in read.batches] == [True] * 3
+
+
+def test_a_table_that_marks_posts_as_private_keeps_them_out(posts):
+    read = posts("text,Visibility\na,public\nb,Direct\nc,private\nd,\n")
+    assert (read.text, read.left_out) == (["a", "d"], {"private or direct": 2})
+
+
+@pytest.mark.parametrize(
+    "content", ['<?xml version="1.0"?>\n<a/>', "<lfm>\n<name>Can</name>\n</lfm>", "{\\rtf1\nCan}"]
+)
+def test_markup_is_not_taken_for_a_list(write, content):
+    with pytest.raises(InputError, match="XML, HTML, PDF and RTF cannot be read"):
+        read_artists(write(content), ReadOptions())
+
+
 def test_a_post_cannot_name_its_files_encoding(posts):
     assert posts("text\ncharset=windows-1252 é\n").text == ["charset=windows-1252 é"]
 
@@ -234,6 +268,9 @@ def test_csv_agrees_with_the_standard_library(posts, small_blocks, cells, separa
 
 
 values = st.one_of(st.none(), st.booleans(), st.integers(-(2**63), 2**63 - 1), texts)
+values |= st.integers(-(10**6), 10**6).map(lambda number: number / 100) | st.lists(
+    texts, max_size=2
+)
 records = st.fixed_dictionaries({"text": texts}, optional={"artist": values, "note": values})
 
 
@@ -276,6 +313,12 @@ def test_artists_have_genres_and_aliases(write):
 def test_a_label_gets_its_commonest_spelling(write):
     path = write("artist,genre\nA,POP\nB,pop\nC,pop.\nD,pop\nE,Dub\nF,\n")
     assert read_artists(path, ReadOptions()).rows["genre"].to_list() == [*["pop"] * 4, "Dub", None]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_table_of_names_is_one_whatever_its_file_is_called(write, separator):
+    path = write("id,name,born\n1,Can,1968\n2,Air,1995\n".replace(",", separator), "artists.txt")
+    assert read_artists(path, ReadOptions()).rows["artist"].to_list() == ["Can", "Air"]
 
 
 def test_a_table_with_unknown_headers_is_not_taken_for_a_list(write):

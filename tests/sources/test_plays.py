@@ -33,6 +33,14 @@ def test_a_plain_log(plays):
     }
 
 
+@pytest.mark.parametrize(
+    ("written", "seconds"), [(["1.512", "187"], [1512, 187]), (["215.123", "187"], [215.123, 187])]
+)
+def test_a_point_parts_thousands_only_where_the_column_allows_it(plays, written, seconds):
+    rows = "".join(f"{ISO};t;{length}\n" for length in written)
+    assert plays("start;title;duration\n" + rows).duration == seconds
+
+
 def test_a_local_log_needs_its_zone(plays):
     content = "start,title\n2024-07-01 20:00,t\n"
     read = plays(content, tz="Europe/London")

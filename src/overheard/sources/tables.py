@@ -306,17 +306,21 @@ def _is_list(file: File, delimited: Delimited, kind: Kind) -> bool:
         return False
     lines = list(islice(filter(str.strip, io.StringIO(file.head, newline="")), HEADER_ROWS))
     tabular = file.name.endswith((".csv", ".tsv"))
+
+    def parts_every_line(separator: str) -> bool:
+        widths = [len(row or ()) for _, row in split_rows(lines, separator)]
+        return len(widths) > 1 and min(widths[-10:]) > 1
+
     if not layout.lacking:
         named = header_key(headers_of(layout)[kind.fields[0].name]).rstrip("s")
         return not (
             (tabular and delimited.header_line <= 5)
             or (named == kind.fields[0].name and delimited.header_line == 1)
             or bool(file.options.columns and len(layout.headers) > 1)
+            or parts_every_line(delimited.separator)
         )
-    for separator in SEPARATORS:
-        widths = [len(row or ()) for _, row in split_rows(lines, separator)]
-        if min(widths[-10:], default=0) > 1 and len(widths) > 1 and (tabular or separator == "\t"):
-            return False
+    if any(map(parts_every_line, SEPARATORS if tabular else "\t")):
+        return False
     return not file.found or file.name.endswith(".txt")
 
 
