@@ -1,4 +1,4 @@
-"""Checks a request against the ``elasticsearch`` package, which is generated from the API reference.
+"""Checks a request against the ``elasticsearch`` package, generated from the API reference.
 
 OpenSearch answers for the stand-in, so it alone cannot tell whether Elasticsearch knows a name.
 """

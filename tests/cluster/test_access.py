@@ -123,6 +123,8 @@ def test_missing_credentials_are_asked_for(empty_server, environment):
 def test_what_is_not_a_supported_cluster_is_told_apart(empty_server):
     stand_in = empty_server({"number": "7.17.0"})
     assert "runs version 7" in refusal(f"{stand_in.url}/music")
+    stand_in = empty_server(then=lambda _: httpx.Response(200, json={}))
+    assert "lack the header X-Elastic-Product" in refusal(f"{stand_in.url}/music")
     stand_in.answer = lambda _: httpx.Response(200, html="<title>Kibana</title>")
     assert "is not Elasticsearch or OpenSearch" in refusal(f"{stand_in.url}/music")
 

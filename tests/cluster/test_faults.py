@@ -91,7 +91,7 @@ def test_loading_is_parallel_and_waits_for_the_server(via, monkeypatch):
 @pytest.fixture
 def impatient(monkeypatch):
     """Gives up on a server, and on a writer that has gone quiet, at once."""
-    monkeypatch.setattr(connection, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(connection, "PATIENCE_SECONDS", 0.01)
     monkeypatch.setattr(lease, "LEASE_SECONDS", 0.05)
     monkeypatch.setattr(lease.Lease, "_keep_renewing", lambda _: None)
 

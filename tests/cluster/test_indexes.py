@@ -5,6 +5,7 @@ import pytest
 
 import overheard
 from overheard.indexer.engines.cluster import paging
+from overheard.records import INCOMING_POST, Batch, conform
 from tests.made_up import found, frame, posts_by, tf
 
 
@@ -39,7 +40,7 @@ def test_document_frequency_is_exact_on_several_shards_and_after_rewrites(
     server_url, server, name, direct
 ):
     with overheard.open(f"{server_url}/{name}", shards=3, replicas=0) as sharded:
-        sharded.ingest(posts_by(A="jazz live", **{artist: "rock live" for artist in "BCDEFGH"}))
+        sharded.ingest(posts_by(A="jazz live", **dict.fromkeys("BCDEFGH", "rock live")))
     for number in range(3):
         direct.ingest(frame({"id": f"more{number}", "artist": "A", "text": "jazz"}))
         counts = direct.profile("A").select("term", "tf", "df").rows()
@@ -97,7 +98,8 @@ def test_a_lost_index_of_terms_is_rebuilt_and_lost_posts_are_reported(direct, se
         direct.rebuild()
 
 
-def test_an_id_too_long_to_look_up_is_refused_and_nothing_is_left(direct, server, name):
+def test_a_name_too_long_to_look_up_is_refused_and_nothing_is_left(direct, server, name):
+    post = frame({"id": "1", "text": "jazz", "station": "é" * 4_096})
     with pytest.raises(overheard.InputError, match="at most 8,191 bytes"):
-        direct.ingest(frame({"id": "é" * 4_096, "text": "jazz"}))
+        direct.ingest([Batch(conform(post, INCOMING_POST), "a feed", "frame")])
     assert server.get(f"{name}*/_alias").json() == {}

@@ -18,11 +18,13 @@ _MOST_WAITING = 16
 
 Action = Literal["create", "update", "delete"]
 
-# Sent twice, a create meets itself and a delete finds nothing. An update that meets a newer
-# version is left to its caller, who looks again.
-_HARMLESS = {"create": [409], "update": [404, 409], "delete": [404]}
+# Sent twice, a create meets itself and a delete finds nothing.
+_HARMLESS = {"create": 409, "update": 404, "delete": 404}
 
-#: Told the position of a row that the server will never take, and why.
+# What a caller may want to hear of: a bad document, or one that has changed since it was found.
+_REFUSED = {"create": 400, "update": 409}
+
+#: Told the position of a row that the server will never take as it is, and why.
 OnRefusal = Callable[[int, str], None]
 
 
@@ -56,7 +58,7 @@ class Bulk:
             )
             self._queue(index, "create", run, lines, on_refusal, start)
 
-    def retire(self, index: str, found: pl.DataFrame, write: int) -> None:
+    def retire(self, index: str, found: pl.DataFrame, write: int, on_refusal: OnRefusal) -> None:
         """Mark documents, if each is still at the ``_seq_no`` at which it was ``found``."""
         target = encoded(
             _id=pl.col("key").cast(pl.String),
@@ -64,7 +66,8 @@ class Bulk:
             if_primary_term=pl.col("_primary_term"),
         )
         change = pl.lit(f'}}\n{{"doc":{{"retired":{write}}}}}')
-        self._queue(index, "update", found, pl.concat_str(pl.lit('{"update":'), target, change))
+        lines = pl.concat_str(pl.lit('{"update":'), target, change)
+        self._queue(index, "update", found, lines, on_refusal)
 
     def delete(self, index: str, found: pl.DataFrame) -> None:
         lines = pl.concat_str(pl.lit('{"delete":{"_id":"'), "key", pl.lit('"}}'))
@@ -121,9 +124,9 @@ class Bulk:
                 if may_pass(status, error):
                     again.append(position)
                     failure: UnavailableError = self._connection.explain(status, error)
-                elif status == 400 and on_refusal:
+                elif on_refusal and status == _REFUSED[action]:
                     on_refusal(items["row"][position], self._connection.reason(error))
-                elif status not in _HARMLESS[action]:
+                elif status != _HARMLESS[action]:
                     raise self._connection.explain(status, error)
             if not again:
                 return

@@ -15,6 +15,7 @@ from overheard.errors import UnavailableError
 TIMEOUT_SECONDS = 120
 _GREETING_SECONDS = 10
 _CONNECTIONS = 16
+_NO_REPLY = "no HTTP reply"
 
 
 class Reply(NamedTuple):
@@ -50,7 +51,7 @@ def greet(node: str, headers: Mapping[str, str], tls: ssl.SSLContext | None) -> 
         except urllib3.exceptions.HTTPError as error:
             causes = (*error.args, error.__cause__)
             cause = next((cause for cause in causes if isinstance(cause, OSError)), None)
-            raise cause or ConnectionError("no HTTP reply") from None
+            raise cause or ConnectionError(_NO_REPLY) from None
     return Reply(reply.status, reply.data)
 
 
@@ -78,7 +79,8 @@ class ElasticsearchClient:
                 return bytes(data)
 
         kinds = ("application/json", "application/x-ndjson", "application/*", "text/*")
-        self._failures = elastic_transport.TransportError, elasticsearch.UnsupportedProductError
+        self._failure = elastic_transport.TransportError
+        self._unrecognised = elasticsearch.UnsupportedProductError
         self._client = elasticsearch.Elasticsearch(
             [
                 elastic_transport.NodeConfig(
@@ -96,8 +98,13 @@ class ElasticsearchClient:
         headers = {"accept": "application/json", **({"content-type": media_type} if body else {})}
         try:
             reply = self._client.perform_request(method, target, headers=headers, body=body)
-        except self._failures as error:
-            raise ConnectionError(str(error)) from None
+        except self._failure:
+            raise ConnectionError(_NO_REPLY) from None
+        except self._unrecognised:
+            raise UnavailableError(
+                "The cluster's replies lack the header X-Elastic-Product. If there is a proxy in "
+                "front of it, let that header through."
+            ) from None
         return Reply(reply.meta.status, reply.body or b"")
 
     def close(self) -> None:
@@ -127,8 +134,8 @@ class OpenSearchClient:
             status, _, text = self._connection.perform_request(
                 method, target, None, body, None, range(300, 600), {"content-type": media_type}
             )
-        except self._failure as error:
-            raise ConnectionError(error.error) from None
+        except self._failure:
+            raise ConnectionError(_NO_REPLY) from None
         return Reply(status, text.encode())
 
     def close(self) -> None:

@@ -107,8 +107,8 @@ class ClusterWriter(ClusterStore):
         self._add_posts(self._keyed(posts))
 
     def delete_posts(self, identities: pl.DataFrame) -> None:
-        self._changes_records = True
         self._retire_keys(POSTS, self._find_posts(identities, ["key", *IDENTITY]))
+        self._note_change(identities)
 
     def reindex(self, prepare: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
         # Records keep their keys, so that a reader can finish a scan in the new indexes.
@@ -205,12 +205,15 @@ class ClusterWriter(ClusterStore):
 
     def _add_posts(self, posts: pl.DataFrame, on_refusal: OnRefusal | None = None) -> None:
         if not self._is_rebuilding:
-            self._changes_records = True
-            if len(self._unsettled_posts) > _MOST_UNSETTLED_POSTS:
-                self._settle(POSTS)
-            self._unsettled_posts.append(posts.select(IDENTITY).hash_rows())
+            self._note_change(posts)
         rows = posts.select(*KEYED_POST, "terms", created_us=pl.col("created_at").dt.epoch("us"))
         self._add(POSTS, rows, on_refusal)
+
+    def _note_change(self, posts: pl.DataFrame) -> None:
+        self._changes_records = True
+        if len(self._unsettled_posts) > _MOST_UNSETTLED_POSTS:
+            self._settle(POSTS)
+        self._unsettled_posts.append(posts.select(IDENTITY).hash_rows())
 
     def _add_plays(self, plays: pl.DataFrame) -> None:
         self._add(PLAYS, plays.with_columns(start_us=pl.col("start").dt.epoch("us")))
@@ -242,21 +245,25 @@ class ClusterWriter(ClusterStore):
             self._retire({kind: any_of("key", rows["key"].to_list())})
 
     def _retire(self, queries: dict[str, Json]) -> None:
-        """Mark what each kind's query finds, and look again until nothing is left unmarked."""
+        """Mark what each kind's query finds, and look again for any that changed meanwhile."""
         # Should this writer have lost its lease, it must not overwrite its successor's marks.
         later = within("retired", since=self._number)
+        missed: list[int] = []
         for _ in attempts():
-            marked = []
             for kind, query in queries.items():
                 for found in self._pages(kind, all_of(query, but=[later]), _VERSION):
                     if not found.is_empty():
                         self.has_written = True
-                        self._bulk.retire(self._head.index(kind), found, self._number)
-                        marked.append(kind)
-            if not marked:
+                        self._unsettled.add(kind)
+                        index = self._head.index(kind)
+                        self._bulk.retire(
+                            index, found, self._number, lambda row, _: missed.append(row)
+                        )
+            self._bulk.drain()
+            if not missed:
                 return
-            self._unsettled.update(marked)
-            self._settle(*marked)
+            missed.clear()
+            self._settle(*queries)
         raise self._connection.explain(409, "something else keeps changing its documents")
 
     def _find_posts(self, identities: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
