@@ -1,18 +1,19 @@
 """The collectors, against loopback servers that follow each service's documented behaviour."""
 
 import logging
+import signal
+import subprocess
+import sys
 from urllib.parse import unquote_plus
 
 import polars as pl
 import pytest
-from typer.testing import CliRunner
 
-from overheard.cli.collect import app
 from overheard.errors import InputError
 from overheard.sources.services import IncompleteError, collect
+from tests.sources.servers import KEY, Bluesky, Mastodon, X, lastfm
 
 pytestmark = pytest.mark.usefixtures("waits")
-KEY = "s3cr3t/key"
 
 
 @pytest.fixture(autouse=True)
@@ -28,82 +29,6 @@ def stored(collection):
 
 def stored_bytes(folder):
     return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
-
-
-def when(n):
-    return f"2024-07-01T{n // 60:02}:{n % 60:02}:00Z"
-
-
-class Platform:
-    """Posts numbered from 1, served newest first. ``faults`` replace the replies of those calls."""
-
-    def __init__(self, count):
-        self.count, self.calls, self.faults = count, 0, {}
-
-    def __call__(self, request):
-        self.calls += 1
-        return self.faults.get(self.calls) or self.answer(request.params, request)
-
-    def page(self, below, above, size):
-        numbers = range(int(below or self.count + 1) - 1, int(above or 0), -1)
-        return list(numbers[:size]), str(numbers[size - 1]) if len(numbers) > size else None
-
-
-class Mastodon(Platform):
-    name = "mastodon"
-
-    def answer(self, params, request):
-        size = min(int(params["limit"]), 40)
-        numbers, _ = self.page(params.get("max_id"), params.get("since_id"), size)
-        tag = request.path.removeprefix("/api/v1/timelines/tag/")
-        body = [
-            {
-                "id": str(n),
-                "uri": f"{tag}/{n}",
-                "content": f"<p>song {n}</p>",
-                "visibility": "public",
-            }
-            for n in numbers
-        ]
-        link = (
-            f'<http://{request.headers["Host"]}/elsewhere?max_id={numbers[-1]}>; rel="next"'
-            if numbers
-            else ""
-        )
-        return 200, body, {"Link": link}
-
-
-class Bluesky(Platform):
-    name = "bluesky"
-
-    def answer(self, params, request):
-        times = [when(n) for n in range(1, self.count + 1)]
-        above = sum(time < params["since"] for time in times) if "since" in params else 0
-        numbers, cursor = self.page(params.get("cursor"), above, min(int(params["limit"]), 40))
-        posts = [
-            {
-                "uri": f"at://did:plc:a/app.bsky.feed.post/{n}",
-                "record": {"text": f"song {n}", "createdAt": when(n)},
-                "indexedAt": when(n),
-            }
-            for n in numbers
-        ]
-        return {"posts": posts} | ({"cursor": cursor} if cursor else {})
-
-
-class X(Platform):
-    name = "x"
-
-    def answer(self, params, request):
-        if request.headers["Authorization"] != f"Bearer {KEY}":
-            return 401, {"title": "Unauthorized"}
-        if not 10 <= int(params["max_results"]) <= 100:
-            return 400, {"title": "Invalid Request"}
-        size = min(int(params["max_results"]), 40)
-        numbers, token = self.page(params.get("next_token"), params.get("since_id"), size)
-        meta = {"result_count": len(numbers)} | ({"next_token": token} if token else {})
-        data = [{"id": str(n), "text": f"song {n}", "created_at": when(n)} for n in numbers]
-        return {"meta": meta} | ({"data": data} if data else {})
 
 
 every_platform = pytest.mark.parametrize("platform", [Mastodon, Bluesky, X])
@@ -310,22 +235,6 @@ def test_a_key_does_not_cross_a_network_unencrypted(serve, collection, monkeypat
     assert server.requests == []
 
 
-def lastfm(pages, decode=lambda name: name):
-    def answer(request):
-        params = request.params
-        if params["method"] == "chart.getTopArtists":
-            names = [{"name": name} for name in ("Can", "Nobody")]
-            return {"artists": {"artist": names, "@attr": {"totalPages": "2000000"}}}
-        if params["method"] == "tag.getTopTags":
-            ranks = range(int(params["offset"]), int(params["offset"]) + 50)
-            return {"toptags": {"tag": [{"name": f"t{n}", "count": 999 - n} for n in ranks]}}
-        if (name := decode(params["artist"])) not in pages:
-            return {"error": 6, "message": "The artist you supplied could not be found"}
-        return {"toptags": {"tag": pages[name], "@attr": {"artist": name}}}
-
-    return answer
-
-
 def known_tags(collection):
     with collection.view() as view:
         return view.table("tags")
@@ -415,9 +324,43 @@ def test_musicbrainz_adds_aliases_and_names_what_it_lacks(serve, collection, wai
     assert sorted(each.params["query"] for each in platform.requests) == ['"Prokofiev"', '"a-ha"']
 
 
-def test_the_command(serve, collection, tmp_path):
-    options = ["--station", "r3", "-n", "2", "-c", str(tmp_path / "collection")]
-    url = serve(Mastodon(3)).url
-    result = CliRunner().invoke(app, ["mastodon", "radio3", "--base-url", url, *options])
-    assert (result.exit_code, result.stderr) == (0, "Mastodon: 2 posts (2 new or changed)\n")
-    assert stored(collection) == [2, 3]
+def test_the_papers_crawl_through_the_command_line(serve, command, tmp_path):
+    tagged = serve(lastfm({"Can": {"name": "song", "count": 100}}))
+    done = command("collect", "lastfm", "-n", "2", "--base-url", tagged.url)
+    assert done.stderr.splitlines()[0] == "Nobody is not on last.fm."
+    catalogue = serve(lambda _: {"artists": [{"id": "id-c", "name": "Can", "aliases": []}]})
+    done = command("collect", "musicbrainz", "--base-url", catalogue.url)
+    assert done.stderr.splitlines()[0] == "Nobody is not in MusicBrainz."
+
+    service = X(100)
+    service.faults = {2: (401, {"title": f"Unauthorized: {KEY}"})}
+    crawl = ["collect", "x", "--verified", "-n", "50", "--base-url", serve(service).url]
+    done = command(*crawl, status=1)
+    assert "Unauthorized: ***" in done.stderr
+    assert "incomplete; what it fetched is kept (X: 40 posts" in done.stderr
+    assert command(*crawl).stderr == "X: 10 posts (10 new or changed)\n"
+    profile = command("profile", "Can", "--terms", "lastfm_toptags_collection", "--format", "jsonl")
+    assert [(row["term"], row["tf"]) for row in profile.rows] == [("song", 50)]
+    assert b"s3cr3t" not in stored_bytes(tmp_path)
+
+
+def test_a_stations_hashtag_is_followed_until_interrupted(serve, collection, tmp_path):
+    service = Mastodon(3)
+    options = ["--station", "r3", "--follow", "--interval", "1", "--base-url", serve(service).url]
+    arguments = [sys.executable, "-m", "overheard", "collect", "mastodon", "#radio3", *options]
+    with subprocess.Popen(
+        [*arguments, "-c", tmp_path / "collection"],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a runner may ignore it
+    ) as process:
+        try:
+            assert process.stderr.readline() == "Mastodon: 3 posts (3 new or changed)\n"
+            service.count = 5
+            news = next(line for line in process.stderr if "nothing new" not in line)
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert (news, process.returncode) == ("Mastodon: 2 posts (2 new or changed)\n", 130)
+    with collection.view() as view:
+        assert pl.concat(view.posts())["station"].to_list() == ["r3"] * 5
