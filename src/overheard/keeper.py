@@ -115,8 +115,8 @@ class Keeper:
                     ingest.plays(batch)
             for given in _each(posts):
                 is_read = isinstance(given, Batch)
-                for batch in [given] if is_read else sources.read_posts(given, options):
-                    ingest.posts(batch)
+                for batch in [given] if is_read else sources.read_posts_or_plays(given, options):
+                    (ingest.plays if "start" in batch.rows.columns else ingest.posts)(batch)
             update.bookmark(bookmarks or {})
         return ingest.tallies
 

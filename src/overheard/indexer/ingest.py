@@ -63,7 +63,9 @@ class Ingest:
         rows = identified(batch.rows)
         deletions = rows.filter("deleted").select(IDENTITY)
         if not deletions.is_empty():
-            tally.deleted += forget_posts(self._update, deletions)
+            deleted = forget_posts(self._update, deletions)
+            tally.deleted += deleted
+            tally.left_out += Counter({"deletion notices": deletions.height - deleted})
 
         offered = rows.filter(~pl.col("deleted"))
         forgotten = self._store.table("forgotten")
