@@ -1,5 +1,6 @@
 """Find analysed phrases again in the original text, for snippets and highlights."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import polars as pl
@@ -54,15 +55,21 @@ def _add(spans: list[Span], start: int, end: int) -> None:
     spans.append((start, end))
 
 
-def snippets(texts: Sequence[str], phrases: Iterable[str]) -> list[str]:
-    """About a line of each text, around the first of ``phrases`` in it, cut between words."""
+def snippets(texts: Sequence[str], phrases: Sequence[str]) -> list[str]:
+    """About a line of each text, around one of ``phrases``, cut between words."""
     long = [text for text in texts if len(text) > SNIPPET_LENGTH]
-    cut = dict(zip(long, map(_cut, long, find_spans(long, phrases)), strict=True)) if long else {}
-    return [cut.get(text, text) for text in texts]
+    if not long:
+        return list(texts)
+    # A phrase is nearly always written as it is analysed, which is far quicker to look for.
+    plainly = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, phrases))})(?!\w)", re.IGNORECASE)
+    places = {text: found.span() for text in long if (found := plainly.search(text))}
+    if rest := [text for text in long if text not in places]:
+        for text, spans in zip(rest, find_spans(rest, phrases), strict=True):
+            places[text] = spans[0] if spans else (0, 0)
+    return [_cut(text, *places[text]) if text in places else text for text in texts]
 
 
-def _cut(text: str, spans: Sequence[Span]) -> str:
-    first, first_end = spans[0] if spans else (0, 0)
+def _cut(text: str, first: int, first_end: int) -> str:
     start = max(0, min(first - SNIPPET_LENGTH // 3, len(text) - SNIPPET_LENGTH))
     end = max(start + SNIPPET_LENGTH, first_end)
     if start > 0 and (space := text.find(" ", start, first)) >= 0:

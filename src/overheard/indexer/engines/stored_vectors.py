@@ -4,6 +4,7 @@ They lie in two layers, so that a small ingest rewrites only the small ``recent`
 """
 
 import mmap
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -66,9 +67,13 @@ class StoredVectors:
         """The score of ``term`` for ``artists``, which are all those that have it."""
         matrix = self.matrix
         rows = np.array([matrix.row_of[artist] for artist in artists])
-        tf = matrix.counts[rows, np.full(len(rows), matrix.terms.search_sorted(term))]
+        tf = matrix.counts[rows, np.full(len(rows), bisect_left(self._terms, term))]
         scores = bm25(tf, self._relative_lengths[rows], len(matrix.artists))
         return dict(zip(artists, scores.tolist(), strict=True))
+
+    @cached_property
+    def _terms(self) -> list[str]:
+        return self.matrix.terms.to_list()
 
     @cached_property
     def _relative_lengths(self) -> NDArray[np.float64]:

@@ -55,7 +55,8 @@ class TantivyReader:
 
     def match_documents(self, term_set: str, phrase: str) -> dict[str, float]:
         searcher = self._searchers[term_set]
-        found = searcher.search(self._phrase(term_set, phrase), searcher.num_docs or 1, count=False)
+        most = min(searcher.doc_freq("terms", word) for word in phrase.split(" ")) or 1
+        found = searcher.search(self._phrase(term_set, phrase), most, count=False)
         artists, scores = self._artists[term_set], dict[str, float]()
         for score, address in found.hits:
             place = address.segment_ord, address.doc
@@ -168,8 +169,14 @@ class TantivyWriter:
         for name in (POSTS, *term_sets):
             if not (self._folder / name).exists():
                 self._writer(name)
+        names = list(self._writers)
         with ThreadPoolExecutor(2) as pool:
-            list(pool.map(self._finish, list(self._writers)))
+            finishing = pool.map(self._finish, names)
+            # One term set at a time: putting its vectors together takes several times their size.
+            for name in set(names) - {POSTS}:
+                deleted, added = self._deleted.pop(name, []), self._added.pop(name, [])
+                rewrite_vectors(self._folder / name, deleted, added)
+            list(finishing)
 
     def abandon(self) -> None:
         while self._writers:
@@ -177,9 +184,6 @@ class TantivyWriter:
                 self._writers.popitem()[1].wait_merging_threads()
 
     def _finish(self, name: str) -> None:
-        if name != POSTS:
-            deleted, added = self._deleted.pop(name, []), self._added.pop(name, [])
-            rewrite_vectors(self._folder / name, deleted, added)
         writer = self._writers.pop(name)
         writer.commit()
         writer.wait_merging_threads()
