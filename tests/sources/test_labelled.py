@@ -28,6 +28,8 @@ FORMS = {
     "IOB1": columns(["O", "I-band", "B-band", "I-song", "I-song", "O", "O"]),
     "BILOU": columns(["o", "U-Artist", "s-artist", "B-Work", "L-Work", "o", "o"], gap="  "),
     "CoNLL-2003": f"-DOCSTART- -X- -X- O\n\n# id 17 domain=en\n{columns(BIO, ' NN _ ')}\n\n\n",
+    "spreadsheet": f"Token,Tag\n{columns(BIO, ',')}\n,\n".replace("Ravel", '"Ravel"'),
+    "semicolons": columns(BIO, ";"),
     "entities": json.dumps({"Text": TEXT, "entities": spans("start", "end", "label")[::-1]}),
     "Doccano": json.dumps({"text": TEXT, "label": SPANS}),
     "offsets": json.dumps({"text": TEXT, "entities": spans("start_offset", "end_offset", "label")}),
@@ -77,6 +79,16 @@ def test_other_labels_are_counted_or_mapped(saved):
     assert (mapped.posts[0], mapped.notes) == (labelled("{Bach} in Leipzig"), [])
 
 
+def test_offsets_in_other_units_are_pointed_out(saved):
+    (note,) = read_labelled(saved('{"text": "🎻 Bach now", "spans": [[3, 7, "Artist"]]}')).notes
+    assert "inside a word: 1, such as 'ach'" in note
+
+
+def test_separators_and_quotes_can_be_tokens(saved):
+    rows = 'Bach,B-Artist\n",",O\n"""",O\n;,O\n"\tO\n,\tO\n'
+    assert read_labelled(saved(rows)).posts == [labelled('{Bach} , " ; " ,')]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -124,4 +136,5 @@ def test_the_public_sets(shared):
     ],
 )
 def test_texts_come_from_tables_or_lines(saved, name, content, rows):
-    assert read_texts(saved(content, name), ReadOptions()).rows() == rows
+    read = read_texts(saved(content, name), ReadOptions()).rows()
+    assert [(post, text) for post, text in read if text] == rows

@@ -27,6 +27,9 @@ _SPAN_FIELDS = ("entities", "spans", "ents", "mentions", "labels", "label")
 _TAG_FIELDS = ("ner_tags", "tags", "labels")
 _TAG = re.compile(r"(?:([BIESLU])[-_])?([^\W\d][\w/.-]*)", re.IGNORECASE)
 _COLUMN_GAP = re.compile(r"[ \t]+")
+_SPREADSHEET_ROW = re.compile(r"(.+)[,;]([^,;]+)")
+_QUOTED = re.compile(r'"(?:[^"]|"")+"')
+_HEADINGS = ("token", "tokens", "word", "words", "form", "text")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,10 +49,18 @@ class Labelled:
 
     @property
     def notes(self) -> list[str]:
-        if not self.other_labels:
-            return []
-        listed = ", ".join(f"{name} ({n:,})" for name, n in self.other_labels.most_common(8))
-        return [f"Passed over spans labelled {listed}; --label NAME=Contributor|Work keeps one."]
+        notes = []
+        if self.other_labels:
+            listed = ", ".join(f"{name} ({n:,})" for name, n in self.other_labels.most_common(8))
+            notes.append(
+                f"Passed over spans labelled {listed}; --label NAME=Contributor|Work keeps one."
+            )
+        if cut := [m.text for post in self.posts for m in post.mentions if _cuts(post.text, m)]:
+            notes.append(
+                f"Spans that start or end inside a word: {len(cut):,}, such as {cut[0]!r}. "
+                "Check that offsets count code points, not bytes or UTF-16 units."
+            )
+        return notes
 
 
 #: Where a post is in its file, its text, and the start, end and label of each span.
@@ -87,6 +98,11 @@ def read_labelled(
     return read
 
 
+def _cuts(text: str, mention: Mention) -> bool:
+    pairs = (text[at - 1 : at + 1] for at in (mention.start, mention.end) if 0 < at < len(text))
+    return any(pair[0].isalpha() and pair[1].islower() for pair in pairs)
+
+
 def _key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
@@ -119,19 +135,29 @@ def _conll(file: File) -> Iterator[_Record]:
     words: list[str] = []
     tags: list[str] = []
     for number, line in enumerate(chain(lines, [""]), 1):
-        word, *columns = _COLUMN_GAP.split(line.strip(" \t"))
-        if not line.strip() or word == "-DOCSTART-":
+        word, *columns = _cells(line)
+        if not line.strip(" \t,;") or word == "-DOCSTART-":
             if words:
                 yield f"line {number - len(words)}", *_joined(words, tags)
             words, tags = [], []
         elif _ends_in_tag(columns):
             words.append(word)
             tags.append(columns[-1])
-        elif not word.startswith("#"):  # a comment
+        elif not word.startswith("#") and _key(word) not in _HEADINGS:  # nor a comment or header
             raise InputError(
                 f"{file.origin}, line {number}: {line[:60]!r} is not a token and its tag. Write "
                 "one token on each line, then a tab and O, B-Work, I-Work or the like."
             )
+
+
+def _cells(line: str) -> list[str]:
+    """A line's columns, also as a spreadsheet saves them: with quotes, commas or semicolons."""
+    word, *columns = _COLUMN_GAP.split(line.strip(" \t"))
+    if not columns and (row := _SPREADSHEET_ROW.fullmatch(word)):
+        word, *columns = row.groups()
+    if _QUOTED.fullmatch(word):
+        word = word[1:-1].replace('""', '"')
+    return [word, *(column.strip('"') for column in columns)]
 
 
 def _ends_in_tag(columns: list[str]) -> bool:
