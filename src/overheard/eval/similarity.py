@@ -17,8 +17,9 @@ from overheard.eval.truth import Truth
 from overheard.indexer.term_sets import ALL_TERMS, DICTIONARY, TAGS_COLLECTION
 from overheard.indexer.view import View
 from overheard.progress import report as report_progress
+from overheard.search.diffusion import nearest_among
 from overheard.search.fusion import Fusion, Recipe
-from overheard.search.neighbours import nearest, nearest_among
+from overheard.search.neighbours import nearest
 from overheard.search.weighting import Weighting, unit_rows, weigh
 from overheard.sources import ReadOptions, Source
 

@@ -15,7 +15,7 @@ from overheard.eval.report import Figure, Report
 from overheard.eval.truth import Truth
 from overheard.indexer.term_sets import ALL_TERMS, DICTIONARY, TAGS_OVERALL, TAGS_TOP_ARTISTS
 from overheard.indexer.view import View
-from overheard.search.neighbours import Ranked, rank
+from overheard.search.ranking import Ranked, rank
 from overheard.search.tag_hierarchy import tag_key
 from overheard.search.tagging import Tagger
 from overheard.search.weighting import Weighting, weigh

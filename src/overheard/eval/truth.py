@@ -11,7 +11,7 @@ from scipy import sparse
 from overheard.errors import InputError
 from overheard.indexer.view import View
 from overheard.records import Batch
-from overheard.search.neighbours import best
+from overheard.search.ranking import best
 from overheard.search.tag_hierarchy import tag_key
 from overheard.search.weighting import inverse
 from overheard.sources import ReadOptions, Source

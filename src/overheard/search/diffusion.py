@@ -3,14 +3,18 @@
 Pure functions of arrays. Memory is linear in the number of artists.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from overheard.search.neighbours import Scores, best, rank
+from overheard.search.ranking import Ranked, best, rank
 from overheard.search.weighting import inverse, scale_rows, shares
+
+Scores = Callable[[NDArray[Any]], NDArray[Any]]
+_DENSE_SHARE, _MOST_DENSE_TERMS = 0.08, 2048
 
 #: How many nearest artists each is linked to.
 NEIGHBOURS = 30
@@ -72,3 +76,34 @@ class Diffusion:
         scores += linked.toarray()
         scores[np.arange(len(rows)), rows] = 0
         return scores
+
+
+class Products:
+    """Dot products of a matrix's rows with all its rows, in memory linear in the rows.
+
+    The rows may go on in the dense columns ``beside``.
+    """
+
+    def __init__(self, vectors: sparse.csr_array, beside: NDArray[Any] | None = None) -> None:
+        df = np.bincount(vectors.indices, minlength=vectors.shape[1])
+        commonest = np.argsort(-df, kind="stable")[:_MOST_DENSE_TERMS]
+        is_dense = np.zeros(len(df), dtype=bool)
+        is_dense[commonest] = df[commonest] > _DENSE_SHARE * vectors.shape[0]
+        self._dense = vectors[:, np.flatnonzero(is_dense)].toarray()
+        if beside is not None:
+            self._dense = np.hstack([self._dense, beside])
+        # A term of one row adds only to that row's product with itself.
+        self._sparse = vectors[:, np.flatnonzero(~is_dense & (df > 1))]
+        self._by_term = self._sparse.T.tocsr()
+
+    def __call__(self, rows: NDArray[Any]) -> NDArray[Any]:
+        """The products of ``rows`` with every row; with itself, a row scores 0."""
+        products: NDArray[Any] = self._dense[rows] @ self._dense.T
+        products += (self._sparse[rows] @ self._by_term).toarray()
+        products[np.arange(len(rows)), rows] = 0
+        return products
+
+
+def nearest_among(scores: Scores, rows: NDArray[Any], among: NDArray[np.bool_], k: int) -> Ranked:
+    """The ``k`` nearest to each of ``rows``, of the rows that ``among`` marks."""
+    return best(lambda block: scores(block) * among, rows, len(among), k, "Comparing artists")

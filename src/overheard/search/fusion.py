@@ -10,8 +10,7 @@ from scipy import sparse
 from overheard.indexer.term_sets import ALL_TERMS, ARTIST_NAMES, DICTIONARY
 from overheard.indexer.view import View
 from overheard.search.descriptions import descriptions
-from overheard.search.diffusion import Diffusion, neighbour_graph
-from overheard.search.neighbours import Products
+from overheard.search.diffusion import Diffusion, Products, neighbour_graph
 from overheard.search.weighting import Weighting, unit_rows, weigh
 
 #: What each cosine counts for. Names and musical terms are few, so their cosines run far higher.

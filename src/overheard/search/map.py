@@ -8,7 +8,7 @@ from scipy import sparse
 from overheard.indexer.view import View
 from overheard.progress import report
 from overheard.search.fusion import Fusion
-from overheard.search.neighbours import rank
+from overheard.search.ranking import rank
 from overheard.search.tags import tags
 from overheard.search.weighting import shares
 

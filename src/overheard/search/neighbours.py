@@ -1,142 +1,135 @@
-"""Nearest neighbours by dot product, a block of rows at a time."""
+"""Each row's nearest other rows by dot product, exactly, in memory linear in the rows.
 
-import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+All pairs are screened in single precision, a square tile at a time and each pair once. The few
+that could be among the nearest are then scored in double precision.
+"""
+
+import threading
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
-from overheard.progress import report
+from overheard.search.pairs import dot_products
+from overheard.search.ranking import Ranked, best_in_block, in_threads, kth_best, places, rank
 
-#: A term costs df² in a sparse product and n² in a dense one, whose steps are some 150 times
-#: quicker. So terms in more than this share of the rows go into a dense matrix.
+#: A term costs df² steps in a sparse product and n² in a dense one, whose steps are some 150
+#: times quicker. So terms in more than this share of the rows go into a dense matrix.
 _DENSE_SHARE = 0.08
-_MOST_DENSE_TERMS = 2_048
-_BLOCK_CELLS = 2_000_000
-_THREADS = min(os.cpu_count() or 1, 8)
-
-#: From some rows' numbers to a new dense array of their scores.
-Scores = Callable[[NDArray[Any]], NDArray[Any]]
+_TILE = 512
+_SPARSE_TERMS_AT_ONCE = 60_000
+#: Single precision could put scores this close in the wrong order, so some spare ones are kept.
+_DOUBT, _SPARE = 1e-5, 6
 
 
-class Ranked(NamedTuple):
-    """The best columns of some rows: ordered by row, then best first, then by column."""
-
-    rows: NDArray[Any]
-    columns: NDArray[Any]
-    scores: NDArray[Any]
-
-    @property
-    def ranks(self) -> NDArray[np.int64]:
-        """Each entry's place in its row, from 1."""
-        return np.arange(1, len(self.rows) + 1) - np.searchsorted(self.rows, self.rows)
-
-    def top(self, k: int) -> "Ranked":
-        return self.where(self.ranks <= k)
-
-    def where(self, kept: NDArray[Any]) -> "Ranked":
-        return Ranked(self.rows[kept], self.columns[kept], self.scores[kept])
-
-    def matrix(self, height: int, width: int) -> sparse.csr_array:
-        return sparse.csr_array((self.scores, (self.rows, self.columns)), shape=(height, width))
-
-
-def rank(rows: NDArray[Any], columns: NDArray[Any], scores: NDArray[Any], k: int) -> Ranked:
-    """Keep each row's ``k`` best entries. Scores that differ only by rounding error tie."""
-    order = np.lexsort((columns, -scores.round(12), rows))
-    return Ranked(rows[order], columns[order], scores[order]).top(k)
-
-
-def best_in_block(block: NDArray[Any], rows: NDArray[Any], k: int) -> Ranked:
-    """The ``k`` best positive scores in each row of a dense block, whose rows are ``rows``."""
-    cut = max(block.shape[1] - max(k, 1), 0)
-    floor = np.partition(block, cut, axis=1)[:, cut, None] - 1e-12
-    within, columns = np.nonzero(block > np.maximum(floor, 0))
-    return rank(rows[within], columns, block[within, columns], k)
-
-
-class Products:
-    """Dot products of a matrix's rows with all its rows, in memory linear in the rows.
+def nearest(vectors: sparse.csr_array, k: int, beside: NDArray[Any] | None = None) -> Ranked:
+    """Each row's ``k`` nearest other rows. Rows whose product is not positive never are.
 
     The rows may go on in the dense columns ``beside``.
     """
-
-    def __init__(self, vectors: sparse.csr_array, beside: NDArray[Any] | None = None) -> None:
-        df = np.bincount(vectors.indices, minlength=vectors.shape[1])
-        commonest = np.argsort(-df, kind="stable")[:_MOST_DENSE_TERMS]
-        is_dense = np.zeros(len(df), dtype=bool)
-        is_dense[commonest] = df[commonest] > _DENSE_SHARE * vectors.shape[0]
-        self._dense = vectors[:, np.flatnonzero(is_dense)].toarray()
-        if beside is not None:
-            self._dense = np.hstack([self._dense, beside])
-        # A term of one row adds only to that row's product with itself.
-        self._sparse = vectors[:, np.flatnonzero(~is_dense & (df > 1))]
-        self._by_term = self._sparse.T.tocsr()
-
-    def __call__(self, rows: NDArray[Any]) -> NDArray[Any]:
-        """The products of ``rows`` with every row; with itself, a row scores 0."""
-        products: NDArray[Any] = self._dense[rows] @ self._dense.T
-        products += (self._sparse[rows] @ self._by_term).toarray()
-        products[np.arange(len(rows)), rows] = 0
-        return products
-
-
-def best(scores: Scores, rows: NDArray[Any], width: int, k: int, task: str) -> Ranked:
-    """The ``k`` best positive of the ``width`` scores of each of ``rows``, which are sorted."""
-    if not len(rows) or not width:
-        return Ranked(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
-
-    def search(block: NDArray[Any]) -> Ranked:
-        return best_in_block(scores(block), block, k)
-
-    step = max(_BLOCK_CELLS // width, 64)
-    if len(rows) <= step:
-        return search(rows)
-    found = []
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(_THREADS) as pool:
-        for ranked in pool.map(search, np.split(rows, range(step, len(rows), step))):
-            found.append(ranked)
-            report(task, min(len(found) * step, len(rows)), len(rows))
-    return Ranked(*map(np.concatenate, zip(*found, strict=True)))
-
-
-def nearest(vectors: sparse.csr_array, k: int, row: int | None = None) -> Ranked:
-    """Each row's ``k`` nearest other rows, or one ``row``'s. Rows that share nothing never are."""
     count = vectors.shape[0]
-    if row is None:
-        return best(Products(vectors), np.arange(count), count, k, "Comparing artists")
+    k = min(k, count - 1)
+    if k < 1:
+        return Ranked.joined([])
+    beside = np.empty((count, 0)) if beside is None else beside
+    rows, columns = _screen(vectors, beside, k)
+    scores = dot_products(vectors, rows, columns)
+    if beside.size:
+        for start in range(0, len(rows), 4096):
+            part = slice(start, start + 4096)
+            scores[part] += np.vecdot(beside[rows[part]], beside[columns[part]])
+    return rank(rows, columns, scores, k)
+
+
+def nearest_to(vectors: sparse.csr_array, row: int, k: int) -> Ranked:
+    """The same for one row alone."""
     scores = vectors @ vectors[[row]].toarray().ravel()
     scores[row] = 0
     return best_in_block(scores[None], np.array([row]), k)
 
 
-def nearest_among(scores: Scores, rows: NDArray[Any], among: NDArray[np.bool_], k: int) -> Ranked:
-    """The ``k`` nearest to each of ``rows``, of the rows that ``among`` marks."""
-    return best(lambda block: scores(block) * among, rows, len(among), k, "Comparing artists")
+def _screen(
+    vectors: sparse.csr_array, beside: NDArray[Any], k: int
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The rows and columns of the pairs that may be among each row's ``k`` nearest."""
+    df = np.bincount(vectors.indices, minlength=vectors.shape[1])
+    is_dense = df > max(_DENSE_SHARE * vectors.shape[0], 1)
+    # A term of one row adds only to that row's product with itself.
+    common, rare = np.flatnonzero(is_dense), np.flatnonzero(~is_dense & (df > 1))
+
+    def split(start: int) -> tuple[NDArray[Any], list[sparse.csr_array]]:
+        rows = slice(start, start + _TILE)
+        band = vectors[rows]
+        band = sparse.csr_array(
+            (band.data.astype(np.float32), band.indices, band.indptr), band.shape
+        )
+        dense = np.hstack([band[:, common].toarray(), beside[rows]], dtype=np.float32)
+        band = band[:, rare]
+        step = _TILE // (band.nnz // _SPARSE_TERMS_AT_ONCE + 1) + 1
+        return dense, [band[row : row + step] for row in range(0, len(dense), step)]
+
+    bands = list(in_threads(split, range(0, vectors.shape[0], _TILE), "Comparing artists"))
+    leaders = _Leaders(vectors.shape[0], k + _SPARE)
+
+    def compare_with_later(first: int) -> None:
+        dense, parts = bands[first]
+        by_term = sparse.vstack(parts, format="csr").T.tocsr()
+        for second in range(first, len(bands)):
+            tile = bands[second][0] @ dense.T
+            if by_term.nnz:
+                tile += np.vstack([_product(part, by_term) for part in bands[second][1]])
+            if first == second:
+                np.fill_diagonal(tile, 0)
+            else:
+                leaders.offer(tile.T, first * _TILE, second * _TILE)
+            leaders.offer(tile, second * _TILE, first * _TILE)
+
+    list(in_threads(compare_with_later, range(len(bands)), "Comparing artists"))
+    scores = leaders.scores
+    rows, kept = np.nonzero(scores > np.maximum(scores[:, [-k]] * (1 - _DOUBT), 0))
+    return rows, leaders.columns[rows, kept]
 
 
-def shared_terms(vectors: sparse.csr_array, pairs: Ranked, count: int) -> NDArray[np.int64]:
-    """For each pair, the columns that add most to its product, heaviest first; -1 where none."""
+def _product(rows: sparse.csr_array, by_term: sparse.csr_array) -> NDArray[Any]:
+    """``(rows @ by_term).toarray()`` in half the time: no sparse result is counted and built."""
+    steps = by_term[rows.indices]
+    steps.data *= np.repeat(rows.data, np.diff(steps.indptr))
+    layout = (steps.data, steps.indices, steps.indptr[rows.indptr])
+    return np.asarray(sparse.csr_array(layout, (rows.shape[0], by_term.shape[1])).toarray())
 
-    def heaviest(start: int) -> NDArray[np.int64]:
-        rows, columns = pairs.rows[start : start + step], pairs.columns[start : start + step]
-        shared = vectors[rows].multiply(vectors[columns])
-        terms = np.full((len(rows), count), -1)
-        filled = np.flatnonzero(np.diff(shared.indptr))
-        starts, sizes = shared.indptr[filled], np.diff(shared.indptr)[filled]
-        for place in range(count if len(filled) else 0):
-            peaks = np.maximum.reduceat(shared.data, starts)
-            at_peak = np.flatnonzero(shared.data == np.repeat(peaks, sizes))
-            first = at_peak[np.searchsorted(at_peak, starts)]
-            terms[filled, place] = np.where(peaks > 0, shared.indices[first], -1)
-            shared.data[first] = 0
-        return terms
 
-    step = 500
-    with ThreadPoolExecutor(_THREADS) as pool:
-        found = pool.map(heaviest, range(0, len(pairs.rows), step))
-        return np.concatenate([np.empty((0, count), np.int64), *found])
+class _Leaders:
+    """Each row's ``k`` best cells so far, worst first. Threads may offer tiles in any order."""
+
+    # Positive floats sort as their bits do, so one integer sorts by score and then by column.
+    _CELL = np.dtype([("minus_column", "<i4"), ("score", "<f4")])
+
+    def __init__(self, count: int, k: int) -> None:
+        self._cells = np.zeros((count, k), self._CELL)
+        self._lock = threading.Lock()
+
+    @property
+    def scores(self) -> NDArray[np.float32]:
+        return self._cells["score"]
+
+    @property
+    def columns(self) -> NDArray[np.int32]:
+        return ~self._cells["minus_column"]
+
+    def offer(self, tile: NDArray[Any], first_row: int, first_column: int) -> None:
+        cells = self._cells[first_row : first_row + len(tile)]
+        k = cells.shape[1]
+        is_better = tile >= np.maximum(cells["score"][:, :1], np.finfo(np.float32).tiny)
+        if np.count_nonzero(is_better) > 2 * cells.size:
+            is_better &= tile >= kth_best(tile, k)
+        rows, columns = np.divmod(np.flatnonzero(is_better), tile.shape[1])
+        place = places(rows)
+        merged = np.zeros((len(tile), k + place.max(initial=0) + 1), self._CELL)
+        merged["score"][rows, k + place] = tile[rows, columns]
+        merged["minus_column"][rows, k + place] = ~(first_column + columns)
+        keys = merged.view("<i8")
+        with self._lock:
+            keys[:, :k] = cells.view("<i8")
+            keys.sort(axis=1)
+            cells.view("<i8")[:] = keys[:, -k:]

@@ -12,8 +12,10 @@ from overheard.indexer.term_sets import ALL_TERMS
 from overheard.indexer.view import View
 from overheard.search.answers import answer
 from overheard.search.fusion import Fusion, Recipe
-from overheard.search.neighbours import Ranked, best, nearest, shared_terms
+from overheard.search.neighbours import nearest, nearest_to
+from overheard.search.pairs import shared_terms
 from overheard.search.profile import row_of
+from overheard.search.ranking import Ranked, best
 from overheard.search.weighting import Weighting, unit_rows, weigh
 from overheard.text.analysis import analyse
 from overheard.text.everyday import FUNCTION_WORDS
@@ -46,10 +48,16 @@ def _paper(
     view: View, term_set: str, weighting: Weighting, row: int | None, n: int, reasons: int
 ) -> pl.DataFrame:
     matrix = view.matrix(term_set)
-    vectors = view.memo(
-        ("unit", term_set, weighting), lambda: unit_rows(weigh(matrix.counts, weighting))
-    )
-    pairs = nearest(vectors, n, row)
+
+    def weighed() -> sparse.csr_array:
+        return unit_rows(weigh(matrix.counts, weighting))
+
+    if row is None:
+        vectors = weighed()
+        pairs = nearest(vectors, n)
+    else:
+        vectors = view.memo(("unit", term_set, weighting), weighed)
+        pairs = nearest_to(vectors, row, n)
     return _frame(view, pairs, _shared(vectors, matrix.terms, pairs, reasons))
 
 
@@ -72,10 +80,14 @@ def _frame(view: View, pairs: Ranked, because: pl.Series) -> pl.DataFrame:
 
 
 def _shared(vectors: sparse.csr_array, terms: pl.Series, pairs: Ranked, count: int) -> pl.Series:
-    if not count or not len(pairs.rows):
-        return pl.Series([[]] * len(pairs.rows), dtype=pl.List(pl.String))
-    columns = pl.Series(shared_terms(vectors, pairs, count).ravel()).replace(-1, None)
-    return terms.gather(columns).reshape((-1, count)).arr.to_list().list.drop_nulls()
+    """For each pair, a list of the ``count`` terms that add most to its product."""
+    found = shared_terms(vectors, pairs, count) if count else Ranked.joined([])
+    bounds = np.searchsorted(found.rows, np.arange(len(pairs.rows) + 1))
+    spans = pl.DataFrame({"start": bounds[:-1], "end": bounds[1:]})
+    words = pl.lit(terms.gather(found.columns))
+    return spans.select(
+        pl.int_ranges("start", "end").list.eval(words.gather(pl.element()))
+    ).to_series()
 
 
 def _reasons(fusion: Fusion, pairs: Ranked, count: int) -> pl.Series:

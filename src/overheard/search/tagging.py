@@ -10,9 +10,9 @@ from scipy import sparse
 from overheard.indexer.term_sets import ALL_TERMS, DICTIONARY, dictionary
 from overheard.indexer.view import View
 from overheard.search.descriptions import descriptions
-from overheard.search.diffusion import neighbourhoods
+from overheard.search.diffusion import nearest_among, neighbourhoods
 from overheard.search.fusion import Fusion, Recipe
-from overheard.search.neighbours import Ranked, best, nearest_among
+from overheard.search.ranking import Ranked, best
 from overheard.search.tag_hierarchy import UNLISTED, hierarchy, tag_key
 from overheard.search.weighting import Weighting, inverse, scale_rows, shares
 from overheard.text.everyday import FUNCTION_WORDS

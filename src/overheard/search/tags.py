@@ -8,8 +8,8 @@ from overheard.errors import InputError
 from overheard.indexer.term_sets import ALL_TERMS, ARTIST_NAMES
 from overheard.indexer.view import View
 from overheard.search.answers import answer
-from overheard.search.neighbours import Ranked
 from overheard.search.profile import heaviest_terms, row_of
+from overheard.search.ranking import Ranked
 from overheard.search.tagging import Tagger
 from overheard.search.weighting import Weighting
 

@@ -1,0 +1,122 @@
+"""The best few of each row's scores, in memory that is linear in the rows."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from overheard.progress import report
+
+_BLOCK_CELLS = 2_000_000
+_THREADS = min(os.cpu_count() or 1, 8)
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+
+class Ranked(NamedTuple):
+    """The best columns of some rows: ordered by row, then best first, then by column."""
+
+    rows: NDArray[Any]
+    columns: NDArray[Any]
+    scores: NDArray[Any]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Ranked"]) -> "Ranked":
+        """One ranking from those of successive rows."""
+        nothing = (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+        return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+    @property
+    def ranks(self) -> NDArray[np.int64]:
+        """Each entry's place in its row, from 1."""
+        return places(self.rows) + 1
+
+    def top(self, k: int) -> "Ranked":
+        return self.where(self.ranks <= k)
+
+    def where(self, kept: NDArray[Any]) -> "Ranked":
+        return Ranked(self.rows[kept], self.columns[kept], self.scores[kept])
+
+    def matrix(self, height: int, width: int) -> sparse.csr_array:
+        return sparse.csr_array((self.scores, (self.rows, self.columns)), shape=(height, width))
+
+
+def places(rows: NDArray[Any]) -> NDArray[np.int64]:
+    """For each of some sorted numbers, how many equal ones come before it."""
+    counted = np.arange(len(rows))
+    return counted - np.maximum.accumulate(np.where(np.diff(rows, prepend=-1), counted, 0))
+
+
+def rank(rows: NDArray[Any], columns: NDArray[Any], scores: NDArray[Any], k: int) -> Ranked:
+    """Keep each row's ``k`` best entries. Scores that differ only by rounding error tie."""
+    order = np.lexsort((columns, -scores.round(12), rows))
+    return Ranked(rows[order], columns[order], scores[order]).top(k)
+
+
+def kth_best(block: NDArray[Any], k: int) -> NDArray[Any]:
+    """The ``k``-th highest score of each row, as a column; the lowest if there are fewer."""
+    cut = max(block.shape[1] - max(k, 1), 0)
+    return np.partition(block, cut, axis=1)[:, cut, None]
+
+
+def best_in_block(block: NDArray[Any], rows: NDArray[Any], k: int) -> Ranked:
+    """The ``k`` best positive scores in each row of a dense block, whose rows are ``rows``."""
+    is_kept = block > np.maximum(kth_best(block, k) - 1e-12, 0)
+    within, columns = np.divmod(np.flatnonzero(is_kept), block.shape[1])
+    return rank(rows[within], columns, block[within, columns], k)
+
+
+def best_in_rows(scores: sparse.csr_array, k: int) -> Ranked:
+    """The ``k`` best positive entries in each row of a sparse matrix."""
+    sizes, runs = np.diff(scores.indptr), 2 * max(k, 1)
+    floors = np.zeros(len(sizes))
+    if runs < sizes.max(initial=0):
+        # Cut each row into runs: k of their maxima are k of its scores, so no lower one is wanted.
+        starts = scores.indptr[:-1, None] + sizes[:, None] * np.arange(runs) // runs
+        peaks = np.maximum.reduceat(np.append(scores.data, 0), starts.ravel()).reshape(-1, runs)
+        floors = np.where(sizes > runs, np.maximum(kth_best(peaks, k)[:, 0] - 1e-12, 0), 0)
+    kept = np.flatnonzero(scores.data > np.repeat(floors, sizes))
+    rows = np.searchsorted(scores.indptr, kept, side="right") - 1
+    return rank(rows, scores.indices[kept], scores.data[kept], k)
+
+
+def best(
+    scores: Callable[[NDArray[Any]], NDArray[Any]],
+    rows: NDArray[Any],
+    width: int,
+    k: int,
+    task: str,
+) -> Ranked:
+    """The ``k`` best positive of the ``width`` dense ``scores`` of each of the sorted ``rows``."""
+    blocks = in_blocks(rows, max(_BLOCK_CELLS // width, 64)) if width else []
+    found = in_threads(lambda block: best_in_block(scores(block), block, k), blocks, task)
+    return Ranked.joined(list(found))
+
+
+def in_blocks(rows: NDArray[Any], size: int) -> list[NDArray[Any]]:
+    """``rows`` cut into runs of ``size``."""
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+
+def in_threads(
+    work: Callable[[Part], Result], parts: Sequence[Part], task: str
+) -> Iterator[Result]:
+    """The result for each part, in order. NumPy and SciPy let other threads run meanwhile."""
+    if len(parts) < 2:
+        yield from map(work, parts)
+        return
+    from threadpoolctl import threadpool_limits
+
+    pool = ThreadPoolExecutor(_THREADS)
+    with threadpool_limits(1, "blas"):
+        try:
+            for done, result in enumerate(pool.map(work, parts), 1):
+                report(task, done, len(parts))
+                yield result
+        finally:
+            pool.shutdown(cancel_futures=True)
