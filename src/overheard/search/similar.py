@@ -82,12 +82,13 @@ def _frame(view: View, pairs: Ranked, because: pl.Series) -> pl.DataFrame:
 def _shared(vectors: sparse.csr_array, terms: pl.Series, pairs: Ranked, count: int) -> pl.Series:
     """For each pair, a list of the ``count`` terms that add most to its product."""
     found = shared_terms(vectors, pairs, count) if count else Ranked.joined([])
-    bounds = np.searchsorted(found.rows, np.arange(len(pairs.rows) + 1))
-    spans = pl.DataFrame({"start": bounds[:-1], "end": bounds[1:]})
-    words = pl.lit(terms.gather(found.columns))
-    return spans.select(
-        pl.int_ranges("start", "end").list.eval(words.gather(pl.element()))
-    ).to_series()
+    listed = pl.DataFrame({"pair": found.rows.astype(np.int64), "term": terms[found.columns]})
+    return (
+        pl.DataFrame({"pair": np.arange(len(pairs.rows))})
+        .join(listed.group_by("pair").agg("term"), on="pair", how="left", maintain_order="left")
+        .select(pl.col("term").fill_null(pl.lit([], pl.List(pl.String))))
+        .to_series()
+    )
 
 
 def _reasons(fusion: Fusion, pairs: Ranked, count: int) -> pl.Series:
