@@ -102,7 +102,13 @@ def test_a_folder_without_posts_is_refused(posts, write, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "content", [bytes(range(256)) * 9, b"PAR1\x15 and no more", b"\xd0\xcf\x11\xe0 and no more"]
+    "content",
+    [
+        bytes(range(256)) * 9,
+        b"t\0e\0x\0t\0\n\0a\0",
+        b"PAR1\x15 and no more",
+        b"\xd0\xcf\x11\xe0 and no more",
+    ],
 )
 def test_binary_rubbish_gets_a_message(posts, content):
     with pytest.raises(InputError, match="input: not "):

@@ -253,6 +253,17 @@ def test_a_workbook_is_read_from_whichever_sheets_hold_posts(posts, tmp_path):
     ]
 
 
+def test_a_long_id_in_a_workbook_must_be_text(posts, tmp_path):
+    xlsxwriter = pytest.importorskip("xlsxwriter")
+    with xlsxwriter.Workbook(tmp_path / "posts.xlsx") as book:
+        sheet = book.add_worksheet()
+        for row, id in enumerate(["id", "1394735776701816833", 1394735776701816833]):
+            sheet.write_row(row, 0, [id, "text"])
+    read = posts(tmp_path / "posts.xlsx", skip_bad=True)
+    assert read.id == ["1394735776701816833"]
+    assert "row 3: id '1.39473E+18' was rounded" in read.bad_rows[0]
+
+
 texts = st.text(st.sampled_from("ab ,;\"\\\n\t'é🎻{}:"), max_size=12).map(lambda text: "x" + text)
 
 
@@ -332,6 +343,8 @@ def test_a_table_with_unknown_headers_is_not_taken_for_a_list(write):
         "dub\npost rock\n",
         "term\ndub\npost rock",
         '["dub", "post rock"]',
+        "- dub\n\n- post rock\n",
+        "1. dub\n2. post rock",
         "term,n\ndub,1\npost rock,2",
     ],
 )
@@ -346,6 +359,18 @@ def test_terms(write, content):
 def test_tag_counts(write, written, count):
     path = write(f"artist;tag;count\nNA;jazz;{written}\nNA;dub;7\n")
     assert read_tags(path, ReadOptions()).rows.rows() == [("NA", "jazz", count), ("NA", "dub", 7)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'artist,tags\nCan,"dub, post rock;"\nAir,\n',
+        [{"artist": "Can", "tags": ["dub", "post rock"]}],
+        [{"artist": "Can", "tag": [{"name": "dub"}, {"name": "post rock"}]}],
+    ],
+)
+def test_a_row_may_list_several_tags(write, content):
+    assert read_tags(write(content), ReadOptions()).rows["tag"].to_list() == ["dub", "post rock"]
 
 
 @pytest.mark.parametrize("row", ["Can,dub,about 5", "Can,dub,-1", "Can,dub,inf", ",dub,5"])

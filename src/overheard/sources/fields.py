@@ -105,7 +105,7 @@ TAGS = Kind(
     "tags",
     [
         Field("artist", f"{_ARTIST} name", required=True),
-        Field("tag", "tag_name tags term label genre", required=True),
+        Field("tag", "tag_name tags term label genre", required=True, many=True),
         Field("count", "tag_count weight score frequency freq votes n"),
     ],
 )

@@ -11,7 +11,7 @@ from overheard.sources.cells import Numbered
 from overheard.sources.fields import ARTISTS, TAGS, TERMS, check_columns, one_spelling
 from overheard.sources.files import File
 from overheard.sources.hetrec import HetRec
-from overheard.sources.layout import Kind
+from overheard.sources.layout import Kind, header_key
 from overheard.sources.options import ReadOptions, Source
 from overheard.sources.platforms.dialect import translate
 from overheard.sources.platforms.lastfm import TOP_TAGS
@@ -39,7 +39,12 @@ def read_tags(source: Source, options: ReadOptions) -> Batch:
     def check(table: Table) -> None:
         if not (table.native or isinstance(source, pl.DataFrame)):
             table.reject(pl.col("artist").is_null(), "has no artist")
-        table.leave_out(pl.col("tag").is_null(), "no tag")
+        tag = pl.col("tag")
+        table.rows = table.rows.explode("tag", empty_as_null=True)
+        if header_key(table.headers.get("tag", "")) == "tags":
+            several = tag.str.extract_all(r"[^,;|\s](?:[^,;|]*[^,;|\s])?")
+            table.rows = table.rows.with_columns(several).explode("tag", empty_as_null=True)
+        table.leave_out(tag.is_null(), "no tag")
         one_spelling(table, "tag")
         written = pl.col("count")
         count = numbers(with_thousands_points(written) if table.delimited else written)

@@ -35,6 +35,7 @@ from overheard.sources.tally import Tally, WrongKindError, quoted
 #: the file's records, with the kind's field names as keys.
 Recogniser = Callable[[File], tuple[str, Iterator[Numbered]] | None]
 
+_BULLET = r"^\s*(?:[-*•]|\d+[.)])\s+"
 _DOCUMENT = re.compile(r"\s*(?:%PDF-|\{\\rtf|<\?xml|<!doctype|<(\w+)[ >].*?</\1>)", re.I | re.S)
 
 
@@ -188,7 +189,7 @@ def _read(file: File, kind: Kind, recognise: Recogniser | None) -> Iterator[Tabl
         return _translated(known[1], file.described(known[0]), kind, file.tally)
     if json_records.is_json(file):
         return _json(file, kind)
-    if file.head.count("\0", 0, 1000) > 20:
+    if file.head.count("\0", 0, 1000) > min(len(file.head) / 4, 20):
         raise WrongKindError(
             f"{file.origin}: not a text file, a workbook or Parquet. "
             "If it is text, name its encoding with --encoding."
@@ -332,6 +333,9 @@ def _list(file: File, kind: Kind) -> Iterator[Table]:
         cells = pl.DataFrame({"item": items}).with_columns(
             pl.col("item").str.replace(r"^(# .*|```\w*\s*)$", "")
         )
+        filled = cells["item"].filter(cells["item"].str.contains(r"\S"))
+        if len(filled) > 1 and filled.str.contains(_BULLET).all():
+            cells = cells.with_columns(pl.col("item").str.replace(_BULLET, ""))
         if file.name.endswith(".csv"):
             inner = pl.col("item").str.extract(r'^"(.*)"$').str.replace_all('""', '"')
             cells = cells.with_columns(item=inner.fill_null(pl.col("item")))

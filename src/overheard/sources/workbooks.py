@@ -8,6 +8,8 @@ from overheard.errors import InputError
 from overheard.sources.files import File
 from overheard.sources.options import BATCH_ROWS
 
+_LONG_NUMBER = "^[0-9]{17,}$"
+
 
 def is_workbook(file: File) -> bool:
     """Whether the file starts as .xlsx, .ods or .xls does. Other zips are unpacked by now."""
@@ -29,7 +31,12 @@ def sheets(file: File) -> Iterator[tuple[str, pl.DataFrame]]:
         for name in book.sheet_names:
             sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
             if sheet.visible == "visible" and sheet.width:
-                yield name, pl.DataFrame(sheet).select(_as_shown(pl.all()))
+                cells = pl.DataFrame(sheet).select(_as_shown(pl.all()))
+                if any(column.str.contains(_LONG_NUMBER).any() for column in cells):
+                    # Read as true or false, a number has a value and a text has none.
+                    kinds = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean")
+                    cells = cells.select(map(_without_made_up_digits, pl.DataFrame(kinds)))
+                yield name, cells
     except fastexcel.FastExcelError as error:
         reason = str(error).splitlines()[0]
         raise InputError(
@@ -40,6 +47,14 @@ def sheets(file: File) -> Iterator[tuple[str, pl.DataFrame]]:
 def _as_shown(cells: pl.Expr) -> pl.Expr:
     """A workbook keeps a time of day as a moment on its day zero."""
     return cells.str.replace(r"^1899-12-3[01] (\d\d:)", "$1")
+
+
+def _without_made_up_digits(numbers: pl.Series) -> pl.Expr:
+    """Show a number that is too long for a workbook as a spreadsheet does: 1.39473E+18."""
+    cell = pl.col(numbers.name)
+    shown = pl.format("{}.{}E+{}", cell.str.head(1), cell.str.slice(1, 5), cell.str.len_chars() - 1)
+    is_rounded = cell.str.contains(_LONG_NUMBER) & numbers.is_not_null()
+    return pl.when(is_rounded).then(shown).otherwise(cell).alias(numbers.name)
 
 
 def parquet_frames(file: File) -> Iterator[pl.DataFrame]:
