@@ -8,13 +8,23 @@ folder's number, is the single moment at which records and indexes both change.
 import os
 import re
 import shutil
+import uuid
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from overheard.indexer.engines.local_index import POSTS
+
 #: A link to the current folder, for people and scripts. Overheard itself never follows it.
 LINK = "indexes"
+
+#: Folders of this name get deleted, so it is one that no user would have given to their own.
+_PREFIX = f"{LINK}-generation-"
+
+#: Reading a file up to this size costs little more than asking for its time.
+_ALWAYS_READ_BYTES = 250_000
 
 
 @dataclass(frozen=True)
@@ -27,10 +37,10 @@ class Generation:
 
     @property
     def folder(self) -> Path:
-        return self.home / f"{LINK}-{self.number}"
+        return self.home / f"{_PREFIX}{self.number}"
 
     def is_intact(self) -> bool:
-        """Whether every file is as it was sealed. Only one whose time has changed is read."""
+        """Whether every file is as it was sealed. A large one is read if its time has changed."""
         try:
             return all(
                 _describe(self.folder / name, sealed)[::2] == sealed[::2]
@@ -42,7 +52,7 @@ class Generation:
     def branch(self, empty: bool) -> "Generation":
         """Start the next generation, with this one's files unless it is to be ``empty``."""
         branch = Generation(self.home, self.number + 1, {} if empty else self.files)
-        shutil.rmtree(branch.folder, ignore_errors=True)
+        self.delete_others()
         branch.folder.mkdir()
         for name in branch.files:
             copy = branch.folder / name
@@ -66,25 +76,62 @@ class Generation:
 
     def publish(self) -> None:
         """Point the link here and delete earlier generations; readers keep their open files."""
-        link, draft = self.home / LINK, self.home / f"{LINK}-link"
+        link, draft = self.home / LINK, self.folder.with_suffix(".link")
         with suppress(OSError):  # not every file system has symbolic links
-            if link.is_symlink() or not link.exists():
+            _delete_copy(link)
+            is_free = _is_our_link(link) or not os.path.lexists(link)
+            if is_free and self.folder.is_dir():  # the next writer may have finished already
                 draft.unlink(missing_ok=True)
                 draft.symlink_to(self.folder.name, target_is_directory=True)
                 draft.replace(link)
-        delete_generations(self.home, below=self.number)
+        _delete_numbered(self.home, lambda number: number < self.number)
+
+    def delete_others(self) -> None:
+        """Delete what killed writers have left. Only the holder of the writer's lock may."""
+        _delete_numbered(self.home, lambda number: number != self.number)
 
 
-def delete_generations(home: Path, below: float = float("inf")) -> None:
-    for folder in home.iterdir():
-        numbered = re.fullmatch(rf"{LINK}-(\d+)", folder.name)
-        if numbered and int(numbered[1]) < below:
-            shutil.rmtree(folder, ignore_errors=True)
+def delete_generations(home: Path) -> None:
+    """Delete every generation, and the link."""
+    link = home / LINK
+    _delete_copy(link)
+    if _is_our_link(link):
+        link.unlink()
+    _delete_numbered(home, lambda _: True)
+
+
+def _is_our_link(link: Path) -> bool:
+    return link.is_symlink() and link.readlink().name.startswith(_PREFIX)
+
+
+def _delete_copy(link: Path) -> None:
+    """Copying a collection can turn the link into a folder, which would keep forgotten words."""
+    if not link.is_symlink() and (link / POSTS).is_dir():
+        _delete_folder(link)
+
+
+def _delete_numbered(home: Path, is_doomed: Callable[[int], bool]) -> None:
+    for path in list(home.iterdir()):
+        named = re.fullmatch(rf"{_PREFIX}(\d+)(\.\w+)?", path.name)
+        if not named or not is_doomed(int(named[1])):
+            continue
+        if path.is_symlink():
+            path.unlink(missing_ok=True)
+        else:
+            _delete_folder(path)
+
+
+def _delete_folder(folder: Path) -> None:
+    """Move it aside first, or a reader could take a half-deleted index for an empty one."""
+    with suppress(OSError):
+        folder = folder.rename(folder.with_name(f"{_PREFIX}0.{uuid.uuid4().hex}"))
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _describe(path: Path, known: list[int] | None) -> list[int]:
     status = path.stat()
-    if known and known[:2] == [status.st_size, status.st_mtime_ns]:
+    is_large = status.st_size > _ALWAYS_READ_BYTES
+    if known and is_large and known[:2] == [status.st_size, status.st_mtime_ns]:
         return known
     checksum = 0
     with path.open("rb") as file:
