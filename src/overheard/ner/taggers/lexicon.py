@@ -4,7 +4,7 @@ Phrases are kept as hashes of their letters and digits alone, less a closing "s"
 "Taylor Swift", "#taylorswift" and "taylor swifts" are one phrase.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,6 +23,8 @@ HINTS = 2 * len(LABELS)
 _CODES = 1 + 4 * 5 * 3 * 3  # none, or count x share x phrase length x place in the phrase
 HINT_CODES = HINTS * _CODES
 NO_HINTS = np.arange(HINTS) * _CODES
+_COUNTS = np.array([2, 4, 12])  # steps in how often a phrase was a name
+_SHARES = np.array([0.01, 0.06, 0.25, 0.6])  # and in what share of its uses
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,10 @@ class Lexicon:
             chunk = posts[start : start + _CHUNK]
             tokens = tokenise([post.text for post in chunk])
             words = _Words(tokens)
-            labels = words.labels(Spans.of(chunk, tokens))
-            for length, first, keys in words.phrases():
-                label = labels[length, first]
-                counted = (label >= 0) & tokens.owned[words.token[first]]
-                named.append((keys[counted], label[counted]))
+            length, first, keys = words.phrases()
+            label = words.labels(Spans.of(chunk, tokens))[length, first]
+            counted = (label >= 0) & tokens.owned[words.token[first]]
+            named.append((keys[counted], label[counted]))
 
         all_keys = np.unique(np.concatenate([self.keys, *(keys for keys, _ in named)]))
         grown = Lexicon(all_keys, np.zeros((len(all_keys), len(LABELS) + 1), np.int64))
@@ -52,9 +53,9 @@ class Lexicon:
         for start in range(0, len(texts), _CHUNK):
             tokens = tokenise(texts[start : start + _CHUNK])
             words = _Words(tokens)
-            for _, first, keys in words.phrases():
-                _, rows = find(all_keys, keys[tokens.owned[words.token[first]]])
-                np.add.at(grown.counts[:, -1], rows, 1)
+            _, first, keys = words.phrases()
+            _, rows = find(all_keys, keys[tokens.owned[words.token[first]]])
+            np.add.at(grown.counts[:, -1], rows, 1)
         return grown
 
     def hints(self, tokens: Tokens, own: Spans | None = None) -> Ints:
@@ -64,29 +65,27 @@ class Lexicon:
         name would be a known one, and the model would never learn to find the others.
         """
         words = _Words(tokens)
-        labels = None if own is None else words.labels(own)
-        codes = np.zeros((len(tokens.form), HINTS), np.int64)
-        strongest = np.zeros_like(codes)
-        for length, first, keys in words.phrases():
-            known, rows = find(self.keys, keys)
-            first, counts = first[known], self.counts[rows]
-            if labels is not None:
-                counts[:, :-1] -= labels[length, first][:, None] == np.arange(len(LABELS))
-                counts[:, -1] -= 1
-            for label in range(len(LABELS)):
-                named = counts[:, label] > 0
-                count, seen = counts[named, label], np.maximum(counts[named, -1], 1)
-                share = np.digitize(count / seen, [0.01, 0.06, 0.25, 0.6])
-                kind = (np.digitize(count, [2, 4, 12]) * 5 + share) * 3 + min(max(length - 2, 0), 2)
-                strength = length + 2 * np.minimum(share, 3)
-                column = 2 * label + (length > 1)
-                for offset in range(length):
-                    token = words.token[first[named] + offset]
-                    wins = strength >= strongest[token, column]
-                    place = 0 if offset == 0 else 2 if offset == length - 1 else 1
-                    codes[token[wins], column] = 1 + kind[wins] * 3 + place
-                    strongest[token[wins], column] = strength[wins]
-        return codes + NO_HINTS
+        length, first, keys = words.phrases()
+        known, rows = find(self.keys, keys)
+        length, first, counts = length[known], first[known], self.counts[rows]
+        if own is not None:
+            counts[:, :-1] -= words.labels(own)[length, first][:, None] == np.arange(len(LABELS))
+            counts[:, -1] -= 1
+        phrase, label = np.nonzero(counts[:, :-1] > 0)
+        length, first, count = length[phrase], first[phrase], counts[phrase, label]
+        share = _SHARES.searchsorted(count / np.maximum(counts[phrase, -1], 1), "right")
+        kind = (_COUNTS.searchsorted(count, "right") * 5 + share) * 3 + (length > 2) + (length > 3)
+        strength = (length + 2 * np.minimum(share, 3)) * (_LONGEST + 1) + length
+
+        # Where phrases overlap, a word takes the code of the strongest, which sorts last.
+        hint = np.repeat(np.arange(len(phrase)), length)
+        offset = ranges(np.zeros_like(length), length)
+        place = (offset > 0) * (1 + (offset == length[hint] - 1))
+        ranked = (strength[hint] * _LONGEST + offset) * _CODES + 1 + kind[hint] * 3 + place
+        cell = words.token[first[hint] + offset] * HINTS + (2 * label + (length > 1))[hint]
+        best = np.zeros(len(tokens.form) * HINTS, np.int64)
+        np.maximum.at(best, cell, ranked)
+        return best.reshape(-1, HINTS) % _CODES + NO_HINTS
 
     def to_arrays(self) -> Arrays:
         # Gaps between sorted keys, and whole columns of counts, compress well.
@@ -120,18 +119,19 @@ class _Words:
         self._stem, self._stem_shift = (column[form] for column in _hashes(stems))
         self._window = tokens.window[self.token]
 
-    def phrases(self) -> Iterator[tuple[int, Ints, Keys]]:
-        """For each length, the first word and the key of every phrase that long."""
-        first = np.arange(len(self.token))
-        opening = np.zeros(len(first), np.uint64)
-        for length in range(1, _LONGEST + 1):
-            fits = first + length <= len(self.token)
-            fits[fits] = self._window[first[fits]] == self._window[first[fits] + length - 1]
-            first, opening = first[fits], opening[fits]
-            last = first + length - 1
-            hashes = opening * self._stem_shift[last] + self._stem[last]
-            yield length, first, ((hashes * _BASE) >> np.uint64(32)).astype(np.uint32)
-            opening = opening * self._whole_shift[last] + self._whole[last]
+    def phrases(self) -> tuple[Ints, Ints, Keys]:
+        """The length, first word and key of every phrase."""
+        count = len(self.token)
+        room = np.searchsorted(self._window, self._window, "right") - np.arange(count)
+        hashes = np.zeros((_LONGEST, count), np.uint64)
+        opening = np.zeros(count, np.uint64)
+        for last in range(min(_LONGEST, count)):
+            opening = opening[: count - last]
+            hashes[last, : count - last] = opening * self._stem_shift[last:] + self._stem[last:]
+            opening = opening * self._whole_shift[last:] + self._whole[last:]
+        fits = np.arange(_LONGEST)[:, None] < room
+        more, first = np.nonzero(fits)
+        return more + 1, first, ((hashes[fits] * _BASE) >> np.uint64(32)).astype(np.uint32)
 
     def labels(self, spans: Spans) -> NDArray[np.int8]:
         """By length and first word, the label of that phrase in ``spans``, or -1."""
