@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 
 import polars as pl
@@ -13,7 +13,10 @@ from overheard.ner.names import NameIndex, Rank, name_rows
 from overheard.ner.repertoire import Repertoire, make_work
 from overheard.ner.titles import parse_titles, whole_of
 from overheard.ner.wording import keys_of, ordinary_words, standard_terms
-from overheard.records import CATALOGUE, conform
+from overheard.records import CATALOGUE, NAMES, conform
+
+#: Gives the frame that is kept under a name, or else computes it.
+Store = Callable[[str, Callable[[], pl.DataFrame]], pl.DataFrame]
 
 _BUILT_IN, _GIVEN, _SEEN = range(3)
 # What a work is found by when no contributor is named: its title up to the first detail, a quoted
@@ -38,10 +41,16 @@ class Catalogue:
 
     ``given`` and ``seen`` have the columns of ``records.CATALOGUE``. A contributor is spelt as
     ``given`` spells them in full, else as built in, else as ``seen``: the artists and plays of a
-    collection. A work takes its title from the built-in catalogue first.
+    collection. A work takes its title from the built-in catalogue first. Indexing a million
+    names takes seconds, so a ``store`` may keep the result for these same rows.
     """
 
-    def __init__(self, given: pl.DataFrame | None = None, seen: pl.DataFrame | None = None) -> None:
+    def __init__(
+        self,
+        given: pl.DataFrame | None = None,
+        seen: pl.DataFrame | None = None,
+        store: Store = lambda _, compute: compute(),
+    ) -> None:
         added = pl.concat(
             conform(CATALOGUE.to_frame() if rows is None else rows, CATALOGUE).with_columns(
                 source=source
@@ -52,16 +61,10 @@ class Catalogue:
         self._built_in_name: dict[str, str] = {}
         self.names = built_in_names()
         if not added.is_empty():
-            rows, respelt = _merged(rows, added)
-            self._built_in_name = {formal: name for name, formal in respelt.items()}
-            people = pl.concat(
-                [
-                    rows.filter(pl.col("work").is_null()),
-                    rows.drop_nulls("work").unique("contributor").with_columns(aliases=pl.lit([])),
-                ],
-                how="vertical_relaxed",
-            )
-            self.names = NameIndex(name_rows(people))
+            rows = store("entries", lambda: _merged(added))
+            respelt = rows.filter(pl.col("contributor") != pl.col("built_in"))
+            self._built_in_name = dict(respelt["contributor", "built_in"].iter_rows())
+            self.names = NameIndex(store("names", lambda: name_rows(_people(rows))))
         self._works = rows.drop_nulls("work")
         self._repertoires: dict[str, Repertoire] = {}
 
@@ -101,8 +104,14 @@ class Catalogue:
         ).unique()
 
 
-def _merged(built: pl.DataFrame, added: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, str]]:
-    """All rows with one name for each contributor, and the built-in names that gave way."""
+def _people(rows: pl.DataFrame) -> pl.DataFrame:
+    makers = rows.drop_nulls("work").unique("contributor").with_columns(aliases=pl.lit([], NAMES))
+    return pl.concat([rows.filter(pl.col("work").is_null()), makers])
+
+
+def _merged(added: pl.DataFrame) -> pl.DataFrame:
+    """All rows with one name for each contributor. ``built_in`` has the name that it replaces."""
+    built = built_in().rows.with_columns(source=_BUILT_IN, built_in="contributor")
     names = added.group_by("contributor").agg(
         pl.col("source").min(), has_works=pl.col("work").is_not_null().any()
     )
@@ -151,7 +160,7 @@ def _merged(built: pl.DataFrame, added: pl.DataFrame) -> tuple[pl.DataFrame, dic
         built.with_columns(pl.col("contributor").replace(respelt)),
         added.with_columns(contributor="formal").drop("formal"),
     ]
-    return pl.concat(rows, how="diagonal"), respelt
+    return pl.concat(rows, how="diagonal")
 
 
 @cache

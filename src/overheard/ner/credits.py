@@ -30,6 +30,7 @@ _GUEST_IN_BRACKETS = re.compile(
 )
 _GUEST_IN_TITLE = re.compile(r"[\s(\[](?:feat\.?|ft\.|featuring)\s([^()\[\]]+)", re.IGNORECASE)
 _ASIDE = re.compile(r"\s[(\[][^()\[\]]*[)\]]")
+_TRAILING_THE = re.compile(r"^(.+), the$", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+")
 _NOBODY = re.compile(r"anon(?:ymous)?|trad(?:itional)?|unknown|various(?: artists)?|n/a|none")
 
@@ -122,7 +123,7 @@ def _names(pieces: list[str], known: dict[str, str]) -> Iterator[str]:
             and not _NOBODY.fullmatch(name.lower().rstrip("."))
         )
         if is_name:
-            yield name.removeprefix("the ")
+            yield _TRAILING_THE.sub(r"The \1", name).removeprefix("the ")
 
 
 def _next_name(pieces: list[str], at: int, known: dict[str, str]) -> tuple[str, int]:

@@ -12,7 +12,7 @@ from overheard.ner.catalogue import Catalogue
 from overheard.ner.incremental import extended
 from overheard.ner.known import full_catalogue, full_stamp
 from overheard.ner.linking import link_mentions
-from overheard.ner.mention_rows import KEYED_MENTION, mention_rows
+from overheard.ner.mention_rows import KEYED_MENTION, mention_rows, widened
 from overheard.ner.scheduled import named_by_plays, with_matched
 from overheard.ner.taggers import Tagger, load_tagger
 from overheard.progress import report
@@ -22,7 +22,6 @@ from overheard.sources.catalogue import read_catalogues
 
 Texts = str | Sequence[str] | pl.DataFrame
 
-_COLUMNS = ["post_id", "start", "end", "text", "label", "name", "score", "source"]
 _TEXTS_AT_ONCE = 20_000
 
 
@@ -73,7 +72,8 @@ def _in_texts(texts: Texts, tagger: Tagger, catalogue: Catalogue) -> pl.DataFram
         id=(pl.col("id") if "id" in given else pl.int_range(1, pl.len() + 1)).cast(pl.String),
         source=(pl.col("source") if "source" in given else pl.lit(None)).cast(pl.String),
     ).with_columns(key=pl.col("text").hash())
-    return _of_posts(posts, _named(_tagged(posts, tagger, posts.height), catalogue))
+    named = _named(_tagged(posts, tagger, posts.height), catalogue)
+    return widened(_of_posts(posts, named), posts)
 
 
 def _in_collection(view: View, tagger: Tagger, added: pl.DataFrame | None) -> pl.DataFrame:
@@ -102,11 +102,11 @@ def _in_collection(view: View, tagger: Tagger, added: pl.DataFrame | None) -> pl
     )
     del tagged
     in_order = pl.concat(posts).sort("created_at", "source", "id")
+    posts.clear()
     mentions = _of_posts(in_order, named)
     del named
-    if tagger.kind == "thesis":
-        return with_matched(view, mentions, in_order)
-    return named_by_plays(view, mentions)
+    with_schedule = with_matched if tagger.kind == "thesis" else named_by_plays
+    return widened(with_schedule(view, mentions, in_order), in_order)
 
 
 def _tagged(texts: pl.DataFrame, tagger: Tagger, total: int, done: int = 0) -> pl.DataFrame:
@@ -138,8 +138,6 @@ def _named(tagged: pl.DataFrame, catalogue: Catalogue) -> pl.DataFrame:
 
 
 def _of_posts(posts: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
-    return (
-        posts.select("source", "key", post_id="id")
-        .join(mentions, on="key", maintain_order="left_right")
-        .select(_COLUMNS)
-    )
+    """The mentions of each post in turn. ``post`` is its row."""
+    rows = posts.select("key").with_row_index("post")
+    return rows.join(mentions, on="key", maintain_order="left_right").drop("key")

@@ -1,5 +1,6 @@
 """The catalogues of a collection, and stamps that change when what rests on them must."""
 
+from collections.abc import Callable
 from hashlib import blake2b
 
 import polars as pl
@@ -16,34 +17,47 @@ def listed_catalogue(view: View) -> Catalogue:
 
     Links rest on this one, so that neither new posts nor far-off plays make them stale.
     """
-    return view.memo("listed catalogue", lambda: Catalogue(view.table("catalogue"), _listed(view)))
+    return view.memo("listed catalogue", lambda: _kept(view, "listed", _listed(view)))
 
 
 def listed_stamp(view: View) -> str:
     """Changes with ``listed_catalogue``, and takes far less time to work out."""
-    return _stamp(built_in().rows, view.table("catalogue"), _listed(view))
+    return _stamp(view, _listed(view))
 
 
 def full_catalogue(view: View, added: pl.DataFrame | None = None) -> Catalogue:
     """The same with the artists of all posts, all that has been played, and ``added`` rows."""
-    given = view.table("catalogue")
     if added is not None:
-        return Catalogue(pl.concat([given, added]), _seen(view))
-    return view.memo("full catalogue", lambda: Catalogue(given, _seen(view)))
+        return Catalogue(pl.concat([view.table("catalogue"), added]), _seen(view))
+    return view.memo("full catalogue", lambda: _kept(view, "full", _seen(view)))
 
 
 def full_stamp(view: View, added: pl.DataFrame | None = None) -> str:
     """Changes with ``full_catalogue``."""
-    frames = (built_in().rows, view.table("catalogue"), _seen(view), added)
-    return _stamp(*(frame for frame in frames if frame is not None))
+    return _stamp(view, _seen(view)) + ("" if added is None else _digest(added))
 
 
-def _stamp(*frames: pl.DataFrame) -> str:
-    """A digest of the frames' rows, in whatever order."""
-    digest = blake2b(digest_size=16)
-    for frame in frames:
-        digest.update(frame.hash_rows().sort().to_numpy().tobytes() + b"|")
-    return digest.hexdigest()
+def _kept(view: View, which: str, seen: pl.DataFrame) -> Catalogue:
+    """A catalogue whose index is cached until its rows change."""
+    stamp = _stamp(view, seen)
+
+    def store(part: str, compute: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        name = f"{part} of the {which} catalogue"
+        if (rows := view.cache.load(name, stamp)) is None:
+            view.cache.save(name, rows := compute(), stamp)
+        return rows
+
+    return Catalogue(view.table("catalogue"), seen, store)
+
+
+def _stamp(view: View, seen: pl.DataFrame) -> str:
+    given = view.memo("catalogue digest", lambda: _digest(view.table("catalogue")))
+    return _digest(built_in().rows) + given + _digest(seen)
+
+
+def _digest(rows: pl.DataFrame) -> str:
+    """The same for the same rows in any order."""
+    return blake2b(rows.hash_rows().sort().to_numpy().tobytes(), digest_size=16).hexdigest()
 
 
 def _listed(view: View) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""What the schedule adds to a collection's mentions."""
+"""What the schedule adds to a collection's mentions, whose ``post`` is a row of ``posts``."""
 
 from functools import cache
 
@@ -18,7 +18,7 @@ _POST = ["source", "post_id"]
 _MENTIONS_AT_ONCE = 20_000
 
 
-def named_by_plays(view: View, mentions: pl.DataFrame) -> pl.DataFrame:
+def named_by_plays(view: View, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
     """A mention of the play that its post is linked to takes its name from that play."""
     links = collection_links(view)
     if links.is_empty() or mentions.is_empty():
@@ -30,9 +30,8 @@ def named_by_plays(view: View, mentions: pl.DataFrame) -> pl.DataFrame:
     )
     said = pl.struct("text", "label", "name", "track")
     linked = (
-        mentions.select(*_POST, "text", "label", "name")
-        .with_row_index("row")
-        .join(played.select(*_POST, "track"), on=_POST)
+        mentions.with_row_index("row")
+        .join(_numbered(played, posts).select("post", "track"), on="post")
         .select("row", said.struct.unnest(), key=said.hash())
     )
     credits = plays.select("track", *CREDIT_COLUMNS).unique("track")
@@ -56,7 +55,7 @@ def named_by_plays(view: View, mentions: pl.DataFrame) -> pl.DataFrame:
 def with_matched(view: View, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
     """The union with what the thesis's matcher finds (Porcaro 2018, section 3.5).
 
-    Overlapping mentions of one label become one. ``posts`` gives the order of the rows.
+    Overlapping mentions of one label become one.
     """
     if not view.state.plays:
         return mentions
@@ -73,23 +72,25 @@ def with_matched(view: View, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.
     schema = pl.Schema({**KEYED_MENTION, **dict.fromkeys(_POST, pl.String())})
     keyed = keyed_posts(view, matcher.window)
     matched = extended(view.cache, "matched words", listed_stamp(view), keyed, match, schema)
-    reached = pl.col("end").cum_max().shift(fill_value=0).over("order", "label")
+    reached = pl.col("end").cum_max().shift(fill_value=0).over("post", "label")
     return (
-        pl.concat([mentions, matched.select(mentions.columns)])
-        .join(posts.select("source", post_id="id").with_row_index("order"), on=_POST)
-        .sort("order", "label", "start", "end", "name")
-        .with_columns(overlap=reached - pl.col("start"))
+        pl.concat([mentions, _numbered(matched, posts).select(mentions.columns)])
+        .sort("post", "label", "start", "end", "name")
+        .with_columns(overlap=reached.cast(pl.Int64) - pl.col("start"))
         .with_columns(
             pl.col("text").str.slice(pl.col("overlap").clip(0)),
             group=(pl.col("overlap") <= 0).cum_sum(),
         )
         .group_by("group")
         .agg(
-            pl.col(*_POST, "order", "label", "start").first(),
+            pl.col("post", "label", "start").first(),
             pl.col("end", "score").max(),
             pl.col("text").str.join(),
             pl.col("name").drop_nulls().first(),
         )
-        .sort("order", "start", "label")
-        .select(mentions.columns)
+        .sort("post", "start", "label")
     )
+
+
+def _numbered(rows: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
+    return posts.select("source", post_id="id").with_row_index("post").join(rows, on=_POST)

@@ -1,6 +1,5 @@
 """Find the listed words that a word could be a misspelling or another transliteration of."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -50,10 +49,7 @@ class SpellingIndex:
         listed = pl.DataFrame({"word": words.unique()})
         forwards = listed.with_columns(sound=_sounds(listed["word"]))
         backwards = forwards.with_columns(pl.col("sound").str.reverse())
-        self._orders = [
-            (order["sound"].to_list(), order["word"].to_list())
-            for order in (forwards.sort("sound"), backwards.sort("sound"))
-        ]
+        self._orders = (forwards.sort("sound"), backwards.sort("sound"))
 
     def near(self, words: Sequence[str]) -> list[dict[str, int]]:
         """For each word, the listed words within reach of it and how many edits away they sound."""
@@ -61,19 +57,20 @@ class SpellingIndex:
         forwards = _sounds(pl.Series(words, dtype=pl.String))
         reach = np.array([allowed_edits(len(word)) for word in words])
         both_ways = (forwards.to_list(), forwards.str.reverse().to_list())
-        for (sounds, listed), queries in zip(self._orders, both_ways, strict=True):
+        for order, queries in zip(self._orders, both_ways, strict=True):
             blocks = defaultdict(list)
             for at in np.flatnonzero(reach).tolist():
                 letters = min(_BLOCK_LETTERS, max(1, (len(queries[at]) - 1) // 2))
                 blocks[queries[at][:letters]].append(at)
-            for start, asked in blocks.items():
-                first = bisect_left(sounds, start)
-                last = bisect_left(sounds, start + "\U0010ffff", first)
+            sounds, listed = order["sound"], order["word"]
+            starts = pl.Series(list(blocks), dtype=pl.String)
+            bounds = (sounds.search_sorted(starts + last) for last in ("", "\U0010ffff"))
+            for asked, first, last in zip(blocks.values(), *bounds, strict=True):
                 if first == last:
                     continue
                 distances = process.cdist(
                     [queries[at] for at in asked],
-                    sounds[first:last],
+                    sounds.slice(first, last - first).to_list(),
                     scorer=OSA.distance,
                     score_cutoff=_MOST_EDITS,
                     dtype=np.uint8,

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,11 +10,11 @@ import polars as pl
 from overheard.records import CATALOGUE, Batch
 from overheard.sources import json_records
 from overheard.sources.cells import Numbered
-from overheard.sources.fields import check_columns
 from overheard.sources.files import File
 from overheard.sources.layout import Field, Kind
+from overheard.sources.lists import read_whole
 from overheard.sources.options import ReadOptions, Source
-from overheard.sources.tables import read_tables
+from overheard.sources.tables import Table
 
 ENTRIES = Kind(
     "catalogue entries",
@@ -36,21 +35,7 @@ _LATIN = re.compile("[A-Za-z]")
 
 def read_catalogue(source: Source, options: ReadOptions) -> Batch:
     """Read contributors, with or without their works, as ``CATALOGUE``."""
-    check_columns(options)
-    batches = []
-    for table in read_tables(source, ENTRIES, options, _recognise):
-        table.reject(pl.col("contributor").is_null(), "has no contributor")
-        aliases = pl.concat_list(pl.col("aliases", "searchterms").fill_null([]))
-        table.rows = table.rows.with_columns(work="title", aliases=aliases)
-        batches.append(table.batch(CATALOGUE))
-    origins = {batch.origin for batch in batches}
-    return Batch(
-        pl.concat(batch.rows for batch in batches),
-        origins.pop() if len(origins) == 1 else str(source),
-        max(batches, key=lambda batch: batch.rows.height).format,
-        sum((batch.left_out for batch in batches), Counter()),
-        tuple(message for batch in batches for message in batch.bad_rows),
-    )
+    return read_whole(source, ENTRIES, options, CATALOGUE, _check, _recognise)
 
 
 def read_catalogues(sources: Source | Iterable[Source]) -> pl.DataFrame:
@@ -58,6 +43,12 @@ def read_catalogues(sources: Source | Iterable[Source]) -> pl.DataFrame:
     each = [sources] if isinstance(sources, str | os.PathLike | pl.DataFrame) else sources
     read = (read_catalogue(source, ReadOptions()).rows for source in each)
     return pl.concat([CATALOGUE.to_frame(), *read])
+
+
+def _check(table: Table) -> None:
+    table.reject(pl.col("contributor").is_null(), "has no contributor")
+    aliases = pl.concat_list(pl.col("aliases", "searchterms").fill_null([]))
+    table.rows = table.rows.with_columns(work="title", aliases=aliases)
 
 
 def _recognise(file: File) -> tuple[str, Iterator[Numbered]] | None:

@@ -8,7 +8,7 @@ import polars as pl
 
 from overheard.ner.catalogue import Catalogue
 from overheard.ner.onair.evidence import CONTRARY, SILENT, Evidence, names_other_music, weigh
-from overheard.ner.onair.remarks import Remark, read_remarks
+from overheard.ner.onair.remarks import Remark, passages, read_remarks
 from overheard.ner.onair.schedule import Airing, Schedule, Verdict, seconds
 from overheard.ner.onair.tracks import Track, Tracks, famous
 from overheard.ner.spelling import SpellingIndex
@@ -43,17 +43,19 @@ class DefaultMatcher:
     def match(self, posts: pl.DataFrame, plays: pl.DataFrame) -> list[Verdict | None]:
         """The best play for each post, if any is good enough."""
         schedule, tracks = Schedule(plays), self.tracks.of(plays)
-        remarks, words = read_remarks(posts["text"])
+        said = [(post, each) for post, text in enumerate(posts["text"]) for each in passages(text)]
+        remarks, words = read_remarks(pl.Series([text for _, text in said], dtype=pl.String))
         respellings = _respellings(words, tracks)
-        verdicts: list[Verdict | None] = []
-        times = seconds(posts["created_at"])
-        for remark, time, station in zip(remarks, times, posts["station"], strict=True):
-            airings = schedule.overlapping(station, time - self.window * MINUTE, time + LEAD)
-            if not airings or remark.stance.requests:
-                verdicts.append(None)
-                continue
-            remark.guess(_among(respellings, remark, [tracks[each.play] for each in airings]))
-            verdicts.append(self._best(remark, time, airings, tracks))
+        times, stations = seconds(posts["created_at"]), posts["station"].to_list()
+        verdicts: list[Verdict | None] = [None] * posts.height
+        for (post, _), remark in zip(said, remarks, strict=True):
+            time = times[post]
+            airings = schedule.overlapping(stations[post], time - self.window * MINUTE, time + LEAD)
+            if airings and not remark.stance.requests:
+                remark.guess(_among(respellings, remark, [tracks[each.play] for each in airings]))
+                verdict, earlier = self._best(remark, time, airings, tracks), verdicts[post]
+                if verdict and (not earlier or verdict.score > earlier.score):
+                    verdicts[post] = verdict
         return verdicts
 
     def _best(

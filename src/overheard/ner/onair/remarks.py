@@ -23,9 +23,9 @@ from overheard.text.analysis import analyse
 
 #: Phrases are matched on at most this many words, not counting minor ones.
 PHRASE_WORDS = 4
-#: A remark about a broadcast is short. Of a longer post, only this many characters are read.
-MAX_REMARK_LENGTH = 2000
 
+#: A remark about a broadcast is short, so a longer post is read as several of up to this length.
+_PASSAGE = re.compile(r".{0,2000}\Z|.{1,2000}\s|.{2000}", re.DOTALL)
 _TAG = re.compile(r"[#@](\w+)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=[A-Z])")
 _WRITTEN_WORD = re.compile(r"[^\W_]+(?:['’]t\b)?")
@@ -210,9 +210,13 @@ class Remark:
         return any(said.forms or said.opus for _, said in self.descriptions)
 
 
+def passages(text: str) -> list[str]:
+    """A post in pieces that are short enough to be one remark."""
+    return [passage for passage in _PASSAGE.findall(text) if passage]
+
+
 def read_remarks(texts: pl.Series) -> tuple[Iterator[Remark], list[str]]:
-    """Read a column of posts, one remark at a time. Also returns all their distinct words."""
-    texts = texts.str.head(MAX_REMARK_LENGTH)
+    """Read a column of passages, one remark at a time. Also returns all their distinct words."""
     spaced = [
         _TAG.sub(lambda tag: _split_tag(tag[0]), text) if "#" in text or "@" in text else text
         for text in texts

@@ -24,8 +24,8 @@ _SECTIONS = "finale|movement|opening|ending|intro|chorus|verse|riff|solo|cadenza
 
 # The frames that a name stands in, in standard terms. They work with or without capitals.
 _HEARD_BEFORE = re.compile(
-    r"\b(?:along (?:to|with)|in time to|listening to|blasting|belting out|humming|thanks for playing"
-    r"|(?:singing|dancing|screaming|shouting|crying|sobbing|hoovering)(?: to)?"
+    r"\b(?:along (?:to|with)|in time to|listening to|blasting|belting out|humming"
+    r"|thanks for playing|(?:singing|dancing|screaming|shouting|crying|sobbing|hoovering)(?: to)?"
     rf"|(?:{_SECTIONS}|theme) (?:of|in|from)|(?:song|track|tune|piece|one) by)(?: the)?$"
 )
 _NAMED_BEFORE = re.compile(
@@ -147,8 +147,8 @@ def _frame_odds(
         odds += 3 if previous == "the" else 2
     else:
         odds += 1.5 * bool(_NAMED_BEFORE.search(before)) + 2 * bool(_NAMED_AFTER.match(after))
-    if following in {"of", "music"}:
-        odds -= 1.5 if following == "of" else 3  # "a glass of wine", "classical music"
+    odds -= 1.5 * (following == "of")  # "a glass of wine"
+    odds -= 3 * (following == "music" and previous != "the")  # "classical music"
     if name.startswith("the "):
         return odds + (0.75 if previous == "the" else -1 - (previous in _DETERMINERS))
     is_whole_phrase = following in _ENDS_A_PHRASE or (written and not _GOES_ON.match(written.after))
