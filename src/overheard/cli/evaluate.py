@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 import overheard
-from overheard.cli.options import pairs as parse_pairs
 from overheard.cli.options import DEFAULT_COLLECTION, CollectionOption, FormatOption, LimitOption
+from overheard.cli.options import pairs as parse_pairs
 from overheard.cli.output import progress_bars
 from overheard.cli.reporting import ReportOption, TableOption, print_report
 

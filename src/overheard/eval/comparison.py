@@ -51,8 +51,12 @@ def add_comparison(
             labelled(
                 method,
                 artists=[len(scores)],
-                score=own.value, low=own.low, high=own.high,
-                gain=gain.value, gain_low=gain.low, gain_high=gain.high,
+                score=own.value,
+                low=own.low,
+                high=own.high,
+                gain=gain.value,
+                gain_low=gain.low,
+                gain_high=gain.high,
             )
         )
         if method == baseline or not method.terms:

@@ -17,7 +17,6 @@ from overheard.eval.truth import Truth
 from overheard.indexer.term_sets import ALL_TERMS, DICTIONARY, TAGS_COLLECTION
 from overheard.indexer.view import View
 from overheard.progress import report as report_progress
-from overheard.search.diffusion import nearest_among
 from overheard.search.fusion import Fusion, Recipe
 from overheard.search.neighbours import nearest
 from overheard.search.weighting import Weighting, unit_rows, weigh
@@ -70,8 +69,8 @@ def neighbours_within(view: View, method: Method, pool: NDArray[Any], k: int) ->
         places = padded(nearest(unit_rows(weights[pool]), k), np.arange(len(pool)), k)
         return np.where(places >= 0, pool[places], -1)
     among = np.isin(np.arange(len(view.artists)), pool)
-    scores = Fusion(view, Recipe(neural=method.method == "neural")).scores
-    return padded(nearest_among(scores, pool, among, k), pool, k)
+    fusion = Fusion(view, Recipe(neural=method.method == "neural"))
+    return padded(fusion.nearest(pool, k, among), pool, k)
 
 
 def predict_genres(

@@ -15,7 +15,7 @@ from overheard.eval.report import Figure, Report
 from overheard.eval.truth import Truth
 from overheard.indexer.term_sets import ALL_TERMS, DICTIONARY, TAGS_OVERALL, TAGS_TOP_ARTISTS
 from overheard.indexer.view import View
-from overheard.search.ranking import Ranked, rank
+from overheard.search.ranking import Ranked, best_in_rows
 from overheard.search.tag_hierarchy import tag_key
 from overheard.search.tagging import Tagger
 from overheard.search.weighting import Weighting, weigh
@@ -58,10 +58,10 @@ def add_tags(report: Report, view: View, known: pl.DataFrame) -> None:
         labels[Method(name)] = numbers(tagger.best(rows, MOST_LABELS), tagger.tags)
     for method in paper_grid(view):
         matrix = view.matrix(cast(str, method.terms))
-        cells = weigh(matrix.counts, cast(Weighting, method.weighting))[rows].tocoo()
-        labels[method] = numbers(
-            rank(rows[cells.row], cells.col, cells.data, MOST_LABELS), matrix.terms
+        top = best_in_rows(
+            weigh(matrix.counts, cast(Weighting, method.weighting))[rows], MOST_LABELS
         )
+        labels[method] = numbers(top._replace(rows=rows[top.rows]), matrix.terms)
     labels[_CONSTANT] = np.tile(_commonest(true[:, :N]), (len(rows), 1))
 
     scores = {method: overlaps(found, true) for method, found in labels.items()}
@@ -83,9 +83,7 @@ def add_tags(report: Report, view: View, known: pl.DataFrame) -> None:
         (5, TAGS_OVERALL, DICTIONARY),
     ):
         term_set = wanted if wanted in view.state.term_sets else otherwise
-        caption = (
-            f"Figure {number}. The top N labels from {term_set} against the top N tags."
-        )
+        caption = f"Figure {number}. The top N labels from {term_set} against the top N tags."
         draw = partial(figures.overlap_by_n, grid, term_set)
         report.figures.append(Figure(f"figure-{number}-overlap", caption, draw, (10, 4.4)))
 

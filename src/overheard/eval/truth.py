@@ -78,9 +78,8 @@ class Truth:
         loosely = analyse(written).replace_strict(
             forms["terms"], forms["artist"], default=None, return_dtype=pl.String
         )
-        row_of = {artist: row for row, artist in enumerate(self.view.artists)}
         rows = [
-            row_of.get(exact or loose)
+            self.view.rows.get(exact or loose)
             for exact, loose in zip(roster.resolve(written), loosely, strict=True)
         ]
         return names.replace_strict(written, rows, return_dtype=pl.Int64).cast(pl.Int64)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 import polars as pl
+from scipy import sparse
 
 from overheard.indexer.counting import count_terms
 from overheard.indexer.matrix import TermMatrix
@@ -10,7 +11,21 @@ from overheard.indexer.term_sets import ALL_TERMS
 from overheard.text.analysis import URL, analyse
 from overheard.text.phrases import Phrases
 
-_REPOST_MARK = r"^rt @[\w.@-]+:"
+_REPOST_MARK = r"^(?:rt @[\w.@-]+:?\s*)+"
+#: What spam varies from copy to copy: whom it is sent to, or a counter.
+_VARIATION = r"@[\w.@-]+|(?-u:\b)[0-9]+(?-u:\b)"
+
+
+def body(text: pl.Expr) -> pl.Expr:
+    """What exact copies share. They may differ in case, links and a leading "RT @name:"."""
+    unmarked = text.str.to_lowercase().str.replace(_REPOST_MARK, "")
+    return unmarked.str.replace_all(URL, "").str.strip_chars()
+
+
+def gist(body: pl.Expr) -> pl.Expr:
+    """What the bodies of near copies share."""
+    words = body.str.replace_all(_VARIATION, " ").str.replace_all(r"[ \n][ \n]+|\n", " ")
+    return words.str.strip_chars(" .,:;!?#()[]-")
 
 
 def surplus_counts(
@@ -18,31 +33,25 @@ def surplus_counts(
 ) -> dict[str, list[TermMatrix]]:
     """For each term set, negative counts that leave one copy of each of an artist's texts.
 
-    Copies may differ in case, spacing, links and a leading "RT @name:", which is taken out too.
+    An exact copy is taken out whole, and a near copy loses what it shares with the others, so the
+    result does not depend on which came first.
     """
-    text = pl.col("text").str.to_lowercase()
-    body = text.str.replace(_REPOST_MARK, "").str.replace_all(URL, "").str.strip_chars()
     surplus: dict[str, list[TermMatrix]] = {name: [] for name in (ALL_TERMS, *sets)}
-    seen = pl.Series(dtype=pl.UInt64)
+    bodies, gists = _Seen(), _Seen()
     for posts in batches:
-        copies = (
-            posts.select(artist="artists", body=body, mark=text.str.extract(_REPOST_MARK, 0))
-            .explode("artist")
-            .drop_nulls("artist")
-            .with_columns(key=pl.struct("artist", "body").hash())
-        )
-        is_copy = ~copies["key"].is_first_distinct() | copies["key"].is_in(seen.implode())
-        seen.append(copies["key"].filter(~is_copy))
-        extra = pl.concat(
-            [
-                copies.filter(is_copy).select("artist", text="body"),
-                copies.select("artist", text="mark").drop_nulls(),
-            ]
-        )
+        posts = posts.select("text", artist="artists").explode("artist").drop_nulls("artist")
+        reposts = posts.filter(pl.col("text").str.contains("(?i)^rt @"))
+        marks = reposts.with_columns(pl.col("text").str.extract(f"(?i){_REPOST_MARK}", 0))
+        new, exact = bodies.split(posts.with_columns(body(pl.col("text"))))
+        _, near = gists.split(new.with_columns(gist(pl.col("text"))))
+        extra = pl.concat([marks.drop_nulls(), exact, near]).group_by("artist", "text").len()
         if not extra.is_empty():
+            times = extra["len"].cast(pl.Int32).to_numpy()[:, None]
             extra = extra.with_columns(terms=analyse(extra["text"]))
             for name, matrix in count_terms(extra, sets).items():
-                negative = TermMatrix(-matrix.counts, matrix.artists, matrix.terms)
+                negative = TermMatrix(
+                    (matrix.counts * -times).tocsr(), matrix.artists, matrix.terms
+                )
                 surplus[name].append(TermMatrix.add_up([negative]))
     return surplus
 
@@ -51,5 +60,28 @@ def without(matrix: TermMatrix, surplus: list[TermMatrix]) -> TermMatrix:
     """``matrix`` less its surplus."""
     if not surplus:
         return matrix
-    total = TermMatrix.add_up([matrix, *surplus], matrix.artists)
-    return TermMatrix(total.counts.maximum(0), total.artists, total.terms).without_unused_terms()
+    # The surplus is small, so it alone is fitted to the other's rows and columns.
+    taken = TermMatrix.add_up(surplus, matrix.artists)
+    is_held = taken.terms.is_in(matrix.terms.implode())
+    cells = taken.counts[:, is_held.arg_true().to_numpy()]
+    columns = matrix.terms.search_sorted(taken.terms.filter(is_held)).to_numpy()
+    layout = (cells.data, columns.astype(cells.indices.dtype)[cells.indices], cells.indptr)
+    counts = matrix.counts + sparse.csr_array(layout, shape=matrix.counts.shape)
+    counts.data.clip(0, out=counts.data)
+    counts.eliminate_zeros()
+    return TermMatrix(counts, matrix.artists, matrix.terms).without_unused_terms()
+
+
+class _Seen:
+    """The hashes of the rows met so far."""
+
+    def __init__(self) -> None:
+        self._hashes = pl.Series(dtype=pl.UInt64)
+
+    def split(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The rows that are new, and the repeats."""
+        hashes = rows.hash_rows()
+        met = self._hashes.filter(self._hashes.is_in(hashes.implode()))
+        is_new = hashes.is_first_distinct() & ~hashes.is_in(met.implode())
+        self._hashes.append(hashes.filter(is_new))
+        return rows.filter(is_new), rows.filter(~is_new)

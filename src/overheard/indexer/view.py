@@ -13,6 +13,7 @@ from overheard.indexer.engines.interface import Backend, PostFilter, Reader
 from overheard.indexer.matrix import TermMatrix
 from overheard.indexer.repeats import surplus_counts, without
 from overheard.indexer.tables import Vocabulary, with_formal_names
+from overheard.indexer.term_sets import ALL_TERMS, ARTIST_NAMES, DICTIONARY
 
 T = TypeVar("T")
 
@@ -119,10 +120,14 @@ class View:
     def distinct_matrix(self, term_set: str) -> TermMatrix:
         """The same with each of an artist's texts counted once, however often it was posted."""
         name = self.term_set(term_set)
+        # One reading of the posts serves the three sets that the default methods use.
+        usual = (ARTIST_NAMES, DICTIONARY)
+        listed = usual if name in (ALL_TERMS, *usual) else (name,)
         surplus = self.memo(
-            "surplus",
+            ("surplus", listed),
             lambda: surplus_counts(
-                self.posts(columns=["text", "artists"]), self.vocabulary.phrase_sets
+                self.posts(columns=["text", "artists"]),
+                {each: self.vocabulary.phrase_sets[each] for each in listed},
             ),
         )
         return self.memo(("distinct", name), lambda: without(self.matrix(name), surplus[name]))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from overheard.hub import fetch_encoder
+from overheard.indexer.repeats import body, gist
 from overheard.indexer.view import View
 from overheard.progress import report
 from overheard.search.weighting import inverse
@@ -37,7 +38,10 @@ def artist_embeddings(view: View) -> NDArray[np.float64]:
         part = slice(start, start + 50_000)
         sums += members[:, part] @ known["vector"][part].to_numpy().astype(np.float64)
     means = _unit(sums)
-    return _unit(means - means.mean(axis=0))
+    centred = _unit(means - means.mean(axis=0))
+    # The few directions in which artists differ most, such as titles against prose, are damped.
+    spread, directions = np.linalg.eigh(centred.T @ centred)
+    return _unit(centred @ (directions * inverse(spread + spread.mean()) ** 0.25))
 
 
 def _unit(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -46,16 +50,22 @@ def _unit(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def _sample(view: View) -> pl.DataFrame:
     """Each artist's distinct texts with the lowest hashes: the same ones in any order of posts."""
-    sample = pl.DataFrame(schema={"artist": pl.String, "text": pl.String, "key": pl.Binary})
+    schema = {"artist": pl.String, "text": pl.String, "key": pl.Binary, "gist": pl.UInt64}
+    sample = pl.DataFrame(schema=schema)
     for batch in view.posts(columns=["artists", "text"]):
         posts = batch.filter(pl.col("artists").list.len() > 0)
         texts = posts["text"].str.replace_all(rf"^RT @[\w.@-]+:|{URL}", "").str.strip_chars()
         keys = [hashlib.blake2b(text.encode(), digest_size=12).digest() for text in texts]
-        new = posts.select(artist="artists", text=texts, key=pl.Series(keys, dtype=pl.Binary))
+        new = posts.select(
+            artist="artists",
+            text=texts,
+            key=pl.Series(keys, dtype=pl.Binary),
+            gist=gist(body(pl.col("text"))).hash(),
+        )
         sample = (
             pl.concat([sample, new.explode("artist")])
-            .unique(["artist", "key"])
             .sort("key")
+            .unique(["artist", "gist"], keep="first", maintain_order=True)
             .group_by("artist")
             .head(_POSTS_PER_ARTIST)
         )

@@ -2,20 +2,26 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from scipy import sparse
 
+from overheard.indexer.matrix import TermMatrix
 from overheard.indexer.term_sets import ALL_TERMS, ARTIST_NAMES, DICTIONARY
 from overheard.indexer.view import View
 from overheard.search.descriptions import descriptions
-from overheard.search.diffusion import Diffusion, Products, neighbour_graph
-from overheard.search.weighting import Weighting, unit_rows, weigh
+from overheard.search.diffusion import Diffusion, neighbour_count, neighbour_graph
+from overheard.search.neighbours import best_products, roughly_nearest
+from overheard.search.ranking import Ranked
+from overheard.search.weighting import Weighting, scale_rows, unit_rows, weigh
 
 #: What each cosine counts for. Names and musical terms are few, so their cosines run far higher.
 _WEIGHTS = {ALL_TERMS: 1.0, ARTIST_NAMES: 0.25, DICTIONARY: 0.15}
-_EMBEDDING_WEIGHT = 0.15
+_EMBEDDING_WEIGHT = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +52,7 @@ class Fusion:
     def terms(self) -> pl.DataFrame:
         """The ``term_set`` and ``term`` of each column of ``vectors``."""
         return pl.concat(
-            descriptions(self.view, name).terms.to_frame("term").with_columns(term_set=pl.lit(name))
+            self._counts(name).terms.to_frame("term").with_columns(term_set=pl.lit(name))
             for name in self._shares[0]
         )
 
@@ -54,26 +60,30 @@ class Fusion:
     def vectors(self) -> sparse.csr_array:
         """A row for each artist. The product of two is the weighted sum of their cosines."""
 
-        def compute() -> sparse.csr_array:
-            parts = [
-                unit_rows(weigh(descriptions(self.view, name).counts, self.recipe.weighting))
-                * np.sqrt(share)
-                for name, share in self._shares[0].items()
-            ]
-            return sparse.hstack(parts, format="csr")
+        def part(name: str, share: float) -> sparse.csr_array:
+            vectors = unit_rows(weigh(self._counts(name).counts, self.recipe.weighting))
+            vectors.data *= np.sqrt(share)
+            return vectors
 
-        return self.view.memo(("fused vectors", self.recipe), compute)
+        return self.view.memo(
+            ("fused vectors", self.recipe),
+            lambda: sparse.hstack(list(starmap(part, self._shares[0].items())), format="csr"),
+        )
 
-    @property
-    def _cosines(self) -> Products:
-        def compute() -> Products:
-            if not self.recipe.neural:
-                return Products(self.vectors)
-            from overheard.search.embeddings import artist_embeddings
+    def _counts(self, name: str) -> TermMatrix:
+        matrix = descriptions(self.view, name)
+        if name != ALL_TERMS:
+            return matrix
 
-            return Products(self.vectors, artist_embeddings(self.view) * np.sqrt(self._shares[1]))
+        # Words that nobody else has, and numbers, are mostly typos, handles and counters. Left in,
+        # they would make an artist with many of them far from everyone.
+        def shared_words() -> TermMatrix:
+            kept = np.flatnonzero(
+                (matrix.df > 1) & ~matrix.terms.str.contains("^[0-9]+$").to_numpy()
+            )
+            return TermMatrix(matrix.counts[:, kept], matrix.artists, matrix.terms[kept])
 
-        return self.view.memo(("fused cosines", self.recipe), compute)
+        return self.view.memo("shared words", shared_words)
 
     @property
     def graph(self) -> sparse.csr_array:
@@ -81,15 +91,36 @@ class Fusion:
         count = len(self.view.artists)
 
         def compute() -> pl.DataFrame:
-            links = neighbour_graph(self._cosines, count).tocoo()
+            beside = None
+            if self.recipe.neural:
+                from overheard.search.embeddings import artist_embeddings
+
+                beside = artist_embeddings(self.view) * np.sqrt(self._shares[1])
+            near = roughly_nearest(self.vectors, neighbour_count(count), beside)
+            links = neighbour_graph(near, count).tocoo()
             return pl.DataFrame({"row": links.row, "column": links.col, "weight": links.data})
 
         row, column, weight = self.view.cached(f"graph {self.recipe}", compute).get_columns()
         return sparse.csr_array((weight, (row, column)), shape=(count, count))
 
     @property
-    def scores(self) -> Diffusion:
-        """The similarity of any artists to all the others."""
-        return self.view.memo(
-            ("diffusion", self.recipe), lambda: Diffusion(self._cosines, self.graph)
-        )
+    def diffusion(self) -> Diffusion:
+        return self.view.memo(("diffusion", self.recipe), lambda: Diffusion(self.graph))
+
+    def nearest(self, rows: NDArray[Any], k: int, among: NDArray[np.bool_] | None = None) -> Ranked:
+        """The ``k`` most similar to each of the sorted ``rows``, of those that ``among`` marks.
+
+        Where the graph reaches too few, the rest follow in the order of their cosines.
+        """
+        count = len(self.view.artists)
+        found = self.diffusion.nearest(rows, k, among)
+        short = rows[np.bincount(found.rows, minlength=count)[rows] < min(k, count - 1)]
+        if not len(short):
+            return found
+        others = self.vectors if among is None else scale_rows(self.vectors, among)
+        rest = best_products(self.vectors, others.T.tocsr(), short, k, others_only=True)
+        rest = rest.where(~np.isin(*(r.rows * count + r.columns for r in (rest, found))))
+        lowest = np.ones(count)
+        np.minimum.at(lowest, found.rows, found.scores)
+        both = Ranked.joined([found, rest._replace(scores=rest.scores * lowest[rest.rows] / 2)])
+        return both.where(np.argsort(both.rows, kind="stable")).top(k)

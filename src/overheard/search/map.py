@@ -8,7 +8,7 @@ from scipy import sparse
 from overheard.indexer.view import View
 from overheard.progress import report
 from overheard.search.fusion import Fusion
-from overheard.search.ranking import rank
+from overheard.search.ranking import best_in_rows
 from overheard.search.tags import tags
 from overheard.search.weighting import shares
 
@@ -43,8 +43,7 @@ def layout(graph: sparse.csr_array) -> NDArray[np.float64]:
     """
     count = graph.shape[0]
     random = np.random.default_rng(0)
-    every = graph.tocoo()
-    near = rank(every.row, every.col, every.data, _LINKS).matrix(count, count)
+    near = best_in_rows(graph, _LINKS).matrix(count, count)
     links = shares((near + near.T).tocsr())
     # A point is a complex number, which halves the arithmetic.
     points = (_spectral(links, random) @ np.array([1, 1j]) * count**0.25).astype(np.complex64)

@@ -12,7 +12,16 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from overheard.search.pairs import dot_products
-from overheard.search.ranking import Ranked, best_in_block, in_threads, kth_best, places, rank
+from overheard.search.ranking import (
+    Ranked,
+    best_in_block,
+    best_in_rows,
+    in_blocks,
+    in_threads,
+    kth_best,
+    places,
+    rank,
+)
 
 #: A term costs df² steps in a sparse product and n² in a dense one, whose steps are some 150
 #: times quicker. So terms in more than this share of the rows go into a dense matrix.
@@ -23,23 +32,14 @@ _SPARSE_TERMS_AT_ONCE = 60_000
 _DOUBT, _SPARE = 1e-5, 6
 
 
-def nearest(vectors: sparse.csr_array, k: int, beside: NDArray[Any] | None = None) -> Ranked:
-    """Each row's ``k`` nearest other rows. Rows whose product is not positive never are.
-
-    The rows may go on in the dense columns ``beside``.
-    """
-    count = vectors.shape[0]
-    k = min(k, count - 1)
-    if k < 1:
-        return Ranked.joined([])
-    beside = np.empty((count, 0)) if beside is None else beside
-    rows, columns = _screen(vectors, beside, k)
-    scores = dot_products(vectors, rows, columns)
-    if beside.size:
-        for start in range(0, len(rows), 4096):
-            part = slice(start, start + 4096)
-            scores[part] += np.vecdot(beside[rows[part]], beside[columns[part]])
-    return rank(rows, columns, scores, k)
+def nearest(vectors: sparse.csr_array, k: int) -> Ranked:
+    """Each row's ``k`` nearest other rows. Rows that share nothing never are."""
+    rough = roughly_nearest(vectors, k + _SPARE)
+    floors = np.zeros(vectors.shape[0])
+    last = rough.where(rough.ranks == k)
+    floors[last.rows] = last.scores * (1 - _DOUBT)
+    rows, columns, _ = rough.where(rough.scores > floors[rough.rows])
+    return rank(rows, columns, dot_products(vectors, rows, columns), k)
 
 
 def nearest_to(vectors: sparse.csr_array, row: int, k: int) -> Ranked:
@@ -49,12 +49,36 @@ def nearest_to(vectors: sparse.csr_array, row: int, k: int) -> Ranked:
     return best_in_block(scores[None], np.array([row]), k)
 
 
-def _screen(
-    vectors: sparse.csr_array, beside: NDArray[Any], k: int
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The rows and columns of the pairs that may be among each row's ``k`` nearest."""
+def best_products(
+    left: sparse.csr_array,
+    right: sparse.csr_array,
+    rows: NDArray[Any],
+    k: int,
+    others_only: bool = False,
+) -> Ranked:
+    """The ``k`` best in some sorted ``rows`` of ``left @ right``, perhaps bar the diagonal."""
+
+    def search(block: NDArray[Any]) -> Ranked:
+        products = left[block] @ right
+        if others_only:
+            products.data[products.indices == np.repeat(block, np.diff(products.indptr))] = 0
+        top = best_in_rows(products, k)
+        return top._replace(rows=block[top.rows])
+
+    blocks = in_blocks(rows, right.shape[1])
+    return Ranked.joined(list(in_threads(search, blocks, "Following links")))
+
+
+def roughly_nearest(
+    vectors: sparse.csr_array, k: int, beside: NDArray[Any] | None = None
+) -> Ranked:
+    """``nearest`` to seven digits. The rows may go on in the dense columns ``beside``."""
+    count = vectors.shape[0]
+    if count < 2:
+        return Ranked.joined([])
+    extra = np.empty((count, 0)) if beside is None else beside
     df = np.bincount(vectors.indices, minlength=vectors.shape[1])
-    is_dense = df > max(_DENSE_SHARE * vectors.shape[0], 1)
+    is_dense = df > max(_DENSE_SHARE * count, 1)
     # A term of one row adds only to that row's product with itself.
     common, rare = np.flatnonzero(is_dense), np.flatnonzero(~is_dense & (df > 1))
 
@@ -64,13 +88,13 @@ def _screen(
         band = sparse.csr_array(
             (band.data.astype(np.float32), band.indices, band.indptr), band.shape
         )
-        dense = np.hstack([band[:, common].toarray(), beside[rows]], dtype=np.float32)
+        dense = np.hstack([band[:, common].toarray(), extra[rows]], dtype=np.float32)
         band = band[:, rare]
         step = _TILE // (band.nnz // _SPARSE_TERMS_AT_ONCE + 1) + 1
         return dense, [band[row : row + step] for row in range(0, len(dense), step)]
 
-    bands = list(in_threads(split, range(0, vectors.shape[0], _TILE), "Comparing artists"))
-    leaders = _Leaders(vectors.shape[0], k + _SPARE)
+    bands = list(in_threads(split, range(0, count, _TILE), "Comparing artists"))
+    leaders = _Leaders(count, min(k, count - 1))
 
     def compare_with_later(first: int) -> None:
         dense, parts = bands[first]
@@ -86,9 +110,7 @@ def _screen(
             leaders.offer(tile, second * _TILE, first * _TILE)
 
     list(in_threads(compare_with_later, range(len(bands)), "Comparing artists"))
-    scores = leaders.scores
-    rows, kept = np.nonzero(scores > np.maximum(scores[:, [-k]] * (1 - _DOUBT), 0))
-    return rows, leaders.columns[rows, kept]
+    return leaders.ranked()
 
 
 def _product(rows: sparse.csr_array, by_term: sparse.csr_array) -> NDArray[Any]:
@@ -109,13 +131,11 @@ class _Leaders:
         self._cells = np.zeros((count, k), self._CELL)
         self._lock = threading.Lock()
 
-    @property
-    def scores(self) -> NDArray[np.float32]:
-        return self._cells["score"]
-
-    @property
-    def columns(self) -> NDArray[np.int32]:
-        return ~self._cells["minus_column"]
+    def ranked(self) -> Ranked:
+        cells = self._cells[:, ::-1]
+        is_filled = cells["score"] > 0
+        kept = cells[is_filled]
+        return Ranked(is_filled.nonzero()[0], ~kept["minus_column"], kept["score"].astype(float))
 
     def offer(self, tile: NDArray[Any], first_row: int, first_column: int) -> None:
         cells = self._cells[first_row : first_row + len(tile)]

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from overheard.progress import report
 
-_BLOCK_CELLS = 2_000_000
+_BLOCK_CELLS = 1_000_000
 _THREADS = min(os.cpu_count() or 1, 8)
 
 Part = TypeVar("Part")
@@ -93,13 +93,14 @@ def best(
     task: str,
 ) -> Ranked:
     """The ``k`` best positive of the ``width`` dense ``scores`` of each of the sorted ``rows``."""
-    blocks = in_blocks(rows, max(_BLOCK_CELLS // width, 64)) if width else []
+    blocks = in_blocks(rows, width) if width else []
     found = in_threads(lambda block: best_in_block(scores(block), block, k), blocks, task)
     return Ranked.joined(list(found))
 
 
-def in_blocks(rows: NDArray[Any], size: int) -> list[NDArray[Any]]:
-    """``rows`` cut into runs of ``size``."""
+def in_blocks(rows: NDArray[Any], width: int) -> list[NDArray[Any]]:
+    """``rows`` cut into runs whose ``width`` scores each take little memory."""
+    size = max(_BLOCK_CELLS // width, 64)
     return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 

@@ -15,7 +15,7 @@ from overheard.search.fusion import Fusion, Recipe
 from overheard.search.neighbours import nearest, nearest_to
 from overheard.search.pairs import shared_terms
 from overheard.search.profile import row_of
-from overheard.search.ranking import Ranked, best
+from overheard.search.ranking import Ranked
 from overheard.search.weighting import Weighting, unit_rows, weigh
 from overheard.text.analysis import analyse
 from overheard.text.everyday import FUNCTION_WORDS
@@ -62,7 +62,7 @@ def _paper(
 
 
 def _fused(fusion: Fusion, reasons: int, rows: NDArray[np.int64], n: int) -> pl.DataFrame:
-    pairs = best(fusion.scores, rows, len(fusion.view.artists), n, "Comparing artists")
+    pairs = fusion.nearest(rows, n)
     return _frame(fusion.view, pairs, _reasons(fusion, pairs, reasons))
 
 

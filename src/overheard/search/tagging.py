@@ -10,7 +10,7 @@ from scipy import sparse
 from overheard.indexer.term_sets import ALL_TERMS, DICTIONARY, dictionary
 from overheard.indexer.view import View
 from overheard.search.descriptions import descriptions
-from overheard.search.diffusion import nearest_among, neighbourhoods
+from overheard.search.diffusion import neighbourhoods
 from overheard.search.fusion import Fusion, Recipe
 from overheard.search.ranking import Ranked, best
 from overheard.search.tag_hierarchy import UNLISTED, hierarchy, tag_key
@@ -19,6 +19,8 @@ from overheard.text.everyday import FUNCTION_WORDS
 
 #: Added to the sum of an artist's evidence, so that one stray word is not all there is to say.
 _SPARE_EVIDENCE = 2.0
+#: What an artist's own posts count for beside all its neighbours'.
+_OWN_SHARE = 0.5
 #: How many of the nearest artists with known tags vote, and with how many of their tags.
 _VOTERS, _TAGS_PER_VOTER = 20, 30
 #: The posts count as much as one voter at this similarity, so they prevail where none is near.
@@ -64,7 +66,7 @@ class Tagger:
         evidence = counts.astype(np.float64) if weighting == "tf" else counts.log1p()
         is_telling = np.diff(self._meanings.indptr) > 0
         self._evidence = shares(sparse.csr_array(evidence * is_telling), _SPARE_EVIDENCE)
-        self._mixtures = neighbourhoods(self._fusion.graph)
+        self._mixtures = neighbourhoods(self._fusion.graph, _OWN_SHARE)
 
     def best(self, rows: NDArray[np.int64], n: int) -> Ranked:
         """The ``n`` likeliest of ``tags`` for each artist in ``rows``, scored from 0 to 1."""
@@ -89,7 +91,7 @@ class Tagger:
         richness = self._ballots.sum(axis=1)
         if not richness.any():
             return sparse.csr_array((count, count))
-        voters = nearest_among(self._fusion.scores, rows, richness > 0, _VOTERS)
+        voters = self._fusion.diffusion.nearest(rows, _VOTERS, richness > 0)
         weights = voters.scores * richness[voters.columns] / richness[richness > 0].mean()
         return voters._replace(scores=weights).matrix(count, count)
 
@@ -137,11 +139,10 @@ def _ballots(view: View, known: pl.DataFrame) -> pl.DataFrame:
 
 def _own_names(view: View) -> pl.DataFrame:
     """The ``key`` of each name and alias of each artist (``row``)."""
-    row_of = {artist: row for row, artist in enumerate(view.artists)}
     names = [
-        (row_of[artist], name, 1.0)
+        (view.rows[artist], name, 1.0)
         for name, artist in view.vocabulary.roster.artist_of.items()
-        if artist in row_of
+        if artist in view.rows
     ]
     rows = pl.DataFrame(names, ["row", "key", "weight"], orient="row")
     return rows.with_columns(tag_key(rows["key"]))
