@@ -1,14 +1,15 @@
 """Reading twarc's JSON Lines against twarc-csv, and peak memory as a dump grows to 2 GB.
 
-pip install twarc twarc-csv
-python -m benchmarks.reading [--twarc PAGES.jsonl] [--pages 500] [--gigabytes 2]
+twarc needs older libraries, so it gets an environment of its own:
+
+    python -m venv twarc-env
+    twarc-env/bin/pip install twarc twarc-csv 'pandas<3' 'setuptools<81'
+    python -m benchmarks.reading twarc-env/bin/twarc2 [--pages 500] [--gigabytes 2]
 """
 
 import argparse
 import random
-import shutil
 import subprocess
-import sys
 import tempfile
 from itertools import cycle
 from pathlib import Path
@@ -98,22 +99,21 @@ def write_dump(path: Path, gigabytes: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--twarc", type=Path, help="a file of twarc's, in place of made-up pages")
+    parser.add_argument("twarc2", type=Path, help="twarc's command")
+    parser.add_argument("--file", type=Path, help="a file of twarc's, in place of made-up pages")
     parser.add_argument("--pages", type=int, default=500)
     parser.add_argument("--gigabytes", type=float, default=2)
     arguments = parser.parse_args()
-    twarc = shutil.which("twarc2", path=Path(sys.executable).parent) or shutil.which("twarc2")
-    if twarc is None:
-        parser.error("the rival is missing: pip install twarc twarc-csv")
 
     with tempfile.TemporaryDirectory() as name:
-        folder, pages = Path(name), arguments.twarc
+        folder, pages = Path(name), arguments.file
         if pages is None:
             pages, chance = folder / "pages.jsonl", random.Random(0)
             lines = (orjson.dumps(twarc_page(n, chance)) for n in range(arguments.pages))
             pages.write_bytes(b"\n".join(lines) + b"\n")
         # twarc wants a key even to convert a file, and calls nobody with it.
-        convert = [twarc, "--bearer-token", "none", "csv", "--hide-progress", pages, "out.csv"]
+        convert = [arguments.twarc2.resolve(), "--bearer-token", "none", "csv", "--hide-progress"]
+        convert += [pages.resolve(), "out.csv"]
         theirs = seconds(lambda: subprocess.run(convert, cwd=folder, check=True))
         compare("Reading twarc pages", python("-c", READ, pages).seconds, theirs, "twarc-csv")
 

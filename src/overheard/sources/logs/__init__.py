@@ -17,7 +17,9 @@ def recognise(file: File) -> tuple[str, Iterator[Numbered]] | None:
         return posts
     record = _first_record(file)
     dialect = bbc.dialect(file) if bbc.owns(record) else _api_of(record)
-    return dialect and (dialect.name, translate(json_records.records(file), [dialect], file.tally))
+    if dialect is None:
+        return None
+    return dialect.name, translate(json_records.records(file), [dialect], file.tally)
 
 
 def is_log(file: File) -> bool:
