@@ -136,7 +136,8 @@ class Keeper:
         self._require()
         with updating(self._backend) as update:
             chosen = chosen_posts(update.writer, ids, author, read_time(before, tz), source)
-            if count := forget_posts(update, chosen):
+            count = forget_posts(update, chosen)
+            if update.state.has_traces:
                 update.erase()
         return count
 

@@ -8,6 +8,13 @@ from overheard.errors import OverheardError
 
 def main() -> None:
     """Run a command. A mistake that the user can mend is one line, not a traceback."""
+    try:
+        _run()
+    except KeyboardInterrupt:  # during the imports, before Typer is there to catch it
+        sys.exit(130)
+
+
+def _run() -> None:
     from typer import Abort, TyperException
 
     from overheard.cli.app import app

@@ -1,8 +1,10 @@
 """A folder of derived results that can be deleted at any time."""
 
 import hashlib
+import io
 import shutil
 import uuid
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -35,7 +37,9 @@ class Cache:
     def load(self, name: str, stamp: str = "") -> pl.DataFrame | None:
         """The frame saved under ``name`` with this ``stamp``, if there is one."""
         try:
-            return pl.read_parquet(self._path(name, stamp), glob=False)
+            with self._path(name, stamp).open("rb") as file:
+                checksum, content = file.read(4), file.read()
+            return pl.read_parquet(content) if checksum == _checksum(content) else None
         except (OSError, pl.exceptions.PolarsError):
             return None
 
@@ -45,7 +49,10 @@ class Cache:
         draft = path.with_suffix(f".{uuid.uuid4().hex}")
         with suppress(OSError, pl.exceptions.PolarsError):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            rows.write_parquet(draft, compression="lz4", statistics=False)
+            content = io.BytesIO()
+            rows.write_parquet(content, compression="lz4", statistics=False)
+            with draft.open("wb") as file:
+                file.writelines([_checksum(content.getbuffer()), content.getbuffer()])
             draft.replace(path)
         with suppress(OSError):
             for outdated in set(self._folder.glob(f"{_digest(name)}-*")) - {path}:
@@ -53,7 +60,12 @@ class Cache:
         clear_caches(self._folder.parent, keep=self._current_erasure())
 
     def _path(self, name: str, stamp: str) -> Path:
-        return self._folder / f"{_digest(name)}-{_digest(f'{__version__} {stamp}')}.parquet"
+        return self._folder / f"{_digest(name)}-{_digest(f'{__version__} {stamp}')}.frame"
+
+
+def _checksum(content: bytes | memoryview) -> bytes:
+    """Parquet has none of its own here, so damage would pass for data."""
+    return zlib.crc32(content).to_bytes(4)
 
 
 def _digest(text: str) -> str:

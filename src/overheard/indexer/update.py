@@ -81,7 +81,7 @@ class Update:
             self._changed = True
             self._withdraw(posts)
             self.writer.delete_posts(posts.select(IDENTITY))
-            self.state = replace(self.state, posts=self.state.posts - posts.height)
+            self.state = replace(self.state, posts=self.state.posts - posts.height, has_traces=True)
 
     def put_plays(self, plays: pl.DataFrame, superseded: pl.DataFrame, added: int) -> None:
         """Store plays, of which ``added`` are new, and drop the ``superseded``."""
@@ -97,7 +97,7 @@ class Update:
 
     def erase(self) -> None:
         """Leave no trace of deleted posts in any index or cache."""
-        self.state = replace(self.state, erasure=uuid.uuid4().hex)
+        self.state = replace(self.state, erasure=uuid.uuid4().hex, has_traces=False)
         if self.writer.erases_by_rebuilding:
             self.rebuild()
 

@@ -15,7 +15,7 @@ import polars as pl
 
 from overheard.errors import InputError, NotFoundError, UnavailableError
 from overheard.indexer.cache import clear_caches
-from overheard.indexer.engines.generations import LINK, Generation, delete_generations
+from overheard.indexer.engines.generations import Generation, delete_generations
 from overheard.indexer.engines.interface import (
     DamagedIndexError,
     Documents,
@@ -33,6 +33,9 @@ from overheard.records import IDENTITY
 
 RECORDS = "records.sqlite"
 WRITER_WAIT_SECONDS = 120
+
+#: How long a process that stays open trusts the index files before it checks them again.
+TRUST_SECONDS = 5.0
 
 #: Posts go to SQLite and the index by turns, so that the index's own thread is never idle.
 _TURN = 5_000
@@ -70,6 +73,7 @@ class EmbeddedBackend:
         self._engine = engine
         self._idle: list[tuple[int, sqlite3.Connection]] = []
         self._opened: _Opened | None = None
+        self._checked = 0.0
         self._opening = threading.Lock()
 
     def exists(self) -> bool:
@@ -110,8 +114,6 @@ class EmbeddedBackend:
                 Path(f"{self._records}{suffix}").unlink(missing_ok=True)
             delete_generations(self._home)
             clear_caches(self._home)
-            if (self._home / LINK).is_symlink():
-                (self._home / LINK).unlink()
         with suppress(OSError):  # the folder stays if it holds anything else
             self._home.rmdir()
 
@@ -156,6 +158,10 @@ class EmbeddedBackend:
 
     def _open_indexes(self, stored: str, store: SqliteStore) -> _Opened | None:
         with self._opening:
+            if time.monotonic() - self._checked >= TRUST_SECONDS:
+                if self._opened and not _generation(self._home, store).is_intact():
+                    self._opened = None
+                self._checked = time.monotonic()
             if self._opened is None or self._opened.stored != stored:
                 state, generation = (
                     State.from_json(json.loads(stored)),
@@ -246,6 +252,7 @@ class EmbeddedWriter(SqliteStore):
         self.state = replace(state, engine=engine or state.engine)
         self._classes = index_classes(self.state.engine)
         self._committed = _generation(home, self)
+        self._committed.delete_others()
         self.needs_rebuild = state != self.state or not self._committed.is_intact()
         self._draft: tuple[Generation, IndexWriter] | None = None
         self._next_key = self.last_key() + 1
@@ -317,8 +324,15 @@ class EmbeddedWriter(SqliteStore):
     def _scrub(self, erasure: str) -> None:
         """Rewrite the file and empty the log, where deleted rows linger. A later write retries."""
         self._database.execute(f"PRAGMA busy_timeout = {WRITER_WAIT_SECONDS * 1000}")
-        self._database.execute("VACUUM")
-        if self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        try:
+            self._database.execute("VACUUM")
+            is_held = self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        except sqlite3.OperationalError as error:
+            raise UnavailableError(
+                f"The forgotten posts are gone from every answer, but not from {RECORDS} "
+                f"({error}). Make room for a copy of that file, and run the command again."
+            ) from error
+        if is_held:
             raise UnavailableError(
                 "The posts are gone from every answer, but a reader keeps their text in SQLite's "
                 "log. When it has finished, run: overheard rebuild"

@@ -45,6 +45,7 @@ class State:
     format: int = FORMAT
     revision: str = ""  # changes whenever any answer could; empty before the first write
     erasure: str = ""  # changes when posts are forgotten, and with it goes every cache
+    has_traces: bool = False  # of posts that were deleted after the last erasure
     analysis: str = ""  # how the indexed terms were made
     posts: int = 0
     plays: int = 0
