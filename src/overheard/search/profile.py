@@ -8,7 +8,7 @@ from scipy import sparse
 
 from overheard.errors import NotFoundError
 from overheard.indexer.view import View
-from overheard.search.neighbours import Ranked, rank
+from overheard.search.ranking import Ranked, best_in_rows, rank
 from overheard.search.weighting import Weighting, weigh
 
 
@@ -40,8 +40,10 @@ def heaviest_terms(
     """The ``n`` heaviest terms of one row, or of every row. Ties go in alphabetical order."""
     counts = view.matrix(term_set).counts
     weights = view.memo(("weights", term_set, weighting), lambda: weigh(counts, weighting))
-    cells = (weights if row is None else weights[[row]]).tocoo()
-    return rank(cells.row + (row or 0), cells.col, cells.data, n)
+    if row is None:
+        return best_in_rows(weights, n)
+    cells = weights[[row]].tocoo()
+    return rank(cells.row + row, cells.col, cells.data, n)
 
 
 def profile(view: View, artist: str, term_set: str, weighting: Weighting, n: int) -> pl.DataFrame:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from overheard.errors import InputError
 from overheard.indexer.engines.interface import Query
-from overheard.text.analysis import analyse_one
+from overheard.text.analysis import analyse_few
 from overheard.text.phrases import Phrases
 
 MAX_QUERY_LENGTH = 1_000
@@ -41,10 +41,11 @@ class _Part:
 
 def _parts(text: str) -> Iterator[_Part]:
     found, follows_or = _PART.findall(text), False
+    phrases = analyse_few([quoted or word for _, quoted, word in found])
     for position, (minus, quoted, word) in enumerate(found):
         if (minus, word) == ("", "OR") and 0 < position < len(found) - 1:
             follows_or = True
-        elif phrase := analyse_one(quoted or word):
+        elif phrase := phrases[position]:
             yield _Part(phrase, bool(quoted), bool(minus), follows_or)
             follows_or = False
 

@@ -5,6 +5,7 @@ There is no stemming and there are no stop words.
 """
 
 import re
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
@@ -115,12 +116,16 @@ def _analyse(text: pl.Series) -> pl.Series:
     return _rewrite(terms, too_long, (f"{too_long} ?", "")).str.strip_chars(" ")
 
 
+def analyse_few(texts: Sequence[str]) -> list[str]:
+    """The terms of a few texts. Plain words, as most in a query are, need no column."""
+    if all(map(_PLAIN_WORDS.fullmatch, texts)):
+        return [text.lower().replace("-", " ") for text in texts]
+    return analyse(pl.Series(texts, dtype=pl.String)).to_list()
+
+
 def analyse_one(text: str) -> str:
-    """The terms of one text. Plain words, as most in a query are, need no column."""
-    if _PLAIN_WORDS.fullmatch(text):
-        return text.lower().replace("-", " ")
-    terms: str = analyse(pl.Series([text])).item()
-    return terms
+    """The terms of one text."""
+    return analyse_few([text])[0]
 
 
 def _beyond_ascii(text: pl.Series) -> pl.Series:
