@@ -101,7 +101,7 @@ class Recipe:
         rows = list(map(orjson.loads, (self.work / "label").read_bytes().splitlines()))
         hard, easy = ([_post(row) for row in rows if row["hard"] is each] for each in (True, False))
         model = self._blank_fast([*hard, *easy])
-        model.learn(self._passes(10, hard, easy, made_up=20_000), self.rng)
+        model.learn(self._passes(14, hard, easy, made_up=20_000), self.rng)
         save_tagger(self.work / "student", "fast", model, self._taught)
 
     def fast(self, fold: int) -> None:
@@ -124,20 +124,26 @@ class Recipe:
         model = cast("NeuralModel", read_tagger(self.work / "teacher").model)
         model.fast = self._fast_of(f"fast-fold{fold}")
         requests = corpus.musicreconer(fold, "train")
-        reddit = [*corpus.reddit_held_out, *self._some(self._real, 300)]
         posts = self._shuffled(
             rehearsal(requests, 2, self.random),
-            self._retyped(reddit),
-            self._retyped(self._made_up.posts(300)),
+            self._retyped([*corpus.reddit_held_out, *self._some(self._real, 500)]),
+            self._retyped(self._made_up.posts(400)),
         )
         posts += self._shuffled(
+            rehearsal(requests, 1, self.random),
             requests,
             corpus.reddit_held_out,
-            self._some(corpus.reddit, 500),
-            self._made_up.posts(200),
+            self._some(corpus.reddit, 700),
+            self._made_up.posts(300),
         )
         model.adapter.learn(posts, model.fast.lexicon, self.rng, 0.0006)
         self._save_finished("neural", fold, model)
+
+    def reminders(self) -> None:
+        """Write the made-up posts that keep a model from forgetting when a user trains it."""
+        posts = self._retyped(self._made_up.posts(2500), lower=0.2)
+        lines = "".join(f"{post.text.strip()}\n" for post in posts)
+        (self.work / "reminders").write_text(lines, encoding="utf-8")
 
     def thesis(self, fold: int | None = None) -> None:
         """The SVM with its author's gazetteers, on the Reddit posts or on one fold alone."""

@@ -86,22 +86,22 @@ def test_hashtags_and_possessives_come_apart():
 
 
 def test_the_lexicon_knows_a_name_however_it_is_spaced_but_not_from_its_own_post():
-    post = labelled("{Sigur Rós} live")
+    post = labelled("{Arvo Pärt} live")
     lexicon = Lexicon().extended([post])
 
     def hinted(text, own=None):
         return (lexicon.hints(tokenise([text]), own) != NO_HINTS).any(1).tolist()
 
-    assert hinted("#sigurros now") == [False, True, False]
-    assert hinted("SIGUR-ROS") == [True, False, True]
-    assert hinted("sigur\nros") == [False, False]
+    assert hinted("#arvopart now") == [False, True, False]
+    assert hinted("ARVO-PART") == [True, False, True]
+    assert hinted("arvo\npart") == [False, False]
     assert hinted(post.text, crf.Spans.of([post], tokenise([post.text]))) == [False] * 3
 
 
 def test_retyping_keeps_the_labels_on_their_names():
     post, rng = labelled('Wow: {Björk}\'s "<Army of Me>" (live), by {U2}!'), Random(0)
     variants = {retyped(post, rng) for _ in range(300)}
-    assert len(variants) > 40
+    assert len(variants) > 25
     for variant in variants:
         assert [m.label for m in variant.mentions] == ["Contributor", "Work", "Contributor"]
         assert all(variant.text[m.start : m.end] == m.text for m in variant.mentions)

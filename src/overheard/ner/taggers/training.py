@@ -12,6 +12,7 @@ from overheard.ner.taggers.augment import names_in, retyped, swapped
 from overheard.ner.taggers.fast import FastModel
 from overheard.ner.taggers.tagger import (
     KINDS,
+    SHIPPED,
     Tagger,
     load_tagger,
     model_class,
@@ -25,12 +26,16 @@ if TYPE_CHECKING:
     from overheard.ner.taggers.neural import NeuralModel
     from overheard.ner.taggers.thesis import Gazetteers, ThesisModel
 
-# By network, and whether it starts from nothing: passes, the fewest posts to see, and the rate.
+#: Made-up posts in many styles. A model revises its own labels for them, so as not to forget.
+REMINDERS = SHIPPED / "reminders.txt"
+
+# By network, and whether it starts from nothing: passes, the fewest posts to see, the learning
+# rate, and the reminders for each of those posts.
 _PLANS = {
-    ("fast", False): (10, 3000, 0.001),
-    ("fast", True): (30, 20_000, 0.003),
-    ("adapter", False): (3, 400, 0.0004),
-    ("adapter", True): (6, 3000, 0.0007),
+    ("fast", False): (10, 3000, 0.0005, 2.0),
+    ("fast", True): (30, 20_000, 0.003, 0.0),
+    ("adapter", False): (3, 400, 0.0004, 0.3),
+    ("adapter", True): (6, 3000, 0.0007, 0.0),
 }
 
 
@@ -83,15 +88,21 @@ def train_tagger(
         network = cast("FastModel | NeuralModel", start.model)
         # Counting a post's names twice would let them hint at themselves in training.
         counted = np.isin(taught, start.taught)
-        unseen = [post for post, known in zip(posts, counted, strict=True) if not known]
+        unseen = [post for post, seen in zip(posts, counted, strict=True) if not seen]
         taught = np.concatenate([taught, start.taught])
 
-    def course(part: str) -> tuple[list[LabelledPost], float]:
-        passes, fewest, rate = _PLANS[part, fresh]
-        passes = epochs or max(passes, min(-(-fewest // len(posts)), 10 * passes))
-        return rehearsal(posts, passes, Random(seed)), rate
-
     fast = network if isinstance(network, FastModel) else network.fast
+    known = [] if fresh else _reminders(fast)
+
+    def course(part: str) -> tuple[list[LabelledPost], float]:
+        passes, fewest, rate, reminding = _PLANS[part, fresh]
+        passes = epochs or max(passes, min(-(-fewest // len(posts)), 10 * passes))
+        random = Random(seed)
+        lesson = rehearsal(posts, passes, random)
+        lesson += random.choices(known, k=min(int(reminding * len(lesson)), 4 * len(known)))
+        random.shuffle(lesson)
+        return lesson, rate
+
     fast.study(unseen)
     lesson, rate = course("fast")
     fast.learn(lesson, rng, rate)
@@ -121,6 +132,11 @@ def thesis_gazetteers(
     from overheard.ner.taggers.thesis import read_gazetteers, with_schedule
 
     return with_schedule(read_gazetteers(Path(folder)) if folder else known, schedule)
+
+
+def _reminders(model: FastModel) -> list[LabelledPost]:
+    texts = REMINDERS.read_text(encoding="utf-8").splitlines()
+    return list(map(LabelledPost, texts, map(tuple, model.tag(texts))))
 
 
 def _blank_neural(encoder: str | None, rng: np.random.Generator) -> "NeuralModel":
