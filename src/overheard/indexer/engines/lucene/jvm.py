@@ -120,8 +120,13 @@ def _boot() -> tuple[Callable[[str], Java], Java]:
     if not jnius_config.vm_running:
         jnius_config.add_options(*_OPTIONS)
     with _without_standard_error():  # no option hides "Using incubator modules"
-        # Pyserini's other modules load PyTorch, and from 2.0 fetch lists from GitHub.
-        from pyserini.pyclass import autoclass
+        try:
+            # Pyserini's other modules load PyTorch, and from 2.0 fetch lists from GitHub.
+            from pyserini.pyclass import autoclass
+        except SystemError as error:
+            raise UnavailableError(
+                "Java would not start. Check JAVA_HOME, and any options in JAVA_TOOL_OPTIONS."
+            ) from error
 
     logger = autoclass("java.util.logging.Logger").getLogger("org.apache.lucene")
     logger.setLevel(autoclass("java.util.logging.Level").SEVERE)

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from overheard.indexer.engines.lucene.jvm import Java, as_lucene, java, lucene
+from overheard.indexer.engines.interface import DamagedIndexError
+from overheard.indexer.engines.lucene.jvm import Java, JavaError, as_lucene, java, lucene
 
 # Anserini's names for a document's identifier and text.
 ID = "id"
@@ -24,6 +25,15 @@ def directory(folder: Path) -> Java:
     path = java("java.nio.file.Paths").get(java("java.net.URI")(folder.absolute().as_uri()))
     opened = lucene("store.FSDirectory").open(path, lucene("store.NoLockFactory").INSTANCE)
     return as_lucene("store.Directory", opened)
+
+
+def refuse_other_version(error: JavaError) -> None:
+    """Raise in the user's terms if ``error`` comes from an index that this Lucene cannot read."""
+    if error.kind.startswith("IndexFormatToo") or "load codec" in str(error):
+        raise DamagedIndexError(
+            "The indexes were written by another version of Lucene. Use the Pyserini that wrote "
+            "them, or run: overheard rebuild"
+        ) from error
 
 
 def any_term(field: str, terms: Iterable[str]) -> Java:

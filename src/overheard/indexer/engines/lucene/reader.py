@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from overheard.indexer.engines.interface import DamagedIndexError, PostFilter, Query
+from overheard.indexer.engines.interface import PostFilter, Query
 from overheard.indexer.engines.local_index import POSTS
 from overheard.indexer.engines.lucene import bulk, jvm
 from overheard.indexer.engines.lucene.jvm import Java, JavaError, as_lucene, java, lucene
@@ -21,6 +21,7 @@ from overheard.indexer.engines.lucene.layout import (
     NO_TIME,
     any_term,
     directory,
+    refuse_other_version,
 )
 from overheard.indexer.engines.sqlite_store import microseconds
 from overheard.indexer.matrix import TermMatrix, encode
@@ -45,12 +46,8 @@ class LuceneReader:
             for name in (POSTS, *term_sets):
                 self._indexes[name] = jvm.call(_Index, folder / name)
         except JavaError as error:
-            if error.kind not in ("IndexFormatTooNewException", "IllegalArgumentException"):
-                raise
-            raise DamagedIndexError(
-                f"The indexes in {folder.parent} were written by another version of Lucene. Use "
-                "the Pyserini that wrote them, or run: overheard rebuild"
-            ) from error
+            refuse_other_version(error)
+            raise
 
     def term_vectors(self, term_set: str) -> TermMatrix:
         index = self._indexes[term_set]

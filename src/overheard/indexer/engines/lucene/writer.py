@@ -24,6 +24,7 @@ from overheard.indexer.engines.lucene.layout import (
     NO_TIME,
     any_term,
     directory,
+    refuse_other_version,
 )
 from overheard.indexer.term_sets import ALL_TERMS
 from overheard.text.phrases import POST_BREAK
@@ -107,6 +108,7 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except JavaError as error:
+        refuse_other_version(error)
         raise UnavailableError(
             "The indexes could not be written, and the collection is unchanged. Is the disk full? "
             f"({error})"
