@@ -28,7 +28,7 @@ import overheard
 from overheard.cli import main as command_line
 from overheard.indexer.engines.generations import LINK
 from overheard.progress import reporting_to
-from tests.made_up import ARTISTS, answers, found, frame, posts_by, random_posts, tf
+from tests.made_up import ARTISTS, found, frame, posts_by, random_posts, tf
 
 #: A word that only the posts to be forgotten hold.
 SECRET = "qzxwvjk"
@@ -40,7 +40,7 @@ _PROCESSES.set_forkserver_preload(
     ["overheard.cli.app", "overheard.collection", "overheard.sources", "tests.made_up"]
 )
 
-Line = tuple[str, int]
+Line = tuple[str, int]  # a function's full name, and a line number
 
 
 class Fault(NamedTuple):
@@ -71,6 +71,8 @@ class Trial:
         if write != "first ingest":
             with overheard.open(self._original, engine=engine) as collection:
                 collection.ingest([frame(*random_posts(150)), secrets])
+                if write == "forget":
+                    collection.entities()  # a cache that outlives revisions, and holds text
         posts, tags = scratch / "posts.jsonl", scratch / "tags.csv"
         frame(*random_posts(300, seed=1)[100:]).write_ndjson(posts)
         frame(*({"artist": name, "tag": "delta blues"} for name in ARTISTS)).write_csv(tags)
@@ -142,9 +144,12 @@ def observed(folder: Path) -> dict[str, Any] | None:
     with overheard.open(folder) as collection:
         if not collection.exists():
             return None
-        return answers(collection) | {
-            "secret": found(collection, SECRET),
-            "entities": collection.entities().rows(),
+        info, query = collection.info().row(0, named=True), f"jazz OR {SECRET}"
+        return info | {
+            "tf": [tf(collection, terms) for terms in info["term_sets"]],
+            "posts": collection.search(query, "posts", n=1000).drop("score").sort("id").rows(),
+            "artists": sorted(collection.search(query)["artist"]),
+            "similar": collection.similar().rows(),
         }
 
 
@@ -172,13 +177,14 @@ def _suffer(
         overheard.open(original).revision()  # starts Java, where no moment is of interest
     os.dup2(errors.fileno(), 2)
     if fault.file_size is not None:
+        sys.dont_write_bytecode = True  # Python would keep a cut-off file
         resource.setrlimit(resource.RLIMIT_FSIZE, (fault.file_size, fault.file_size))
     reached: dict[Line, None] = {}
 
     def trace(frame: FrameType, event: str, _: object) -> Callable[..., object] | None:
         if event == "call":
             return trace if f"indexer{os.sep}engines" in frame.f_code.co_filename else None
-        line = Path(frame.f_code.co_filename).name, frame.f_lineno
+        line = frame.f_code.co_qualname, frame.f_lineno
         if event == "line" and line not in reached:
             reached[line] = None
             if line == fault.line:
@@ -206,36 +212,35 @@ def _moment(trial: Trial, number: int, draw: random.Random) -> Fault:
     return Fault(number, line=rehearsal.lines[int(len(rehearsal.lines) * draw.random() ** 0.3)])
 
 
-def kill(trial: Trial, draw: random.Random) -> str:
-    fault = _moment(trial, signal.SIGKILL, draw)
+def stop(trial: Trial, fault: Fault) -> str:
     trial.reset()
     outcome = trial.run(fault)
     with _noting(fault, outcome):
-        assert outcome.status in (0, -signal.SIGKILL)
-        return f"{'killed' if outcome.status else 'finished'}, {trial.check(outcome)}"
-
-
-def interrupt(trial: Trial, draw: random.Random) -> str:
-    fault = _moment(trial, signal.SIGINT, draw)
-    trial.reset()
-    outcome = trial.run(fault)
-    with _noting(fault, outcome):
-        assert outcome.status in (0, 130)
+        assert outcome.status in (0, 130 if fault.signal == signal.SIGINT else -fault.signal)
         assert "Traceback" not in outcome.message
         return f"{'stopped' if outcome.status else 'finished'}, {trial.check(outcome)}"
 
 
-def fill(trial: Trial, draw: random.Random) -> str:
+def kill(trial: Trial, draw: random.Random) -> str:
+    return stop(trial, _moment(trial, signal.SIGKILL, draw))
+
+
+def interrupt(trial: Trial, draw: random.Random) -> str:
+    return stop(trial, _moment(trial, signal.SIGINT, draw))
+
+
+def fill(trial: Trial, draw: random.Random, most: int = 400_000) -> str:
     """Leave little room on a small disk of its own, or else limit the size of each file."""
     assert trial.rehearsal
     trial.reset()
     disk, ballast = trial.folder.parent, trial.folder.with_name("ballast")
+    room = draw.randrange(most)
     if disk.is_mount():
-        room = draw.randrange(1_200_000)
+        room *= 3  # for all the files together
         ballast.write_bytes(bytes(shutil.disk_usage(disk).free - room))
         fault = Fault()
     else:
-        fault = Fault(file_size=(room := draw.randrange(400_000)))
+        fault = Fault(file_size=room)
     outcome = trial.run(fault)
     ballast.unlink(missing_ok=True)
     with _noting(f"room for {room} bytes", outcome):

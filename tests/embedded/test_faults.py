@@ -1,6 +1,7 @@
 """A collection in a folder is always as it was before a write, or as it is after."""
 
 import json
+import os
 import shutil
 import sqlite3
 import threading
@@ -10,14 +11,17 @@ from contextlib import closing
 import pytest
 
 import overheard
-from overheard.indexer.engines import embedded
+from fuzz.faults import SECRET, holders
+from overheard.indexer.engines import embedded, generations
 from tests.made_up import answers, found, frame, posts_by, random_posts, tf
+
+pytestmark = pytest.mark.parametrize("engine", ["tantivy", "lucene"], indirect=True)
 
 
 @pytest.fixture(scope="module")
-def original(tmp_path_factory):
+def original(engine, tmp_path_factory):
     folder = tmp_path_factory.mktemp("original")
-    with overheard.open(folder) as collection:
+    with overheard.open(folder, engine=engine) as collection:
         collection.ingest(frame(*random_posts(60)))
         return folder, answers(collection)
 
@@ -68,21 +72,34 @@ def test_a_second_writer_waits_or_is_told_why_not(folder, monkeypatch):
     assert {"First", "Second", "Refused"} & tf(overheard.open(folder)).keys() == {"First", "Second"}
 
 
-DAMAGE = {
-    "overwritten": lambda file: file.write_bytes(bytes(file.stat().st_size)),
-    "cut short": lambda file: file.write_bytes(file.read_bytes()[:-5]),
-    "deleted": lambda file: file.unlink(),
-    "folder deleted": lambda file: shutil.rmtree(file.parents[1]),
-}
+def largest_index_file(folder):
+    return max(folder.glob("indexes/all_terms/*"), key=lambda file: file.stat().st_size)
 
 
-@pytest.mark.parametrize(
-    ("damage", "pattern"),
-    zip(DAMAGE, ["all_terms/base-data.npy", "_posts/*.idx", "*/meta.json", "*/*"], strict=True),
-)
-def test_a_damaged_index_is_rebuilt_from_the_records(original, folder, damage, pattern):
-    DAMAGE[damage](next(folder.glob(f"indexes-*/{pattern}")))
+def test_a_large_file_is_checked_when_its_time_has_changed(original, folder, monkeypatch):
+    monkeypatch.setattr(generations, "_ALWAYS_READ_BYTES", 0)
+    file, revision = largest_index_file(folder), overheard.open(folder).revision()
+    os.utime(file, (0, 0))
+    assert overheard.open(folder).revision() == revision
+    file.write_bytes(bytes(file.stat().st_size))
     assert answers(overheard.open(folder)) == original[1]
+
+
+def test_an_open_collection_notices_damage(original, folder, monkeypatch):
+    monkeypatch.setattr(embedded, "TRUST_SECONDS", 0)
+    collection = overheard.open(folder)
+    revision = collection.revision()
+    file = largest_index_file(folder)
+    file.write_bytes(bytes(file.stat().st_size))
+    assert answers(collection) == original[1]
+    assert collection.revision() != revision
+
+
+def test_a_write_mends_indexes_that_were_deleted(original, folder):
+    shutil.rmtree((folder / "indexes").resolve())
+    overheard.open(folder).ingest(posts_by(Newcomer="jazz"))
+    expected = original[1]["tf"]["all_terms"] | {"Newcomer": {"jazz": 1}}
+    assert tf(overheard.open(folder)) == expected
 
 
 def change_state(folder, **changes):
@@ -115,25 +132,55 @@ def test_damaged_records_are_named_and_can_be_dropped(folder):
     assert not folder.exists()
 
 
-def test_forgotten_text_is_in_no_file(folder):
-    def holders():
-        files = (file for file in folder.rglob("*") if file.is_file())
-        return [file for file in files if b"qzxwvjk" in file.read_bytes().lower()]
-
-    collection = overheard.open(folder)
-    collection.ingest(posts_by(Burzum=["Qzxwvjk jazz", "rock"], Metallica="qzxwvjk"))
-    collection.similar()
-    assert len(holders()) > 1
+def test_forgotten_text_is_in_no_file_even_with_a_reader_open(folder):
+    collection, reader = overheard.open(folder), overheard.open(folder)
+    collection.ingest(posts_by(Burzum=[f"{SECRET.title()} jazz", "rock"], Metallica=SECRET))
+    reader.similar()
+    assert len(holders(folder)) > 1
     assert collection.forget(["Burzum0", "Metallica0"]) == 2
-    assert holders() == []
-    assert found(collection, "qzxwvjk") == []
+    assert holders(folder) == []
+    assert found(reader, SECRET) == []
 
 
-def test_drop_leaves_other_files_and_a_new_collection_starts_afresh(folder):
+def test_forget_reaches_a_link_that_copying_made_a_folder(folder, tmp_path):
+    overheard.open(folder).ingest(posts_by(Burzum=SECRET))
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    overheard.open(copy).forget("Burzum0")
+    assert holders(copy) == []
+    assert (copy / "indexes").is_symlink()
+
+
+def test_forget_erases_what_a_platform_had_deleted(folder, tmp_path):
+    commit = {"collection": "app.bsky.feed.post", "rkey": "1"}
+    record = {"text": f"Burzum {SECRET}", "createdAt": "2024-01-01T00:00:00Z"}
+    collection, events = overheard.open(folder), tmp_path / "events.jsonl"
+    for change in ({"operation": "create", "record": record}, {"operation": "delete"}):
+        event = {"did": "did:plc:a", "time_us": 1, "kind": "commit", "commit": commit | change}
+        events.write_text(json.dumps(event))
+        (tally,) = collection.ingest(events)
+    assert tally.deleted == 1
+    assert collection.forget(author="did:plc:a") == 0
+    assert holders(folder) == []
+
+
+def test_forget_erases_what_a_killed_ingest_left(folder):
+    draft = folder / "indexes-generation-2" / "all_terms"
+    draft.mkdir(parents=True)
+    (draft / "terms").write_text(SECRET)
+    assert overheard.open(folder).forget("Burzum0") == 0
+    assert holders(folder) == []
+
+
+def test_the_users_own_files_outlive_writes_and_drop(folder, tmp_path):
+    (folder / "indexes").unlink()
+    (folder / "indexes").symlink_to(tmp_path)
+    (folder / "indexes-0").mkdir()
     (folder / "notes.txt").write_text("mine")
     reader = overheard.open(folder)
     reader.similar()
+    overheard.open(folder).rebuild()
     overheard.open(folder).drop()
-    assert [file.name for file in folder.iterdir()] == ["notes.txt"]
+    assert sorted(file.name for file in folder.iterdir()) == ["indexes", "indexes-0", "notes.txt"]
+    assert (folder / "indexes").readlink() == tmp_path
     overheard.open(folder).ingest(posts_by(A="a"))
     assert tf(reader) == {"A": {"a": 1}}
