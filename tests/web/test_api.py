@@ -1,13 +1,18 @@
 import csv
 import io
 import json
+import re
 
 import polars as pl
 import pytest
 
 import overheard
 from overheard.formatting import with_iso_times
-from overheard.web import answers
+from overheard.web import answers, reference
+
+
+def words_of(page):
+    return re.sub("<[^>]*>", "", page.text)
 
 
 def rows(client, path, **parameters):
@@ -50,10 +55,16 @@ def rows(client, path, **parameters):
         ("reactions", {}, lambda c: c.station_day().rows()),
     ],
 )
-def test_rows_are_those_that_the_command_line_prints(client, sample, path, parameters, ask):
+def test_rows_are_as_printed_and_as_described(client, sample, path, parameters, ask):
     printed = with_iso_times(ask(sample)).write_ndjson()
     assert printed
-    assert rows(client, path, **parameters) == list(map(json.loads, printed.splitlines()))
+    served = rows(client, path, **parameters)
+    assert served == list(map(json.loads, printed.splitlines()))
+    described = {
+        operation.path: operation.fields
+        for operation in reference.operations(client.get("/api/openapi.json").json())
+    }
+    assert set(served[0]) in map(set, described[f"/api/{path}"])
 
 
 def test_every_engine_is_served(collection, fill, client_of):
@@ -62,6 +73,10 @@ def test_every_engine_is_served(collection, fill, client_of):
     assert [row["artist"] for row in rows(client, "search", q="take")] == ["Miles Davis"]
     assert "take 24" in client.get("/artist", params={"name": "Miles Davis"}).text
     assert "is glorious" in client.get("/on-air").text
+    for page in ["/", "/search?q=jazz&in=posts", "/artists", "/map", "/on-air.csv", "/api/health"]:
+        assert client.get(page).status_code == 200
+    collection.ingest(pl.DataFrame({"artist": ["Chet Baker"], "text": ["one more take"]}))
+    assert len(rows(client, "search", q="take")) == 2
 
 
 @pytest.mark.parametrize("path", ["search?q=take&in=posts", "posts?artist=Miles+Davis"])
@@ -118,6 +133,7 @@ def test_a_mistake_gets_its_cause(client, path, status, cause):
 def test_bodies_are_bounded(client, body, status):
     reply = client.post("/api/entities", content=body, headers={"content-type": "application/json"})
     assert reply.status_code == status
+    assert ("1,000,000 bytes" in reply.json()["detail"]) == (status == 413)
 
 
 def test_the_csv_has_local_times_and_no_formula(client):
@@ -135,15 +151,16 @@ def test_answers_follow_the_collection_from_before_it_exists(tmp_path, client_of
     assert client.get("/api/health").json() == {"status": "ok"}
     assert "overheard ingest" in client.get("/api/info").json()["detail"]
     for page in ["/", "/search?q=a", "/artists", "/artist?name=a", "/on-air", "/map"]:
-        assert "overheard ingest" in client.get(page).text
+        assert "overheard ingest" in words_of(client.get(page))
     assert "Jean Sibelius" in client.get("/entities?text=loving this Sibelius").text
     assert not (tmp_path / "new").exists()
 
     search = "/api/search?q=piano&in=posts"
     collection.ingest(pl.DataFrame({"id": ["1"], "text": ["calm piano"]}))
-    assert "ingest --plays" in client.get("/on-air").text
+    assert "ingest --plays" in words_of(client.get("/on-air"))
+    assert "calm piano" in words_of(client.get("/search?q=piano"))  # there is no artist to find
     for page in ["/", "/artists", "/map"]:
-        assert "ingest --artists" in client.get(page).text
+        assert "ingest --artists" in words_of(client.get(page))
     unchanged = {"If-None-Match": client.get(search).headers["etag"]}
     assert client.get(search, headers=unchanged).status_code == 304
 
@@ -190,3 +207,28 @@ def test_unreadable_records_fail_the_health_check_without_naming_their_place(tmp
     assert (health.status_code, client.get("/").status_code) == (503, 503)
     assert tmp_path.name not in health.text
     assert "backup" in client.get("/api/info").json()["detail"]
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/search?q={}",
+        "/search?q=jazz&artist={}",
+        "/search?q=jazz&since={}",
+        "/search?q=jazz&in=posts&until={}",
+        "/artist?name={}",
+        "/on-air?day={}",
+        "/on-air.csv?station={}",
+        "/map?artist={}",
+        "/entities?text={}",
+        "/static/{}",
+        "/api/suggest?q={}",
+        "/api/plays?until={}",
+        "/api/plays?tz=Asia/Tokyo&since={}",
+        "/api/trends?tz={}",
+        "/api/trends?by=week&rising=true&since={}",
+    ],
+)
+def test_extreme_values_are_answered_or_refused(client, path):
+    for value in ["", "+", "%00", "%ED%A0%80", "%22-", "0001-01-01", "9999-12-31T23:59:59"]:
+        assert client.get(path.format(value)).status_code < 500, value

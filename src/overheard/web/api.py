@@ -14,6 +14,7 @@ from overheard.indexer.term_sets import ALL_TERMS
 from overheard.search.weighting import Weighting
 from overheard.web import schemas
 from overheard.web.answers import answer
+from overheard.web.routing import QueryRoute
 from overheard.web.schemas import (
     Depth,
     Listed,
@@ -42,6 +43,7 @@ _FAILURES = {
 }
 router = APIRouter(
     prefix="/api",
+    route_class=QueryRoute,
     responses={
         status: {"description": meaning, "model": schemas.Failure}
         for status, meaning in _FAILURES.items()
@@ -235,7 +237,7 @@ def entities(
 @router.post(
     "/entities",
     response_model=Rows[schemas.Entity],
-    responses={413: {"description": "The body is too large."}},
+    responses={413: {"description": "The body is too large.", "model": schemas.Failure}},
 )
 def entities_of_texts(request: Request, body: schemas.Texts) -> Response:
     """The same for several texts, sent as {"texts": [...]}; post_id numbers them from 1."""

@@ -12,10 +12,9 @@ from overheard.collection import Collection
 from overheard.errors import InputError, NotFoundError, OverheardError
 from overheard.web import api, pages
 from overheard.web.answers import Answers
-from overheard.web.guard import Guard, checked_token
+from overheard.web.guard import MAX_REQUEST_BYTES, TOO_LARGE, Guard, checked_token
 
-#: The most that a body, or a URL with its headers, may hold.
-MAX_REQUEST_BYTES = 1_000_000
+_CAUSES = {404: "Nothing is at this address.", 413: TOO_LARGE}
 
 
 def create_app(collection: Collection, *, token: str | None = None, model: str = "fast") -> ASGIApp:
@@ -62,9 +61,7 @@ def _explained(error: Exception) -> tuple[int, str]:
         )
         status, detail = 422, " ".join(problems)
     elif isinstance(error, HTTPException):
-        status, detail = error.status_code, error.detail
-        if status == 404:
-            detail = "Nothing is at this address."
+        status, detail = error.status_code, _CAUSES.get(error.status_code, error.detail)
     elif isinstance(error, InputError):
         status, detail = 400, str(error)
     else:

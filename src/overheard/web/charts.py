@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from math import ceil
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -32,15 +33,16 @@ def timeline(tracks: Sequence[Track]) -> Timeline:
         return Timeline([], [])
     first = tracks[0].start.replace(minute=0, second=0, microsecond=0).astimezone(UTC)
     spans = [((track.start - first) / _HOUR, track.length / _HOUR) for track in tracks]
-    hours = min(int(max(start + length for start, length in spans)) + 1, _MAX_HOURS)
-    most = max(len(track.reactions) for track in tracks) or 1
+    hours = min(ceil(max(start + length for start, length in spans)) or 1, _MAX_HOURS)
+    most = max(len(track.reactions) for track in tracks)
+    tallest = max(most, 4)  # on a quiet day, one reaction should not fill the chart
 
     def on_the_clock(time: datetime) -> datetime:
         begun = (track for track in reversed(tracks) if track.start <= time)
         return time.astimezone(next(begun, tracks[0]).start.tzinfo)
 
     bars = [
-        Bar(100 * start / hours, 100 * length / hours, 100 * len(track.reactions) / most)
+        Bar(100 * start / hours, 100 * length / hours, 100 * len(track.reactions) / tallest)
         for track, (start, length) in zip(tracks, spans, strict=True)
     ]
     ticks = [(100 * hour / hours, on_the_clock(first + hour * _HOUR)) for hour in range(hours)]

@@ -14,6 +14,10 @@ from overheard.errors import InputError
 HEALTH = "/api/health"
 MIN_TOKEN_LENGTH = 16
 
+#: The most that a body, or a URL with its headers, may hold.
+MAX_REQUEST_BYTES = 1_000_000
+TOO_LARGE = f"The body is over {MAX_REQUEST_BYTES:,} bytes. Send fewer texts at once."
+
 _POLICY = (
     b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     b"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -55,6 +59,8 @@ class Guard:
 
     def _refusal(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
+        if int(headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
+            return JSONResponse({"detail": TOO_LARGE}, 413)  # FastAPI's own refusal is not JSON
         if self._token is None:
             if is_loopback(re.sub(r":\d*$", "", headers.get("host", "")).strip("[]")):
                 return None

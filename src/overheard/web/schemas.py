@@ -157,6 +157,7 @@ class Entity(BaseModel):
     label: Label
     name: str | None
     score: float
+    source: str | None
 
 
 class Play(BaseModel):

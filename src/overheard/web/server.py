@@ -7,8 +7,8 @@ import uvicorn
 
 from overheard.collection import Collection
 from overheard.errors import InputError, UnavailableError
-from overheard.web.app import MAX_REQUEST_BYTES, create_app
-from overheard.web.guard import is_loopback
+from overheard.web.app import create_app
+from overheard.web.guard import MAX_REQUEST_BYTES, is_loopback
 
 
 def serve(

@@ -3,7 +3,7 @@
 
 const MAX_ZOOM = 60;
 const MAX_LABELS = 120;
-const LABEL_HEIGHT = 17;
+const LABEL_HEIGHT = 16;
 
 const frame = document.getElementById("window");
 const plane = document.getElementById("plane");
@@ -36,16 +36,18 @@ function label(width, height) {
     const y = ((dot.y - view.y) * view.zoom + 0.5) * height;
     if (x < 0 || x > width || y < 8 || y > height - 8 || dot.link.matches(".dimmed")) continue;
     dot.length ??= ruler.measureText(dot.name).width;
-    const fitsRight = x + dot.radius + dot.length + 8 < width;
-    const left = fitsRight ? x + dot.radius + 3 : x - dot.radius - 3 - dot.length;
-    const right = left + dot.length;
-    if (boxes.some((box) => left < box.right + 14 && right + 14 > box.left && Math.abs(y - box.y) < LABEL_HEIGHT)) continue;
+    const isFree = (left) =>
+      left > 4 &&
+      left + dot.length < width - 4 &&
+      boxes.every((box) => left > box.right + 14 || left + dot.length + 14 < box.left || Math.abs(y - box.y) > LABEL_HEIGHT);
+    const left = [x + dot.radius + 3, x - dot.radius - 3 - dot.length].find(isFree) ?? (dot === chosen && 4);
+    if (!left) continue;
 
-    boxes.push({ left, right, y });
+    boxes.push({ left, right: left + dot.length, y });
     const link = svg("a", { href: dot.link.getAttribute("href"), class: dot === chosen ? "chosen" : "" });
     link.appendChild(svg("text", { x: left, y: y + 4 })).append(dot.name);
     named.push(link);
-    if (named.length >= Math.min(MAX_LABELS, (width * height * Math.sqrt(view.zoom)) / 12000)) break;
+    if (named.length >= Math.min(MAX_LABELS, (width * height * Math.sqrt(view.zoom)) / 10000)) break;
   }
   labels.replaceChildren(...named);
 }
@@ -56,13 +58,17 @@ function draw() {
   plane.setAttribute("y", (0.5 - view.y * view.zoom) * height);
   plane.setAttribute("width", view.zoom * width);
   plane.setAttribute("height", view.zoom * height);
+  plane.classList.toggle("near", view.zoom > 2);
   label(width, height);
 }
 
 const within = (value, low, high) => Math.min(Math.max(value, low), high);
 
 function moveTo(x, y, zoom) {
-  Object.assign(view, { x: within(x, 0, 1), y: within(y, 0, 1), zoom: within(zoom, 1, MAX_ZOOM) });
+  view.zoom = within(zoom, 1, MAX_ZOOM);
+  const edge = 0.5 / view.zoom; // the frame stays on the plane
+  view.x = within(x, edge, 1 - edge);
+  view.y = within(y, edge, 1 - edge);
   cancelAnimationFrame(pendingDraw);
   pendingDraw = requestAnimationFrame(draw);
   clearTimeout(pendingSave);

@@ -1,0 +1,39 @@
+"""A route that checks all its query parameters in one call."""
+
+import inspect
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from pydantic import ValidationError, create_model
+
+
+class QueryRoute(APIRoute):
+    """For handlers that take ``request`` and query parameters, and return a ``Response``.
+
+    FastAPI inspects each parameter's type again on every request, which takes as long as a search
+    of the posts. It still writes the OpenAPI description, and reads any request with a body.
+    """
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        if self.body_field:
+            return super().get_route_handler()
+        fields: dict[str, Any] = {
+            name: (given.annotation, ... if given.default is given.empty else given.default)
+            for name, given in inspect.signature(self.endpoint).parameters.items()
+            if name != "request"
+        }
+        parameters = create_model(self.name, **fields)
+
+        async def handle(request: Request) -> Response:
+            try:
+                values = parameters.model_validate(dict(request.query_params))
+            except ValidationError as error:
+                problems = [one | {"loc": ("query", *one["loc"])} for one in error.errors()]
+                raise RequestValidationError(problems) from None
+            return await run_in_threadpool(self.endpoint, request, **vars(values))
+
+        return handle
