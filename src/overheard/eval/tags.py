@@ -74,9 +74,9 @@ def add_tags(report: Report, view: View, known: pl.DataFrame) -> None:
         "artists with at least N labels."
     )
     report.notes.append(
-        f"Overlap is over the {len(rows):,} artists with at least {least} known tags, and its gains "
-        "are paired, over the same commonest tags for everyone. With known tags, each artist is "
-        "tagged from the others' alone."
+        f"Overlap is over the {len(rows):,} artists with at least {least} known tags, and its "
+        "gains are paired, over the same commonest tags for everyone. With known tags, each artist "
+        "is tagged from the others' alone."
     )
     for number, wanted, otherwise in (
         (4, TAGS_TOP_ARTISTS, ALL_TERMS),

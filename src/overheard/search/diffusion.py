@@ -17,6 +17,8 @@ from overheard.search.weighting import inverse, scale_rows, shares
 _MOST_NEIGHBOURS = 40
 #: An artist's own weight beside all its neighbours'.
 _OWN_SHARE = 0.25
+#: Added to the sum of an artist's evidence, so that one stray word is not all there is to say.
+SPARE_EVIDENCE = 2.0
 
 
 def neighbour_count(artists: int) -> int:
@@ -45,9 +47,13 @@ def neighbourhoods(graph: sparse.csr_array, own_share: float = _OWN_SHARE) -> sp
 
 
 class Diffusion:
-    """How strongly two artists' neighbourhoods are linked, where each is linked to itself by 1."""
+    """How strongly two artists' neighbourhoods are linked, where each is linked to itself by 1.
 
-    def __init__(self, graph: sparse.csr_array) -> None:
+    The score is lowered where the two neighbourhoods talk of different ``styles``, which has a row
+    of evidence for each artist.
+    """
+
+    def __init__(self, graph: sparse.csr_array, styles: sparse.csr_array) -> None:
         count = graph.shape[0]
         # An artist is as close to itself as to its nearest neighbour.
         links = (graph + sparse.diags_array(graph.max(axis=1).toarray())).tocsr()
@@ -58,6 +64,10 @@ class Diffusion:
         scale = inverse(np.sqrt(reach.multiply(mixtures).sum(axis=1)))
         self._reach, self._mixtures = scale_rows(reach, scale), scale_rows(mixtures, scale)
         self._members = self._mixtures.T.tocsr()
+        said = (mixtures @ shares(styles, SPARE_EVIDENCE)).sqrt().astype(np.float32).toarray()
+        said -= said.mean(axis=0)
+        said *= inverse(np.linalg.norm(said, axis=1, keepdims=True))
+        self._styles = said
 
     def nearest(self, rows: NDArray[Any], k: int, among: NDArray[np.bool_] | None = None) -> Ranked:
         """The ``k`` others nearest to each of ``rows``, of those that ``among`` marks.
@@ -65,5 +75,9 @@ class Diffusion:
         Scores are above 0 and at most 1. An artist beyond three links is never found.
         """
         members = self._members if among is None else scale_rows(self._mixtures, among).T.tocsr()
-        found = best_products(self._reach, members, rows, k, others_only=True)
+
+        def discord(block: NDArray[Any]) -> NDArray[Any]:
+            return np.asarray(self._styles[block] @ self._styles.T - 1)
+
+        found = best_products(self._reach, members, rows, k, others_only=True, log_factors=discord)
         return found._replace(scores=np.minimum(found.scores, 1))

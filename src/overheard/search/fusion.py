@@ -17,6 +17,7 @@ from overheard.search.descriptions import descriptions
 from overheard.search.diffusion import Diffusion, neighbour_count, neighbour_graph
 from overheard.search.neighbours import best_products, roughly_nearest
 from overheard.search.ranking import Ranked
+from overheard.search.tag_hierarchy import hierarchy, tag_key
 from overheard.search.weighting import Weighting, scale_rows, unit_rows, weigh
 
 #: What each cosine counts for. Names and musical terms are few, so their cosines run far higher.
@@ -105,7 +106,22 @@ class Fusion:
 
     @property
     def diffusion(self) -> Diffusion:
-        return self.view.memo(("diffusion", self.recipe), lambda: Diffusion(self.graph))
+        return self.view.memo(
+            ("diffusion", self.recipe), lambda: Diffusion(self.graph, self._styles())
+        )
+
+    def _styles(self) -> sparse.csr_array:
+        """How much each artist's posts speak of each style, or of a narrower or kindred one."""
+        if self.recipe.term_set:
+            return sparse.csr_array((len(self.view.artists), 0))
+        said = descriptions(self.view, DICTIONARY)
+        terms = tag_key(said.terms).to_frame("key").with_row_index("row")
+        implied = terms.join(hierarchy().implied, on="key").sort("row", "tag")
+        styles, columns = np.unique(implied["tag"].to_numpy(), return_inverse=True)
+        meanings = sparse.csr_array(
+            (implied["weight"], (implied["row"], columns)), shape=(terms.height, len(styles))
+        )
+        return sparse.csr_array(said.counts.log1p() @ meanings)
 
     def nearest(self, rows: NDArray[Any], k: int, among: NDArray[np.bool_] | None = None) -> Ranked:
         """The ``k`` most similar to each of the sorted ``rows``, of those that ``among`` marks.

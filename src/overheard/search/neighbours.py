@@ -5,6 +5,7 @@ that could be among the nearest are then scored in double precision.
 """
 
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -55,13 +56,20 @@ def best_products(
     rows: NDArray[Any],
     k: int,
     others_only: bool = False,
+    log_factors: Callable[[NDArray[Any]], NDArray[Any]] | None = None,
 ) -> Ranked:
-    """The ``k`` best in some sorted ``rows`` of ``left @ right``, perhaps bar the diagonal."""
+    """The ``k`` best in some sorted ``rows`` of ``left @ right``, perhaps bar the diagonal.
+
+    ``log_factors`` gives, for some rows, the logarithm of what to multiply each product by.
+    """
 
     def search(block: NDArray[Any]) -> Ranked:
         products = left[block] @ right
+        within = np.repeat(np.arange(len(block)), np.diff(products.indptr))
         if others_only:
-            products.data[products.indices == np.repeat(block, np.diff(products.indptr))] = 0
+            products.data[products.indices == block[within]] = 0
+        if log_factors:
+            products.data *= np.exp(log_factors(block)[within, products.indices])
         top = best_in_rows(products, k)
         return top._replace(rows=block[top.rows])
 

@@ -10,21 +10,19 @@ from scipy import sparse
 from overheard.indexer.term_sets import ALL_TERMS, DICTIONARY, dictionary
 from overheard.indexer.view import View
 from overheard.search.descriptions import descriptions
-from overheard.search.diffusion import neighbourhoods
+from overheard.search.diffusion import SPARE_EVIDENCE, neighbourhoods
 from overheard.search.fusion import Fusion, Recipe
 from overheard.search.ranking import Ranked, best
 from overheard.search.tag_hierarchy import UNLISTED, hierarchy, tag_key
-from overheard.search.weighting import Weighting, inverse, scale_rows, shares
+from overheard.search.weighting import Weighting, idf, inverse, scale_rows, shares
 from overheard.text.everyday import FUNCTION_WORDS
 
-#: Added to the sum of an artist's evidence, so that one stray word is not all there is to say.
-_SPARE_EVIDENCE = 2.0
 #: What an artist's own posts count for beside all its neighbours'.
 _OWN_SHARE = 0.5
 #: How many of the nearest artists with known tags vote, and with how many of their tags.
-_VOTERS, _TAGS_PER_VOTER = 20, 30
+_VOTERS, _TAGS_PER_VOTER = 40, 30
 #: The posts count as much as one voter at this similarity, so they prevail where none is near.
-_POSTS_AS_VOTER = 2.0
+_POSTS_AS_VOTER = 3.0
 
 _SHE, _OTHER_PRONOUNS = ["she", "her"], ["he", "his", "him", "they", "their"]
 
@@ -63,9 +61,10 @@ class Tagger:
         self._meanings = matrix(meanings, len(terms))
         self._ballots = matrix(known, count)
         self._own_names = matrix(_own_names(view), count)
-        evidence = counts.astype(np.float64) if weighting == "tf" else counts.log1p()
-        is_telling = np.diff(self._meanings.indptr) > 0
-        self._evidence = shares(sparse.csr_array(evidence * is_telling), _SPARE_EVIDENCE)
+        worth = (np.diff(self._meanings.indptr) > 0).astype(np.float64)
+        if weighting != "tf":
+            worth *= idf(counts) / 2
+        self._evidence = shares(sparse.csr_array(counts * worth), SPARE_EVIDENCE)
         self._mixtures = neighbourhoods(self._fusion.graph, _OWN_SHARE)
 
     def best(self, rows: NDArray[np.int64], n: int) -> Ranked:
@@ -145,12 +144,17 @@ def _own_names(view: View) -> pl.DataFrame:
         if artist in view.rows
     ]
     rows = pl.DataFrame(names, ["row", "key", "weight"], orient="row")
-    return rows.with_columns(tag_key(rows["key"]))
+    return pl.concat(rows.with_columns(keys) for keys in _name_keys(rows["key"]))
+
+
+def _name_keys(names: pl.Series) -> list[pl.Series]:
+    """The keys of names as they are, and as listeners shorten them: The Beatles and beatles."""
+    return [tag_key(names), tag_key(names.str.replace("(?i)^the ", ""))]
 
 
 def _barred(view: View) -> pl.Series:
     """The keys that are no tags: filler, and artists' names that are not also musical terms."""
-    names = tag_key(pl.Series(list(view.vocabulary.roster.artist_of)))
+    names = pl.concat(_name_keys(pl.Series(list(view.vocabulary.roster.artist_of))))
     is_term = names.is_in(tag_key(pl.Series(dictionary())).implode())
     glue = pl.Series(["", *FUNCTION_WORDS])
     return pl.concat([hierarchy().filler, glue, names.filter(~is_term)]).implode()

@@ -16,12 +16,16 @@ def weigh(counts: sparse.csr_array, weighting: Weighting) -> sparse.csr_array:
     if weighting == "tf":
         weights = counts.data.astype(np.float64)
     elif weighting == "tfidf":
-        df = np.bincount(counts.indices, minlength=counts.shape[1])
-        idf = np.log1p(counts.shape[0] / np.maximum(df, 1))
-        weights = np.log1p(counts.data) * idf[counts.indices]
+        weights = np.log1p(counts.data) * idf(counts)[counts.indices]
     else:
         raise InputError(f"No weighting {weighting!r}. Choose tf or tfidf.")
     return sparse.csr_array((weights, counts.indices, counts.indptr), shape=counts.shape)
+
+
+def idf(counts: sparse.csr_array) -> NDArray[np.float64]:
+    """``ln(1 + n / df)`` for each column."""
+    df = np.bincount(counts.indices, minlength=counts.shape[1])
+    return np.asarray(np.log1p(counts.shape[0] / np.maximum(df, 1)))
 
 
 def unit_rows(weights: sparse.csr_array) -> sparse.csr_array:

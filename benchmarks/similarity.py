@@ -1,0 +1,160 @@
+"""The default similarity and tags against the paper's: how good they are, and how quick.
+
+python -m benchmarks.similarity accuracy [--neural] [--collection FOLDER]
+python -m benchmarks.similarity speed [--artists 3000] [--posts 300000]
+"""
+
+import argparse
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import overheard
+from benchmarks import corpus
+from benchmarks.measure import command, compare, seconds
+from overheard.eval.bootstrap import paired_interval
+from overheard.eval.comparison import paper_grid
+from overheard.eval.similarity import MOST_NEIGHBOURS, predict_genres
+from overheard.search.embeddings import ENCODER
+
+REDDIT = Path(__file__).resolve().parents[2] / "shared/data/reddit-2013"
+BASELINES = ["paper", "commonest tags"]
+
+
+def is_even(names: pl.Series) -> pl.Series:
+    """A split in two that is the same on every machine."""
+    return pl.Series([zlib.crc32(name.encode()) % 2 == 0 for name in names])
+
+
+def harder_samples(posts: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
+    for seed in range(3):
+        draw = pl.lit(pl.Series(np.random.default_rng(seed).random(posts.height)))
+        drawn = posts.with_columns(draw=draw).filter(pl.col("draw").rank().over("artist") <= 10)
+        yield "10 posts per artist", drawn.drop("draw")
+    even = is_even(posts["channel"])
+    yield "half of the subreddits", posts.filter(even)
+    yield "half of the subreddits", posts.filter(~even)
+    home = pl.col("channel").mode().min().over("artist")
+    yield "without the artist's main subreddit", posts.filter(pl.col("channel") != home)
+
+
+def accuracy(arguments: argparse.Namespace, scratch: Path) -> None:
+    posts = pl.read_ndjson(REDDIT / "posts.jsonl")
+    whole = overheard.open(arguments.collection or scratch / "whole")
+    whole.ingest(REDDIT / "posts.jsonl")
+
+    def scores(collection: overheard.Collection) -> pl.DataFrame:
+        truth = (REDDIT / "genres.csv", REDDIT / "similar.csv")
+        report = collection.evaluate_similarity(
+            *truth, tags=REDDIT / "tags.csv", neural=arguments.neural
+        )
+        return report.table("artists").select("measure", "method", "artist", "score")
+
+    found = [scores(whole).with_columns(sample=pl.lit("all posts"))]
+    for number, (name, sample) in enumerate(harder_samples(posts)):
+        collection = overheard.open(scratch / str(number))
+        collection.ingest(sample)
+        if arguments.neural:  # every text has been embedded already
+            with whole.view() as old, collection.view() as new:
+                new.cache.save("embeddings", old.cache.load("embeddings", ENCODER), ENCODER)
+        found.append(scores(collection).with_columns(sample=pl.lit(name)))
+
+    keys = ["sample", "measure", "method", "artist"]
+    means = pl.concat(found).group_by(keys, maintain_order=True).mean()
+    is_baseline = pl.col("method").is_in(BASELINES)
+    ours = means.filter(pl.col("method").str.contains("default|neural")).join(
+        means.filter(is_baseline), on=["sample", "measure", "artist"], maintain_order="left"
+    )
+    print("sample | measure | method | all artists | development half | held-out half")
+    for key, rows in ours.group_by(keys[:3], maintain_order=True):
+        even = is_even(rows["artist"])
+        print(
+            *key, *map(against_baseline, (rows, rows.filter(even), rows.filter(~even))), sep=" | "
+        )
+
+
+def against_baseline(rows: pl.DataFrame) -> str:
+    ours, theirs = 100 * rows["score"], 100 * rows["score_right"]
+    gain = paired_interval(ours, theirs)
+    interval = f"{gain.value:+.1f} ({gain.low:+.1f} to {gain.high:+.1f})"
+    return f"{ours.mean():.1f} against {theirs.mean():.1f}, {interval}, n={rows.height}"
+
+
+def speed(arguments: argparse.Namespace, scratch: Path) -> None:
+    folder = scratch / "made-up"
+    with corpus.generated(arguments) as (data, _):
+        overheard.open(folder).ingest(data.posts, tags=data.tags)
+
+    def forget_answers() -> None:
+        for cache in folder.glob("cache-*"):
+            shutil.rmtree(cache)
+
+    for where, ask in (
+        ("in Python", lambda method: overheard.open(folder).similar(method=method)),
+        ("command", lambda method: command("similar", "--all", "--method", method, "-c", folder)),
+    ):
+        forget_answers()
+        paper, default = (seconds(lambda: ask(method)) for method in ("paper", "default"))  # noqa: B023
+        print(f"Everyone, {where}: {default:.2f} s, {default / paper:.2f} of the paper's time")
+
+    collection = overheard.open(folder)
+    names = collection.artists().filter(pl.col("posts") > 0)["artist"].head(200)
+    for name, answer in ("similar", collection.similar), ("tags", collection.tags):
+        first = seconds(lambda: answer(names[0]))  # noqa: B023
+        each = seconds(lambda: [answer(artist) for artist in names]) / len(names)  # noqa: B023
+        print(f"One artist's {name}: {first:.2f} s for the first, then {each * 1000:.2f} ms")
+    grid(scratch / "reddit")
+
+
+def grid(folder: Path) -> None:
+    """Every term set, both weightings and k = 1 to 20, against a sample of scikit-learn's loop."""
+    from sklearn.model_selection import LeaveOneOut
+    from sklearn.neighbors import KNeighborsClassifier
+
+    overheard.open(folder).ingest(REDDIT / "posts.jsonl", tags=REDDIT / "tags.csv")
+    collection = overheard.open(folder)
+    labels = pl.read_csv(REDDIT / "genres.csv").sort("artist")
+    genres = np.unique(labels["genre"].to_numpy(), return_inverse=True)[1]
+    with collection.view() as view:
+        methods, rows = paper_grid(view), np.array([view.rows[name] for name in labels["artist"]])
+        ours = seconds(lambda: predict_genres(view, methods, rows, genres))
+    command_time = command("eval", "similarity", "--genres", REDDIT / "genres.csv", "-c", folder)
+
+    splits, ks = list(LeaveOneOut().split(rows))[::100], (1, 10, 20)
+    sampled = 0.0
+    for method in methods:
+        values = collection.matrix(method.terms, method.weighting).values[rows]
+
+        def loop(values=values) -> None:
+            for k in ks:
+                for train, test in splits:
+                    classifier = KNeighborsClassifier(k, metric="cosine")
+                    classifier.fit(values[train], genres[train]).predict(values[test])
+
+        sampled += seconds(loop)
+    theirs = sampled * len(rows) / len(splits) * MOST_NEIGHBOURS / len(ks)
+    rival = f"scikit-learn (from {len(splits)} artists and {len(ks)} values of k)"
+    compare(f"The grid of {len(methods)} weighted term sets", ours, theirs, rival)
+    compare(
+        "overheard eval similarity, which adds the default", command_time.seconds, theirs, rival
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["accuracy", "speed"])
+    parser.add_argument("--neural", action="store_true", help="also score --method neural")
+    parser.add_argument("--collection", type=Path, help="keep reddit-2013 and its embeddings here")
+    corpus.add_arguments(parser)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        {"accuracy": accuracy, "speed": speed}[arguments.what](arguments, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,15 @@
+import pytest
+
+import overheard
+
+
+@pytest.fixture
+def ingested(tmp_path_factory):
+    """Makes embedded collections, for behaviour that no engine has a part in."""
+
+    def make(*posts, **more):
+        collection = overheard.open(tmp_path_factory.mktemp("collection"))
+        collection.ingest(*posts, **more)
+        return collection
+
+    return make

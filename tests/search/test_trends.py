@@ -1,0 +1,62 @@
+from datetime import date
+
+import pytest
+
+from overheard.errors import InputError
+from tests.made_up import frame, posts_by
+
+SUNDAY, MONDAY = date(2024, 3, 3), date(2024, 3, 4)
+
+
+@pytest.fixture
+def collection(ingested):
+    counts = [
+        ("Abba", "2024-03-03T12:00Z", "London", 9),
+        ("Abba", "2024-03-04T12:00Z", "Oslo", 7),
+        ("Blur", "2024-03-04T01:00Z", "london", 4),
+        ("Blur", None, None, 2),
+    ]
+    rows = [
+        {"artist": artist, "text": "wow", "created_at": time, "place": place}
+        for artist, time, place, count in counts
+        for _ in range(count)
+    ]
+    return ingested(frame(*rows).with_row_index("id"))
+
+
+def test_most_discussed_and_fastest_rising(collection):
+    assert collection.trends().rows() == [
+        ("Abba", MONDAY, 7, 9, -0.5),
+        ("Blur", MONDAY, 4, 0, 2.0),
+        ("Abba", SUNDAY, 9, None, None),
+    ]
+    assert collection.trends(rising=True, top=1)["artist"].to_list() == ["Blur", "Abba"]
+
+
+def test_weeks_start_on_monday(collection):
+    weeks = collection.trends("week", artist="abba")
+    assert weeks["period", "posts"].rows() == [(MONDAY, 7), (date(2024, 2, 26), 9)]
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "-05:00"])
+def test_a_day_starts_at_the_zones_midnight(collection, zone):
+    assert collection.trends(artist="Blur", tz=zone)["period"].to_list() == [SUNDAY]
+
+
+def test_the_period_before_since_still_gives_the_expectation(collection):
+    assert collection.trends(since="2024-03-04T00:00Z")["expected"].to_list() == [9, 0]
+
+
+def test_places_merge_their_spellings_and_expect_everyones_taste(collection):
+    assert collection.trends("place").drop("rise").rows() == [
+        ("Abba", "London", 9, pytest.approx(13 * 16 / 20)),
+        ("Blur", "London", 4, pytest.approx(13 * 4 / 20)),
+        ("Abba", "Oslo", 7, pytest.approx(7 * 16 / 20)),
+    ]
+
+
+def test_posts_without_times_or_places_have_no_trends(ingested):
+    collection = ingested(posts_by(Abba="wow"))
+    assert all(collection.trends(by).is_empty() for by in ("day", "week", "place"))
+    with pytest.raises(InputError, match="day, week or place"):
+        collection.trends("month")
