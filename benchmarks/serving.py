@@ -96,7 +96,7 @@ async def drive(port: int, loads: list[Load], seconds: float) -> None:
 def make_loads(posts: pl.DataFrame, seed: int) -> dict[str, Load]:
     """Every artist, and queries of one to three words of a post, as common as words in posts."""
     draw = random.Random(seed)
-    texts = posts["text"].sample(min(2_000, posts.height), seed=seed).str.to_lowercase()
+    texts = posts["text"].sample(min(20_000, posts.height), seed=seed).str.to_lowercase()
     queries = [
         " ".join(draw.sample(words, min(len(words), draw.randint(1, 3))))
         for words in texts.str.extract_all(r"\b[a-z]{3,}\b").to_list()

@@ -27,6 +27,7 @@ class QueryRoute(APIRoute):
             if name != "request"
         }
         parameters = create_model(self.name, **fields)
+        endpoint: Callable[..., Response] = self.endpoint
 
         async def handle(request: Request) -> Response:
             try:
@@ -34,6 +35,6 @@ class QueryRoute(APIRoute):
             except ValidationError as error:
                 problems = [one | {"loc": ("query", *one["loc"])} for one in error.errors()]
                 raise RequestValidationError(problems) from None
-            return await run_in_threadpool(self.endpoint, request, **vars(values))
+            return await run_in_threadpool(endpoint, request, **vars(values))
 
         return handle
