@@ -156,6 +156,13 @@ def test_a_mastodon_outbox(posts, small_blocks):
     assert read.left_out == {"private or direct": 2, "boosts without their text": 1}
 
 
+def test_outboxes_that_were_joined_are_not_read_in_part(posts):
+    note = {"id": "u", "content": "<p>a</p>", "to": ["as:Public"]}
+    outbox = {"orderedItems": [{"type": "Create", "actor": "a", "object": note}]}
+    with pytest.raises(InputError, match="another outbox follows"):
+        posts([outbox, outbox])
+
+
 def test_bluesky_views(posts):
     def view(n, created=ISO):
         return {

@@ -146,6 +146,8 @@ def _document(chunks: Iterable[bytes], tally: Tally) -> Iterator[Numbered]:
         at = _BETWEEN_VALUES.match(text, at).end()  # type: ignore[union-attr]
         line, counted = line + text.count("\n", counted, at), at
         if text.startswith("]" if in_array else "[", at):
+            if wrapped and '"orderedItems"' in text[at:] + next(texts, ""):
+                raise InputError(f"{tally.at(line)}: another outbox follows. Give each as a file.")
             if wrapped:
                 return
             in_array, at = not in_array, at + 1

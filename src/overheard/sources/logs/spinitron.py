@@ -22,7 +22,8 @@ def _is_spin(record: object) -> bool:
 
 def _owns(record: Record) -> bool:
     if isinstance(items := record.get("items"), list):
-        return _is_spin(items[0]) if items else "_meta" in record
+        have_songs = all(isinstance(item, dict) and "song" in item for item in items[:1])
+        return have_songs and ("_meta" in record or any(map(_is_spin, items[:1])))
     return _is_spin(record) and "start" in record
 
 
