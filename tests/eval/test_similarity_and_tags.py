@@ -26,7 +26,7 @@ def table(*rows):
 def test_the_grid_agrees_with_scikit_learn(tmp_path):
     random, names = np.random.default_rng(0), [f"Band {number:02}" for number in range(30)]
     collection = overheard.open(tmp_path)
-    collection.ingest(posts_by(**{name: " ".join(random.choice(WORDS, 90)) for name in names}))
+    collection.ingest(posts_by(**{name: " ".join(random.choice(WORDS, 400)) for name in names}))
     # Two genres and an odd k leave no tied votes. Five artists have no genre and only weigh in df.
     genres = random.choice(["rock", "jazz"], 25)
     report = collection.evaluate_similarity(pl.DataFrame({"artist": names[:25], "genre": genres}))
