@@ -6,12 +6,11 @@ spaCy imports this module whenever it makes any pipeline, so the taggers are imp
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Self
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
-from spacy.util import minibatch
 
 if TYPE_CHECKING:
     from overheard.records import Mention
@@ -45,7 +44,8 @@ class EntityComponent:
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
         from overheard.ner.linking import link_mentions
 
-        for batch in minibatch(docs, batch_size):
+        waiting = iter(docs)
+        while batch := list(islice(waiting, batch_size)):
             found = link_mentions(self._tagger.tag([doc.text for doc in batch]), self._catalogue)
             for doc, mentions in zip(batch, found, strict=True):
                 _add_entities(doc, mentions)

@@ -210,18 +210,19 @@ def _json_record(record: Any) -> tuple[str, list[tuple[int, int, str]]] | None:
     if fields.get("answer") in ("reject", "ignore"):  # Prodigy's verdict on the whole example
         return None
     if "text" not in fields or "ner_tags" in fields:
-        tags = next((fields[name] for name in _TAG_FIELDS if name in fields), [])
+        tags: list[str] = next((fields[name] for name in _TAG_FIELDS if name in fields), [])
         return _joined(fields["tokens"], tags)
 
     text = fields["text"]
     if not isinstance(text, str):
         raise TypeError(text)
     spans = []
-    for span in next((fields[name] for name in _SPAN_FIELDS if fields.get(name)), []):
+    given: list[Any] = next((fields[name] for name in _SPAN_FIELDS if fields.get(name)), [])
+    for span in given:
         quoted = None
         if isinstance(span, dict):
-            span = {name.removesuffix("_offset"): value for name, value in _lowered(span).items()}
-            span, quoted = (span["start"], span["end"], span["label"]), span.get("text")
+            parts = {name.removesuffix("_offset"): value for name, value in _lowered(span).items()}
+            span, quoted = (parts["start"], parts["end"], parts["label"]), parts.get("text")
         start, end, label = _offset(span[0]), _offset(span[1]), span[2].strip()
         if quoted is not None and quoted != text[start:end]:
             raise _MisplacedError(

@@ -101,7 +101,7 @@ def _mistyped(words: str, rng: Random) -> str:
         word, at = match[0], rng.randrange(1, len(match[0]) - 1)
         if rng.random() > 0.3:
             return word
-        one, two = word[at : at + 2]
+        one, two = word[at], word[at + 1]
         typed = [two, one + one + two, rng.choice(string.ascii_lowercase) + two, two + one]
         return word[:at] + rng.choice(typed) + word[at + 2 :]
 

@@ -7,7 +7,7 @@ grammar of those tags; the networks below it learn everything else.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import get_args
 
 import numpy as np
@@ -102,8 +102,8 @@ def decode(scores: Floats, tokens: Tokens, texts: Sequence[str]) -> list[list[Me
         likely = chance > THRESHOLD
         first, last = first[likely], last[likely]
         columns = (chance[likely], tokens.post[first], tokens.start[first], tokens.end[last])
-        rows = zip(*(column.tolist() for column in columns), strict=True)
-        candidates.extend((*row, label) for row in rows)
+        scores, posts, starts, ends = (column.tolist() for column in columns)
+        candidates.extend(zip(scores, posts, starts, ends, repeat(label)))
 
     owned = np.flatnonzero(tokens.owned)
     for number, label in enumerate(LABELS):

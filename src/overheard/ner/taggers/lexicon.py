@@ -34,7 +34,7 @@ class Lexicon:
 
     def extended(self, posts: Sequence[LabelledPost], background: Sequence[str] = ()) -> "Lexicon":
         """Add the mentions of ``posts``, and count all phrases there and in ``background``."""
-        named: list[tuple[Keys, Ints]] = []
+        named: list[tuple[Keys, NDArray[np.int8]]] = []
         for start in range(0, len(posts), _CHUNK):
             chunk = posts[start : start + _CHUNK]
             tokens = tokenise([post.text for post in chunk])

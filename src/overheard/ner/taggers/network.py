@@ -82,6 +82,7 @@ def _lstm(gates: Floats, recurrent: Floats, packing: Packing) -> tuple[Floats, F
 
     A gate opens by (1 + tanh x) / 2, a sigmoid that lets one call squash all four parts.
     """
+    half = np.float32(0.5)
     states = np.empty((2, gates.shape[1], _MEMORY), gates.dtype)
     cells = np.empty_like(states)
     state = cell = np.zeros((2, len(packing.lengths), _MEMORY), gates.dtype)
@@ -91,8 +92,8 @@ def _lstm(gates: Floats, recurrent: Floats, packing: Packing) -> tuple[Floats, F
         now += state[:, :alive] @ recurrent
         np.tanh(now, out=now)
         admit, keep, show, news = _parts(now)
-        cell = cells[:, step] = 0.5 * ((1 + keep) * cell[:, :alive] + (1 + admit) * news)
-        state = states[:, step] = 0.5 * (1 + show) * np.tanh(cell)
+        cell = cells[:, step] = half * ((1 + keep) * cell[:, :alive] + (1 + admit) * news)
+        state = states[:, step] = half * (1 + show) * np.tanh(cell)
     return states, cells
 
 

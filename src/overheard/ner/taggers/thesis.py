@@ -184,7 +184,8 @@ class ThesisModel:
 
 def _softmax(margins: Floats) -> Floats:
     weights: Floats = np.exp(np.maximum(margins - margins.max(1, keepdims=True), -50))
-    return weights / weights.sum(1, keepdims=True)
+    weights /= weights.sum(1, keepdims=True)
+    return weights
 
 
 def _keys(entries: Iterable[str]) -> Keys:

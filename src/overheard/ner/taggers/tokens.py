@@ -62,7 +62,7 @@ class Tokens:
     @cached_property
     def line(self) -> Ints:
         """A number for each token's line. Only a line's first window owns its first token."""
-        return np.cumsum(self.owned[self.firsts])[self.window]
+        return np.cumsum(self.owned[self.firsts], dtype=np.int64)[self.window]
 
     @cached_property
     def window(self) -> Ints:
