@@ -1,6 +1,7 @@
 """What reposts and copy-paste spam add to the virtual documents."""
 
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 from scipy import sparse
@@ -38,7 +39,8 @@ def surplus_counts(
     """
     surplus: dict[str, list[TermMatrix]] = {name: [] for name in (ALL_TERMS, *sets)}
     bodies, gists = _Seen(), _Seen()
-    for posts in batches:
+
+    def sift(posts: pl.DataFrame) -> None:
         posts = posts.select("text", artist="artists").explode("artist").drop_nulls("artist")
         reposts = posts.filter(pl.col("text").str.contains("(?i)^rt @"))
         marks = reposts.with_columns(pl.col("text").str.extract(f"(?i){_REPOST_MARK}", 0))
@@ -53,6 +55,14 @@ def surplus_counts(
                     (matrix.counts * -times).tocsr(), matrix.artists, matrix.terms
                 )
                 surplus[name].append(TermMatrix.add_up([negative]))
+
+    # Each batch is sifted while the next is read.
+    with ThreadPoolExecutor(1) as pool:
+        sifting = pool.submit(lambda: None)
+        for posts in batches:
+            sifting.result()
+            sifting = pool.submit(sift, posts)
+        sifting.result()
     return surplus
 
 

@@ -53,8 +53,9 @@ class Fusion:
     def terms(self) -> pl.DataFrame:
         """The ``term_set`` and ``term`` of each column of ``vectors``."""
         return pl.concat(
-            self._counts(name).terms.to_frame("term").with_columns(term_set=pl.lit(name))
+            matrix.terms[used].to_frame("term").with_columns(term_set=pl.lit(name))
             for name in self._shares[0]
+            for matrix, used in [self._columns(name)]
         )
 
     @property
@@ -62,7 +63,8 @@ class Fusion:
         """A row for each artist. The product of two is the weighted sum of their cosines."""
 
         def part(name: str, share: float) -> sparse.csr_array:
-            vectors = unit_rows(weigh(self._counts(name).counts, self.recipe.weighting))
+            matrix, used = self._columns(name)
+            vectors = unit_rows(weigh(matrix.counts[:, used], self.recipe.weighting))
             vectors.data *= np.sqrt(share)
             return vectors
 
@@ -71,20 +73,15 @@ class Fusion:
             lambda: sparse.hstack(list(starmap(part, self._shares[0].items())), format="csr"),
         )
 
-    def _counts(self, name: str) -> TermMatrix:
+    def _columns(self, name: str) -> tuple[TermMatrix, NDArray[np.int64]]:
+        """A term set's counts, and which of their columns are used."""
         matrix = descriptions(self.view, name)
         if name != ALL_TERMS:
-            return matrix
-
+            return matrix, np.arange(len(matrix.terms))
         # Words that nobody else has, and numbers, are mostly typos, handles and counters. Left in,
         # they would make an artist with many of them far from everyone.
-        def shared_words() -> TermMatrix:
-            kept = np.flatnonzero(
-                (matrix.df > 1) & ~matrix.terms.str.contains("^[0-9]+$").to_numpy()
-            )
-            return TermMatrix(matrix.counts[:, kept], matrix.artists, matrix.terms[kept])
-
-        return self.view.memo("shared words", shared_words)
+        is_number = matrix.terms.str.contains("^[0-9]+$").to_numpy()
+        return matrix, np.flatnonzero((matrix.df > 1) & ~is_number)
 
     @property
     def graph(self) -> sparse.csr_array:

@@ -18,7 +18,7 @@ def dot_products(
 ) -> NDArray[np.float64]:
     """The product of each of ``rows`` with the row that ``columns`` gives in the same place."""
     sums, place = _each_pair(vectors, rows, columns, lambda shared, _: shared.sum(axis=1))
-    return np.concatenate([np.empty(0), *sums])[place]
+    return np.asarray(np.concatenate([np.empty(0), *sums])[place])
 
 
 def shared_terms(vectors: sparse.csr_array, pairs: Ranked, count: int) -> Ranked:
