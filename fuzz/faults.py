@@ -221,12 +221,11 @@ def stop(trial: Trial, fault: Fault) -> str:
         return f"{'stopped' if outcome.status else 'finished'}, {trial.check(outcome)}"
 
 
-def kill(trial: Trial, draw: random.Random) -> str:
-    return stop(trial, _moment(trial, signal.SIGKILL, draw))
-
-
-def interrupt(trial: Trial, draw: random.Random) -> str:
-    return stop(trial, _moment(trial, signal.SIGINT, draw))
+def stop_at_random(trial: Trial, draw: random.Random, number: int) -> str:
+    """Draw again if the write finishes first, so that every round is a real fault."""
+    while (result := stop(trial, _moment(trial, number, draw))).startswith("finished"):
+        pass
+    return result
 
 
 def fill(trial: Trial, draw: random.Random, most: int = 400_000) -> str:
@@ -236,7 +235,7 @@ def fill(trial: Trial, draw: random.Random, most: int = 400_000) -> str:
     disk, ballast = trial.folder.parent, trial.folder.with_name("ballast")
     room = draw.randrange(most)
     if disk.is_mount():
-        room *= 3  # for all the files together
+        room *= 2  # for all the files together
         ballast.write_bytes(bytes(shutil.disk_usage(disk).free - room))
         fault = Fault()
     else:
@@ -347,7 +346,12 @@ def _rounds(
             for harm in HARMS:
                 yield trial, partial(damage, kind=kind, harm=harm)
         return
-    run = {"kill": kill, "interrupt": interrupt, "fill": fill, "crowd": crowd}[name]
+    run = {
+        "kill": partial(stop_at_random, number=signal.SIGKILL),
+        "interrupt": partial(stop_at_random, number=signal.SIGINT),
+        "fill": fill,
+        "crowd": crowd,
+    }[name]
     for number in range(max(1, count // 20) if run is crowd else count):
         yield trials[("ingest", "forget", "first ingest", "ingest", "forget")[number % 5]], run
 

@@ -33,7 +33,8 @@ def test_plain_http_finds_a_name_with_or_without_its_accents(direct, server, nam
         assert search("plays", f"composer.text:{typed}", "title") == ["Humoresque"]
         for term_set in ("all_terms", "artist_names"):
             assert search(f"terms.{term_set}", f"text:{typed}", "artist") == ["Górecki"]
-    assert search("terms.dictionary", "terms:indie_rock", "artist") == ["Górecki"]
+    for query in ("terms:indie_rock", 'text:"Indie Rock"'):
+        assert search("terms.dictionary", query, "artist") == ["Górecki"]
 
 
 def test_document_frequency_is_exact_on_several_shards_and_after_rewrites(

@@ -72,6 +72,23 @@ def test_another_machine_needs_only_the_url(server_url, name, embedded, command,
         assert answers(back) == answers(embedded)
 
 
+def test_a_restored_snapshot_meets_nothing_stale_in_the_cache(direct, server, name):
+    direct.ingest(posts_by(A="jazz"))
+    head = server.get(f"{name}.overheard/_source/head").json()
+    direct.ingest(posts_by(B="rock"))
+    assert tf(direct)["B"] == {"rock": 1}
+
+    # Undo the second write as a restore would; a test server has no snapshot repository.
+    indexes = ",".join(server.get(f"{name}.*/_alias").json())
+    unmark = {"script": "ctx._source.remove('retired')"}
+    server.post(f"{indexes}/_delete_by_query?q=written:2&refresh").raise_for_status()
+    server.post(f"{indexes}/_update_by_query?q=retired:2&refresh", json=unmark).raise_for_status()
+    server.put(f"{name}.overheard/_doc/head", json=head).raise_for_status()
+
+    direct.ingest(posts_by(B="soul"))
+    assert tf(direct) == {"A": {"jazz": 1}, "B": {"soul": 1}}
+
+
 def test_nothing_outside_the_collections_names_is_touched(direct, server, name):
     def others():
         indexes = server.get(",".join(foreign)).raise_for_status().json()

@@ -10,7 +10,7 @@ import polars as pl
 
 from overheard.errors import UnavailableError
 from overheard.indexer.engines.cluster.connection import Connection, Json, attempts, may_pass
-from overheard.indexer.engines.cluster.indexes import create_index
+from overheard.indexer.engines.cluster.indexes import create_index, refresh
 
 REQUEST_BYTES = 4_000_000
 THREADS = 4
@@ -52,11 +52,15 @@ class Bulk:
     def add(self, index: str, rows: pl.DataFrame, on_refusal: OnRefusal | None = None) -> None:
         """Store each row as a document, under its ``key``."""
         filled = [column.name for column in rows if column.null_count() < rows.height]
-        for start, run in _runs(rows):
-            lines = pl.concat_str(
-                pl.lit('{"create":{"_id":"'), "key", pl.lit('"}}\n'), encoded(*filled)
-            )
+        lines = pl.concat_str(
+            pl.lit('{"create":{"_id":"'), "key", pl.lit('"}}\n'), encoded(*filled)
+        )
+        runs = _runs(rows)
+        for start, run in runs:
             self._queue(index, "create", run, lines, on_refusal, start)
+        if len(runs) > 1:
+            # Left to the commit, every index would write its segments while all else waits.
+            self._submit(partial(self._refresh_after, list(self._waiting), index))
 
     def retire(self, index: str, found: pl.DataFrame, write: int, on_refusal: OnRefusal) -> None:
         """Mark documents, if each is still at the ``_seq_no`` at which it was ``found``."""
@@ -99,6 +103,10 @@ class Bulk:
             self._send(index, action, items, on_refusal)
 
         self._submit(send)
+
+    def _refresh_after(self, earlier: list[Future[None]], index: str) -> None:
+        wait(earlier)
+        refresh(self._connection, [index])
 
     def _submit(self, work: Callable[[], None]) -> Future[None]:
         while self._waiting and (len(self._waiting) >= _MOST_WAITING or self._waiting[0].done()):

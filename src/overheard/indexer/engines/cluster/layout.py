@@ -85,18 +85,15 @@ _MARKS = {"key": _LONG, "written": _LONG, "retired": _LONG}
 _SETTINGS = {
     "refresh_interval": "-1",  # each write refreshes what it has changed
     "analysis": {
-        "tokenizer": {"spaces": {"type": "whitespace", "max_token_length": LONGEST_KEYWORD}},
-        "char_filter": {
-            "no_underscores": {"type": "pattern_replace", "pattern": "_", "replacement": " "}
+        "tokenizer": {
+            "spaces": {"type": "whitespace", "max_token_length": LONGEST_KEYWORD},
+            # Unlike the standard one, it splits at the underscores in a phrase.
+            "words": {"type": "char_group", "tokenize_on_chars": ["whitespace", "punctuation"]},
         },
         "analyzer": {
             "terms": {"tokenizer": "spaces"},
             "folded": {"tokenizer": "standard", "filter": ["lowercase", "asciifolding"]},
-            "folded_phrases": {
-                "char_filter": ["no_underscores"],
-                "tokenizer": "standard",
-                "filter": ["lowercase", "asciifolding"],
-            },
+            "folded_phrases": {"tokenizer": "words", "filter": ["lowercase", "asciifolding"]},
         },
     },
     # A server's own statistics go by shard and count old versions, so it is asked only for tf.
@@ -137,7 +134,7 @@ def _document(is_all_terms: bool) -> dict[str, Any]:
         text = {"type": "alias", "path": "terms"}
         return {**fields, "terms": {**terms, "search_analyzer": "folded"}, "text": text}
     text = {"type": "text", "analyzer": "folded_phrases"}
-    return {**fields, "terms": {**terms, "copy_to": "text"}, "text": text}
+    return {**fields, "terms": {**terms, "index_options": "freqs", "copy_to": "text"}, "text": text}
 
 
 def definition(kind: str, shards: int | None, replicas: int | None) -> dict[str, Any]:

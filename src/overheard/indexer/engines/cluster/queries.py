@@ -57,6 +57,8 @@ def _lacks(field: str) -> Json:
 
 
 def holding(phrase: str) -> Json:
+    if " " not in phrase:
+        return {"term": {"terms": phrase}}
     return {"match_phrase": {"terms": {"query": phrase, "analyzer": "terms"}}}
 
 

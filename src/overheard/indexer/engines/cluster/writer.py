@@ -1,6 +1,7 @@
 """One numbered write, which readers see whole at its commit or never."""
 
 import io
+import secrets
 import time
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
@@ -65,7 +66,8 @@ class ClusterWriter(ClusterStore):
         self._committed = committed
         self._listing = Listing(connection, before)
         self._bulk = Bulk(connection, lease.check)
-        self._next_key = self._number * _KEYS_PER_WRITE
+        # Numbers recur once a snapshot is restored, but caches rely on keys that never do.
+        self._next_key = self._number * _KEYS_PER_WRITE + secrets.randbelow(_KEYS_PER_WRITE // 2)
         self._new_indexes: list[str] = []
         self._new_tables: set[str] = set()
         self._refused: list[str] = []

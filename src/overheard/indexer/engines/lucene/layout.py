@@ -1,5 +1,6 @@
 """What the writer and the reader agree on: where an index is and what its fields are."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def directory(folder: Path) -> Java:
 
 def refuse_other_version(error: JavaError) -> None:
     """Raise in the user's terms if ``error`` comes from an index that this Lucene cannot read."""
-    if error.kind.startswith("IndexFormatToo") or "load codec" in str(error):
+    if re.search("IndexFormatToo|Could not load codec|is in the future", str(error)):
         raise DamagedIndexError(
             "The indexes were written by another version of Lucene. Use the Pyserini that wrote "
             "them, or run: overheard rebuild"
