@@ -109,17 +109,21 @@ class Corpus:
             for post, certain in zip(wikipedia, musicians, strict=True)
             if certain.mentions or (post.mentions and _MUSICAL.search(post.text))
         ]
-        # People, groups and creative works in the tweets may or may not be musical.
-        doubtful = dict.fromkeys(["person", "group", "creative-work"], "Work")
-        tweets = self._columns("wnut17/train.bio", "wnut17/dev.bio", **doubtful)
         rng = Random(0)
         return [
             *about_music,
             *rng.sample([post for post in wikipedia if not post.mentions], 600),
-            *rng.sample([post for post in tweets if not post.mentions], 1500),
+            *rng.sample(self.unmusical, 1500),
             *self._columns(*(f"crossner-music/{part}.bio" for part in ("train", "dev", "test"))),
             *self._columns("snips-music/PlayMusic.train.bio"),
         ]
+
+    @cached_property
+    def unmusical(self) -> list[LabelledPost]:
+        """Tweets and comments that name no person, group or work, which might be a musical one."""
+        doubtful = dict.fromkeys(["person", "group", "creative-work"], "Work")
+        tweets = self._columns("wnut17/train.bio", "wnut17/dev.bio", **doubtful)
+        return [post for post in tweets if not post.mentions]
 
     def table(self, name: str) -> list[dict[str, str]]:
         with (self.folder / name).open(encoding="utf-8", newline="") as file:

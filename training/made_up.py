@@ -9,7 +9,7 @@ import re
 import string
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
@@ -98,9 +98,10 @@ class MadeUp:
         ]
         self._composer, self._act = self._composers[0], self._stars[0]
 
-    def posts(self, count: int) -> list[LabelledPost]:
+    def posts(self, count: int, styles: Mapping[str, int] = _STYLES) -> list[LabelledPost]:
+        """``styles`` weighs the rules that a post may come from."""
         made = []
-        for style in self._rng.choices(list(_STYLES), list(_STYLES.values()), k=count):
+        for style in self._rng.choices(list(styles), list(styles.values()), k=count):
             self._next_composer()
             self._next_act()
             parts = self._expand(f"{{{style}}}")

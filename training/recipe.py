@@ -114,6 +114,9 @@ class Recipe:
                 rehearsal(requests, 2, self.random),
                 rehearsal([*self._real, *self.corpus.reddit_held_out], 1, self.random),
                 self._retyped(self._made_up.posts(3000)),
+                # Posts about anything else, so that a capital alone does not make a name.
+                self._retyped(self._made_up.posts(2000, {"decoy": 1}), lower=0.2),
+                self._retyped(self.corpus.unmusical, lower=0.2),
             )
         model.learn(posts, self.rng, 0.0006)
         self._save_finished("fast", fold, model)
