@@ -36,7 +36,8 @@ def additions(folder: Path, posts: Path, build: float) -> None:
     for number, (case, names) in enumerate(cases.items()):
         file, copy = folder.with_name(f"more{number}.jsonl"), folder.with_name(f"copy{number}")
         known.sample(1_000, seed=number).with_columns(
-            id="more" + pl.col("id"), artist=names.gather([row % len(names) for row in range(1_000)])
+            id="more" + pl.col("id"),
+            artist=names.gather([row % len(names) for row in range(1_000)]),
         ).write_ndjson(file)
         shutil.copytree(folder, copy, symlinks=True)
         cost = seconds(lambda: overheard.open(copy).ingest(file))  # noqa: B023

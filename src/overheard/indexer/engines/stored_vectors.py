@@ -50,6 +50,7 @@ class _Layer:
             old.unlink()  # a link to the last generation's file, which must not be written through
         for part in _ARRAYS:
             np.save(folder / f"{name}-{part}.npy", getattr(matrix.counts, part))
+        lists: dict[str, Sequence[str] | pl.Series]
         lists = {"artist": matrix.artists, "term": matrix.terms, "hidden": hidden}
         names = [pl.Series(kind, own, pl.String).implode() for kind, own in lists.items()]
         (folder / f"{name}-names.arrow").write_bytes(pl.DataFrame(names).write_ipc(None).getvalue())

@@ -30,7 +30,9 @@ OnRefusal = Callable[[int, str], None]
 
 def encoded(*fields: pl.Expr | str, **named: pl.Expr) -> pl.Expr:
     """A JSON object for each row."""
-    return pl.struct(*fields, **named).struct.json_encode()
+    return pl.struct(
+        *fields, *(value.alias(name) for name, value in named.items())
+    ).struct.json_encode()
 
 
 class Bulk:

@@ -34,7 +34,7 @@ class Page(NamedTuple):
     size: int  # of the reply, in bytes
 
 
-def search(connection: Connection, index: str, body: Json, wanted: Wanted, **more: str) -> Page:
+def search(connection: Connection, index: str, body: Json, wanted: Wanted, **more: Any) -> Page:
     """One request's hits."""
     values = {"key": pl.Int64, **wanted.values}
     request = {
@@ -73,7 +73,8 @@ def pages(
     query: Json, fetch: Callable[[Json], Page], first_size: int | None = None
 ) -> Iterator[pl.DataFrame]:
     """At least one frame, and perhaps empty ones. Pages shrink to suit large documents."""
-    size, tests = min(first_size or PAGE_HITS, PAGE_HITS), []
+    size = min(first_size or PAGE_HITS, PAGE_HITS)
+    tests: list[Json] = []
     while True:
         remaining = {"bool": {"must": query, "filter": tests}}
         rows, length = fetch({"query": remaining, "size": size, "sort": ["key"]})

@@ -85,8 +85,8 @@ class ClusterReader(ClusterStore):
 
     def _lengths_in(self, kind: str) -> dict[str, int]:
         if kind not in self._lengths:
-            every, wanted = {"match_all": {}}, Wanted(values=_DOCUMENT)
-            parts = self._reading(kind, lambda: self._documents(kind, every, wanted))
+            wanted = Wanted(values=_DOCUMENT)
+            parts = self._reading(kind, lambda: self._documents(kind, {"match_all": {}}, wanted))
             self._lengths[kind] = dict(parts.group_by("artist").agg(pl.sum("length")).iter_rows())
         return self._lengths[kind]
 
