@@ -14,10 +14,10 @@ pytestmark = pytest.mark.parametrize("engine", ["lucene"], indirect=True)
 
 
 def claim_a_later_lucene(folder):
-    """Change the commit point's "created by" version, with checksums as its writer would leave."""
+    """Change the commit point's major versions, with checksums as its writer would leave."""
     file = folder / "indexes" / "_posts" / "segments_1"
     content = bytearray(file.read_bytes())
-    content[38] = 99  # after the 35-byte header and the three numbers of the writer's version
+    content[35] = content[38] = 99  # after the header: the writer's version, then the creator's
     content[-8:] = zlib.crc32(content[:-8]).to_bytes(8)
     file.write_bytes(content)
     with closing(sqlite3.connect(folder / "records.sqlite")) as database, database:
