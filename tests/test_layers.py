@@ -7,7 +7,7 @@ from pathlib import Path
 import overheard
 
 LAYERS = [
-    {"_version", "errors", "progress", "records", "formatting", "hub"},
+    {"_version", "errors", "progress", "records", "formatting", "hub", "threads"},
     {"text"},
     {"sources"},
     {"indexer"},

@@ -3,11 +3,13 @@
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from overheard import InputError, NotFoundError, UnavailableError
 from overheard.eval.entities import span_counts, span_scores
@@ -199,3 +201,13 @@ def test_a_damaged_model_is_refused(tmp_path, damage):
         np.savez(path, kind=np.array([print] if damage == "pickle" else "os"))
     with pytest.raises(InputError, match="not a readable model"):
         load_tagger(tmp_path)
+
+
+def test_threads_that_tag_at_once_agree_and_leave_numpy_as_it_was():
+    tagger, texts = load_tagger(), ["loving this sibelius", "no names here", "Ravel next"] * 2000
+    alone = tagger.tag(texts[:3]) * 2000
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(4) as pool:
+        before = threadpool_info()
+        for found in pool.map(tagger.tag, [texts] * 4):
+            assert list(map(marked, texts, found)) == list(map(marked, texts, alone))
+        assert threadpool_info() == before

@@ -115,7 +115,7 @@ def test_a_hub_is_linked_less_strongly_than_its_cosine_says():
 
 
 def test_memory_is_far_below_that_of_all_pairs_even_when_everything_ties(monkeypatch):
-    monkeypatch.setattr("overheard.search.ranking._THREADS", 1)
+    monkeypatch.setattr("overheard.threads._THREADS", 1)
     count = 6000
     vectors = vectors_of(np.eye(2, dtype=np.int32)[np.arange(count) % 2])
     tracemalloc.start()

@@ -11,6 +11,7 @@ from overheard.search.fusion import Fusion
 from overheard.search.ranking import best_in_rows
 from overheard.search.tags import tags
 from overheard.search.weighting import shares
+from overheard.threads import one_blas_thread
 
 _LINKS = 10
 _STEPS = 300
@@ -65,6 +66,7 @@ def layout(graph: sparse.csr_array) -> NDArray[np.float64]:
     return np.asarray(0.5 + plane / (2 * np.abs(plane).max() or 1)).clip(0, 1)
 
 
+@one_blas_thread()
 def _spectral(links: sparse.csr_array, random: np.random.Generator) -> NDArray[np.float64]:
     """Two slowly varying functions on the graph, found by smoothing noise."""
     plane = random.normal(size=(links.shape[0], 2))

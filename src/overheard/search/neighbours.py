@@ -18,11 +18,11 @@ from overheard.search.ranking import (
     best_in_block,
     best_in_rows,
     in_blocks,
-    in_threads,
     kth_best,
     places,
     rank,
 )
+from overheard.threads import in_threads
 
 #: A term costs df² steps in a sparse product and n² in a dense one, whose steps are some 150
 #: times quicker. So terms in more than this share of the rows go into a dense matrix.

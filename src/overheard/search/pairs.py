@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from overheard.search.ranking import Ranked, best_in_rows, in_threads
+from overheard.search.ranking import Ranked, best_in_rows
+from overheard.threads import in_threads
 
 #: Few enough terms at a time to stay in the processor's cache.
 _TERMS_AT_ONCE = 250_000

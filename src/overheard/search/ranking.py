@@ -1,21 +1,15 @@
 """The best few of each row's scores, in memory that is linear in the rows."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from overheard.progress import report
+from overheard.threads import in_threads
 
 _BLOCK_CELLS = 1_000_000
-_THREADS = min(os.cpu_count() or 1, 8)
-
-Part = TypeVar("Part")
-Result = TypeVar("Result")
 
 
 class Ranked(NamedTuple):
@@ -102,22 +96,3 @@ def in_blocks(rows: NDArray[Any], width: int) -> list[NDArray[Any]]:
     """``rows`` cut into runs whose ``width`` scores each take little memory."""
     size = max(_BLOCK_CELLS // width, 64)
     return [rows[start : start + size] for start in range(0, len(rows), size)]
-
-
-def in_threads(
-    work: Callable[[Part], Result], parts: Sequence[Part], task: str
-) -> Iterator[Result]:
-    """The result for each part, in order. NumPy and SciPy let other threads run meanwhile."""
-    if len(parts) < 2:
-        yield from map(work, parts)
-        return
-    from threadpoolctl import threadpool_limits
-
-    pool = ThreadPoolExecutor(_THREADS)
-    with threadpool_limits(1, "blas"):
-        try:
-            for done, result in enumerate(pool.map(work, parts), 1):
-                report(task, done, len(parts))
-                yield result
-        finally:
-            pool.shutdown(cancel_futures=True)

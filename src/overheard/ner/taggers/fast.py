@@ -23,12 +23,13 @@ from overheard.ner.taggers.tokens import (
 )
 from overheard.records import Mention
 from overheard.sources.labelled import LabelledPost
+from overheard.threads import in_threads, one_blas_thread
 
 # The embeddings are one table: cues, hashed parts of words, the unknown word, the vocabulary.
 _PARTS = 1 << 14
 _UNKNOWN = CUE_CODES + _PARTS
 
-_POSTS_AT_ONCE = 8192
+_POSTS_AT_ONCE = 5000
 _TOKENS_AT_ONCE = 2048  # small enough for a layer's values to stay in the processor's cache
 _KEPT = np.float32(0.8)  # the share of an embedding that dropout spares
 _VOWELS_AND_DOUBLES = re.compile(r"(?<=.)[aeiouyh]|(.)(?=\1)")
@@ -47,12 +48,13 @@ class FastModel:
         return cls(Lexicon(), np.zeros(0, np.uint32), embeddings, network.initial_weights(rng))
 
     def tag(self, texts: Sequence[str]) -> list[list[Mention]]:
-        found = []
-        for start in range(0, len(texts), _POSTS_AT_ONCE):
+        def tag_chunk(start: int) -> list[list[Mention]]:
             chunk = texts[start : start + _POSTS_AT_ONCE]
             tokens = tokenise(chunk)
-            found += crf.decode(self.scores(tokens, cues(tokens, self.lexicon)), tokens, chunk)
-        return found
+            return crf.decode(self.scores(tokens, cues(tokens, self.lexicon)), tokens, chunk)
+
+        chunks = in_threads(tag_chunk, range(0, len(texts), _POSTS_AT_ONCE))
+        return [mentions for chunk in chunks for mentions in chunk]
 
     def add_words(self, words: Sequence[str], vectors: Floats | None = None) -> None:
         """Give new ``words`` embeddings: ``vectors``, or else that of the unknown word."""
@@ -70,6 +72,7 @@ class FastModel:
         counts = Counter(tokens.plain[form] for form in tokens.form[tokens.owned].tolist())
         self.add_words([word for word, count in counts.items() if count >= 3])
 
+    @one_blas_thread()
     def learn(
         self, posts: Sequence[LabelledPost], rng: np.random.Generator, rate: float = 0.002
     ) -> None:
@@ -115,6 +118,7 @@ class FastModel:
         embeddings = table * arrays["embedding_scales"]
         return cls(Lexicon.from_arrays(arrays), vocabulary, embeddings, weights)
 
+    @one_blas_thread()
     def scores(self, tokens: Tokens, codes: Ints) -> Floats:
         """Each token's score for each tag, given its cues."""
         by_form = self._summed(self._rows(tokens))
