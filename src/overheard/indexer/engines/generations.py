@@ -11,6 +11,7 @@ import shutil
 import uuid
 import zlib
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,12 +67,16 @@ class Generation:
     def seal(self) -> "Generation":
         """Record the files as they are now, and make sure that they are on the disk."""
         files = {}
-        for path in [*self.folder.rglob("*"), self.folder, self.home]:
+
+        def secure(path: Path) -> None:
             name = os.path.relpath(path, self.folder).replace(os.sep, "/")
             if path.is_file() and path.suffix != ".lock":
                 files[name] = _describe(path, self.files.get(name))
             if files.get(name, []) != self.files.get(name):
                 _flush(path)
+
+        with ThreadPoolExecutor(4) as pool:  # one file is read while another waits for the disk
+            list(pool.map(secure, [*self.folder.rglob("*"), self.folder, self.home]))
         return Generation(self.home, self.number, files)
 
     def publish(self) -> None:

@@ -40,7 +40,8 @@ class _Layer:
 
     def matrix(self) -> TermMatrix:
         terms = self.names("term")
-        counts = sparse.csr_array(tuple(map(np.array, self._arrays)), (len(self), len(terms)))
+        layout = (np.array(each, np.promote_types(each.dtype, np.int32)) for each in self._arrays)
+        counts = sparse.csr_array(tuple(layout), (len(self), len(terms)))
         return TermMatrix(counts, self.names("artist").to_list(), terms)
 
     @staticmethod
@@ -49,7 +50,9 @@ class _Layer:
         for old in folder.glob(f"{name}-*"):
             old.unlink()  # a link to the last generation's file, which must not be written through
         for part in _ARRAYS:
-            np.save(folder / f"{name}-{part}.npy", getattr(matrix.counts, part))
+            values = getattr(matrix.counts, part)
+            narrowest = np.min_scalar_type(-1 - int(values.max(initial=0)))
+            np.save(folder / f"{name}-{part}.npy", values.astype(narrowest))
         lists: dict[str, Sequence[str] | pl.Series]
         lists = {"artist": matrix.artists, "term": matrix.terms, "hidden": hidden}
         names = [pl.Series(kind, own, pl.String).implode() for kind, own in lists.items()]
