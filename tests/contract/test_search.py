@@ -1,5 +1,7 @@
 """What a query finds, on every engine."""
 
+import math
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -127,3 +129,18 @@ def test_more_uses_rank_higher_and_ties_go_newest_first(collection):
     assert collection.search("piano", "posts")["id"].to_list() == ["A0", "B0"]
     assert collection.search("b", "posts", n=2)["id"].to_list() == ["t30", "t29"]
     assert collection.search("b", "posts", n=0).is_empty()
+
+
+@pytest.mark.parametrize(("word", "every"), [("jazz", 2), ("oboe", 30)])
+def test_artists_are_scored_by_bm25_for_common_and_rare_words(collection, word, every):
+    said = {f"Act {n}": [word] * (n % every == 0) * (1 + n % 7) + ["la"] * 3 for n in range(150)}
+    collection.ingest(posts_by(**{artist: " ".join(words) for artist, words in said.items()}))
+    tf = {artist: words.count(word) for artist, words in said.items() if word in words}
+    idf = math.log(1 + (len(said) - len(tf) + 0.5) / (len(tf) + 0.5))
+    mean = sum(map(len, said.values())) / len(said)
+    expected = {
+        artist: idf * count * 2.2 / (count + 1.2 * (0.25 + 0.75 * len(said[artist]) / mean))
+        for artist, count in tf.items()
+    }
+    scores = collection.search(word, n=200).select("artist", "score").rows()
+    assert dict(scores) == pytest.approx(expected, rel=1e-4)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,7 +70,7 @@ def _by_posts(view: View, where: PostFilter, phrases: Sequence[str]) -> Scores:
 
 
 def _in_rows(view: View, values: Mapping[str, float]) -> Scores:
-    scores, rows = np.zeros(len(view.artists)), view.rows
-    known = [artist for artist in values if artist in rows]
-    scores[[rows[artist] for artist in known]] = [values[artist] for artist in known]
-    return scores
+    scores = np.zeros(len(view.artists) + 1)  # the last place takes the artists with no posts
+    rows = np.fromiter(map(view.rows.get, values, repeat(-1)), np.intp, len(values))
+    scores[rows] = np.fromiter(values.values(), np.float64, len(values))
+    return scores[:-1]

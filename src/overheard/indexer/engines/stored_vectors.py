@@ -67,13 +67,24 @@ class StoredVectors:
     def matrix(self) -> TermMatrix:
         return _overlaid(self.base.matrix(), self.recent.names("hidden"), [self.recent.matrix()])
 
-    def bm25(self, term: str, artists: list[str]) -> dict[str, float]:
-        """The score of ``term`` for ``artists``, which are all those that have it."""
-        matrix = self.matrix
-        rows = np.array([matrix.row_of[artist] for artist in artists])
-        tf = matrix.counts[rows, np.full(len(rows), bisect_left(self._terms, term))]
+    def bm25(self, term: str, artists: list[str] | None = None) -> dict[str, float]:
+        """The score of ``term`` for all the ``artists`` that have it, who may be left to find."""
+        matrix, column = self.matrix, bisect_left(self._terms, term)
+        if self._terms[column : column + 1] != [term]:
+            return {}
+        if artists is None:
+            own = slice(*self._by_term.indptr[column : column + 2])
+            rows, tf = self._by_term.indices[own], self._by_term.data[own]
+            artists = [matrix.artists[row] for row in rows.tolist()]
+        else:
+            rows = np.array([matrix.row_of[artist] for artist in artists])
+            tf = matrix.counts[rows, np.full(len(rows), column)]
         scores = bm25(tf, self._relative_lengths[rows], len(matrix.artists))
         return dict(zip(artists, scores.tolist(), strict=True))
+
+    @cached_property
+    def _by_term(self) -> sparse.csc_array:
+        return self.matrix.counts.tocsc()
 
     @cached_property
     def _terms(self) -> list[str]:

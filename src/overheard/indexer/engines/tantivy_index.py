@@ -19,6 +19,8 @@ from overheard.indexer.matrix import TermMatrix
 from overheard.indexer.term_sets import ALL_TERMS
 
 _HEAP_BYTES = 200_000_000
+#: Each hit becomes a Python object, so a term with more than this is read from the term vectors.
+_MANY_HITS = 50
 
 
 def _schema(name: str) -> tantivy.Schema:
@@ -56,6 +58,8 @@ class TantivyReader:
     def match_documents(self, term_set: str, phrase: str) -> dict[str, float]:
         searcher = self._searchers[term_set]
         most = min(searcher.doc_freq("terms", word) for word in phrase.split(" ")) or 1
+        if " " not in phrase and most > _MANY_HITS:
+            return self._vectors[term_set].bm25(phrase.replace("_", " "))
         found = searcher.search(self._phrase(term_set, phrase), most, count=False)
         artists, scores = self._artists[term_set], dict[str, float]()
         for score, address in found.hits:
