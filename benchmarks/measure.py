@@ -1,11 +1,18 @@
 """Timing, and one way to print a ratio."""
 
-import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from typing import NamedTuple
+
+# A process's peak memory starts from its parent's, so a small one stands in between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 class Cost(NamedTuple):
@@ -27,14 +34,10 @@ def seconds(work: Callable[[], object], runs: int = 1) -> float:
 def python(*arguments: object) -> Cost:
     """The wall-clock time and peak memory of a new Python process, whose output is dropped."""
     command = [sys.executable, *map(str, arguments)]
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    assert process.stderr
-    errors = process.stderr.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed:\n{errors.decode()}")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    done = subprocess.run([sys.executable, "-c", _LAUNCHER, *command], capture_output=True)
+    if done.returncode:
+        raise RuntimeError(f"{command} failed:\n{done.stderr.decode()}")
+    return Cost(*map(float, done.stdout.split()))
 
 
 def command(*arguments: object) -> Cost:

@@ -23,10 +23,17 @@ def list_plays(
     Columns: ``id``, ``station``, ``start``, ``end``, ``title``, ``contributors``, ``posts`` and
     ``zone``.
     """
+    # A day of the log is quick to read again after each ingest, but a year of it is not.
+    if since or until:
+        plays = _listed(view, since, until)
+    else:
+        plays = view.cached("plays", lambda: _listed(view, None, None))
+    return plays if station is None else plays.filter(is_on(station))
+
+
+def _listed(view: View, since: datetime | None, until: datetime | None) -> pl.DataFrame:
     # A play with no duration ends with the next, which may start beyond the range.
     plays = view.plays(since, until and until + MAX_OPEN_LENGTH)
-    if station is not None:
-        plays = plays.filter(is_on(station))
     plays = plays.with_columns(end=ends(plays))
     if until is not None:
         plays = plays.filter(pl.col("start") < until)
