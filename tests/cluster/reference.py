@@ -18,6 +18,7 @@ ENDPOINTS = {
     "bulk": f"POST {_INDEX}/_bulk",
     "search": f"POST {_INDEX}/_search",
     "mtermvectors": f"POST {_INDEX}/_mtermvectors",
+    "cluster.health": f"GET /_cluster/health{_INDEX}",
     "indices.create": f"PUT {_INDEX}",
     "indices.delete": f"DELETE {_INDEX}",
     "indices.refresh": f"POST {_INDEX}/_refresh",

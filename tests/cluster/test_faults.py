@@ -40,6 +40,23 @@ def test_any_request_may_be_refused_or_lose_its_reply(via, direct, embedded, ela
     assert answers(direct) == answers(embedded)
 
 
+def test_posts_wait_for_replicas_to_start_but_not_for_ever(via):
+    collection, stand_in = via()
+
+    def never_settle(request):
+        if request.path.startswith("/_cluster/health/"):
+            return httpx.Response(408, json={"status": "yellow", "timed_out": True})
+        return stand_in.forward(request)
+
+    stand_in.answer = never_settle
+    collection.ingest(posts_by(A="jazz"))
+    first, second, third, *_ = (each for each in stand_in.requests if ".posts." in each.path)
+    assert first.method == "PUT"
+    assert "wait_for_no_initializing_shards" in second.parameters
+    assert third.is_bulk_of_posts
+    assert found(collection, "jazz") == ["A0"]
+
+
 def test_only_the_busy_item_is_resent_and_the_bad_one_is_named(via, name, command, tmp_path):
     collection, stand_in = via()
     busy = {"status": 429, "error": {"type": "es_rejected_execution_exception"}}

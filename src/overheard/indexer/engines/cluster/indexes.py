@@ -1,6 +1,5 @@
 """Make, alias and delete indexes. Only the collection's own are ever touched."""
 
-import re
 import uuid
 from collections.abc import Collection
 
@@ -61,8 +60,19 @@ def create_index(connection: Connection, index: str, definition: Json) -> None:
     """It may exist already: the request may have been sent twice, or a rival's come first."""
     reply = connection.ask("PUT", index, definition, expect=[400, 500])
     error = reply.get("error")
-    if error and not re.search("resource_already_exists|more than one write index", str(error)):
+    if "more than one write index" in str(error):
+        return
+    if error and "resource_already_exists" not in str(error):
         raise connection.explain(reply["status"], error)
+    # A write needs only the primary, and whatever comes before the replicas start has one copy.
+    # Waiting for green would stall on a cluster that has too few nodes for them.
+    connection.send(
+        "GET",
+        f"_cluster/health/{index}",
+        expect=[408],
+        wait_for_no_initializing_shards="true",
+        wait_for_events="languid",
+    )
 
 
 def create_head_index(connection: Connection, replicas: int | None) -> None:
