@@ -25,15 +25,19 @@ def list_plays(
     """
     # A day of the log is quick to read again after each ingest, but a year of it is not.
     if since or until:
-        plays = _listed(view, since, until)
-    else:
-        plays = view.cached("plays", lambda: _listed(view, None, None))
+        return _listed(view, station, since, until)
+    return _on(station, view.cached("plays", lambda: _listed(view, None, None, None)))
+
+
+def _on(station: str | None, plays: pl.DataFrame) -> pl.DataFrame:
     return plays if station is None else plays.filter(is_on(station))
 
 
-def _listed(view: View, since: datetime | None, until: datetime | None) -> pl.DataFrame:
+def _listed(
+    view: View, station: str | None, since: datetime | None, until: datetime | None
+) -> pl.DataFrame:
     # A play with no duration ends with the next, which may start beyond the range.
-    plays = view.plays(since, until and until + MAX_OPEN_LENGTH)
+    plays = _on(station, view.plays(since, until and until + MAX_OPEN_LENGTH))
     plays = plays.with_columns(end=ends(plays))
     if until is not None:
         plays = plays.filter(pl.col("start") < until)
