@@ -54,7 +54,6 @@ def main() -> None:
         ingest = pool.submit(collection.ingest, data.posts, tags=data.tags)
         while (indexed := posts_indexed(survivor)) < given.posts // 3 and not ingest.done():
             time.sleep(0.1)
-        print(survivor.get("_cat/shards/music.posts.*?h=shard,prirep,state,node&s=shard").text)
         kill(PORTS[0])
         assert not ingest.done(), ingest.exception() or "the ingest was over: use more --posts"
         print(f"Killed a node with {indexed:,} of {given.posts:,} posts indexed.", flush=True)
