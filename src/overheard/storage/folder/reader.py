@@ -1,0 +1,55 @@
+"""One committed state of a collection in a folder."""
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from overheard.storage.folder.counts import columns_for, count_by
+from overheard.storage.folder.index import IndexReader
+from overheard.storage.folder.sqlite import SqliteStore
+from overheard.storage.interface import (
+    EVERY_POST,
+    Hit,
+    Period,
+    PostFilter,
+    Query,
+    State,
+)
+from overheard.storage.matrix import TermMatrix
+
+
+@dataclass(frozen=True)
+class Opened:
+    """The indexes that go with one stored state."""
+
+    stored: str
+    state: State
+    indexes: IndexReader
+
+
+class FolderReader(SqliteStore):
+    def __init__(self, database: sqlite3.Connection, opened: Opened) -> None:
+        super().__init__(database)
+        self.state = opened.state
+        self._indexes = opened.indexes
+
+    def term_vectors(self, term_set: str) -> TermMatrix:
+        return self._indexes.term_vectors(term_set)
+
+    def match_documents(self, term_set: str, phrase: str) -> dict[str, float]:
+        return self._indexes.match_documents(term_set, phrase)
+
+    def search_posts(self, query: Query, where: PostFilter, limit: int | None) -> list[Hit]:
+        return self.hits(self._indexes.search_posts(query, where, limit))
+
+    def count_posts(
+        self, by: Sequence[str | Period], where: PostFilter = EVERY_POST, query: Query | None = None
+    ) -> pl.DataFrame:
+        if query is None:
+            return count_by(by, self.select_posts(where, columns_for(by)))
+        if not by:
+            return pl.DataFrame({"posts": [self._indexes.count_posts(query, where)]})
+        keys = list(self._indexes.search_posts(query, where, None))
+        return count_by(by, self.select_posts(EVERY_POST, columns_for(by), keys))

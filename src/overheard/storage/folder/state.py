@@ -1,0 +1,21 @@
+"""What the records say of the collection, and of the indexes that go with them."""
+
+import json
+import sqlite3
+from pathlib import Path
+
+from overheard.storage.folder.generations import Generation
+from overheard.storage.folder.sqlite import SqliteStore
+
+
+def stored_state(store: SqliteStore) -> str | None:
+    try:
+        return store.meta("state")
+    except sqlite3.OperationalError as error:
+        if "no such " in str(error):  # a first write that never finished, or another's database
+            return None
+        raise
+
+
+def stored_generation(home: Path, store: SqliteStore) -> Generation:
+    return Generation(home, *json.loads(store.meta("indexes") or "[0, {}]"))

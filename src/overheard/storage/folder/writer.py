@@ -1,0 +1,159 @@
+"""One write to a collection in a folder: a SQLite transaction and a draft of the indexes."""
+
+import json
+import shutil
+import sqlite3
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+
+from overheard.errors import UnavailableError
+from overheard.records import IDENTITY
+from overheard.storage.cache import clear_caches
+from overheard.storage.fields import FACETS, KEYED_POST
+from overheard.storage.folder.engines import DEFAULT_ENGINE, index_classes
+from overheard.storage.folder.generations import Generation
+from overheard.storage.folder.index import IndexReader, IndexWriter
+from overheard.storage.folder.records_file import (
+    RECORDS,
+)
+from overheard.storage.folder.sqlite import SqliteStore
+from overheard.storage.folder.state import stored_generation, stored_state
+from overheard.storage.interface import (
+    EVERY_POST,
+    FORMAT,
+    Documents,
+    Query,
+    State,
+)
+from overheard.storage.migrations import FORMAT_1_TABLES
+
+WRITER_WAIT_SECONDS = 120
+
+#: Posts go to SQLite and the index by turns, so that the index's own thread is never idle.
+_TURN = 5_000
+
+_INDEXED = ["text", "created_at", "extra", *FACETS]
+
+
+class FolderWriter(SqliteStore):
+    erases_by_rebuilding = True
+
+    def __init__(self, database: sqlite3.Connection, home: Path, engine: str | None) -> None:
+        super().__init__(database)
+        if stored := stored_state(self):
+            state = State.from_json(json.loads(stored))
+        else:
+            state = State(engine or DEFAULT_ENGINE)
+        if not stored or state.format < FORMAT:
+            self.complete_schema()
+        if state.format == 1:
+            self.pack_tables(FORMAT_1_TABLES)
+        self.state = replace(state, engine=engine or state.engine)
+        self._classes = index_classes(self.state.engine)
+        self._committed = stored_generation(home, self)
+        self._committed.delete_others()
+        self.needs_rebuild = state != self.state or not self._committed.is_intact()
+        self._draft: tuple[Generation, IndexWriter] | None = None
+        self._next_key = self.last_key() + 1
+
+    def match_documents(self, term_set: str, phrase: str) -> dict[str, float]:
+        return self._committed_indexes.match_documents(term_set, phrase)
+
+    def posts_holding(self, phrases: Sequence[str]) -> list[str]:
+        keys = list(self._committed_indexes.search_posts(Query([phrases]), EVERY_POST, None))
+        return [id for posts in self.select_posts(EVERY_POST, ["id"], keys) for id in posts["id"]]
+
+    def add_posts(self, posts: pl.DataFrame) -> None:
+        posts = posts.with_columns(key=pl.int_range(pl.len()) + self._next_key)
+        self._next_key += posts.height
+        for turn in posts.iter_slices(_TURN):
+            self._indexes().add_posts(turn)
+            self.insert_posts(turn)
+        self.insert_memberships(posts)
+
+    def replace_posts(self, posts: pl.DataFrame) -> None:
+        old = self.find_keyed_posts(posts)
+        new = old.select(*IDENTITY, "key").join(posts, on=IDENTITY, maintain_order="left")
+        self.update_posts(old, new)
+        differs = (old[name].ne_missing(new[name]) for name in _INDEXED)
+        new = new.filter(pl.any_horizontal(differs))
+        if not new.is_empty():
+            self._indexes().delete_posts(new["key"].to_list())
+            self._indexes().add_posts(new)
+
+    def delete_posts(self, identities: pl.DataFrame) -> None:
+        old = self.find_keyed_posts(identities)
+        self.remove_posts(old)
+        self._indexes().delete_posts(old["key"].to_list())
+
+    def reindex(self, prepare: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
+        self.close()
+        indexes = self._indexes(empty=True)
+        for stored in self.posts(columns=KEYED_POST.names()):
+            posts = prepare(stored)
+            self.update_posts(stored, posts)
+            indexes.add_posts(posts)
+
+    def delete_documents(self, artists: Sequence[str]) -> None:
+        for term_set in self.state.term_sets if artists else ():
+            self._indexes().delete_documents(term_set, artists)
+
+    def add_documents(self, term_set: str, documents: Documents) -> None:
+        self._indexes().add_documents(term_set, documents)
+
+    def commit(self, state: State) -> None:
+        generation = self._committed
+        if self._draft or state.term_sets != self.state.term_sets:
+            self._indexes().commit(state.term_sets)
+            assert self._draft
+            generation = self._draft[0].seal()
+            self.put_meta("indexes", json.dumps([generation.number, generation.files]))
+        self.put_meta("state", json.dumps(state.to_json()))
+        if not self.state.revision:
+            self.put_meta("scrubbed", state.erasure)
+        # From here the draft may be the collection, so no interruption may delete it.
+        self._draft = None
+        self._database.commit()
+        generation.publish()
+        clear_caches(generation.home, keep=state.erasure)
+        if self.meta("scrubbed") != state.erasure:
+            self._scrub(state.erasure)
+
+    def close(self) -> None:
+        """Abandon any indexes that have not been committed."""
+        if self._draft:
+            (generation, indexes), self._draft = self._draft, None
+            indexes.abandon()
+            shutil.rmtree(generation.folder, ignore_errors=True)
+
+    def _scrub(self, erasure: str) -> None:
+        """Rewrite the file and empty the log, where deleted rows linger. A later write retries."""
+        self._database.execute(f"PRAGMA busy_timeout = {WRITER_WAIT_SECONDS * 1000}")
+        try:
+            self._database.execute("VACUUM")
+            is_held = self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        except sqlite3.OperationalError as error:
+            raise UnavailableError(
+                f"The forgotten posts are gone from every answer, but not from {RECORDS} "
+                f"({error}). Make room for a copy of that file, and run the command again."
+            ) from error
+        if is_held:
+            raise UnavailableError(
+                "The posts are gone from every answer, but a reader keeps their text in SQLite's "
+                "log. When it has finished, run: overheard rebuild"
+            )
+        self.put_meta("scrubbed", erasure)
+
+    def _indexes(self, empty: bool = False) -> IndexWriter:
+        if self._draft is None:
+            generation = self._committed.branch(empty or self.needs_rebuild)
+            self._draft = generation, self._classes[1](generation.folder)
+        return self._draft[1]
+
+    @cached_property
+    def _committed_indexes(self) -> IndexReader:
+        return self._classes[0](self._committed.folder, self.state.term_sets)
