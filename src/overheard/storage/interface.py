@@ -19,7 +19,7 @@ from overheard.storage.blocklist import BLOCKED
 from overheard.storage.matrix import TermMatrix
 
 #: The version of the stored records. Indexes are not covered: they are rebuilt when outdated.
-FORMAT = 2
+FORMAT = 3
 
 #: The small tables of a collection, each read and written whole, rows in order.
 TABLES = {

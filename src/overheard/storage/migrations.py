@@ -52,4 +52,9 @@ def _without_uris(name: str, bookmark: str) -> str:
     return re.sub(r' at://[^"]*', "", bookmark) if name.startswith("Bluesky at ") else bookmark
 
 
-_STEPS: dict[int, Callable[[Writer, State], State]] = {2: _to_format_2}
+def _to_format_3(writer: Writer, state: State) -> State:
+    """Format 2 has the same records, but lays out what is derived from them in another way."""
+    return replace(state, annotated={})
+
+
+_STEPS: dict[int, Callable[[Writer, State], State]] = {2: _to_format_2, 3: _to_format_3}
