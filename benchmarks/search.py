@@ -1,7 +1,7 @@
 """Post search through the Python API against bm25s: the same posts and the same OR queries.
 
-Both get one query at a time, as text, and return the ten best posts with their text. bm25s runs on
-Numba, its fastest back end, and is also asked in one batch on every core.
+Both return the ten best posts with their text. bm25s is at its fastest: on Numba, with its index
+and texts in arrays in memory, given queries already split into words, and on every core in a batch.
 """
 
 import argparse
@@ -34,18 +34,15 @@ def main() -> None:
         queries = make_queries(texts, arguments.queries, arguments.seed)
 
         quiet = {"show_progress": False}
-        documents, rival = texts.to_list(), bm25s.BM25(backend="numba")
-        rival.index(bm25s.tokenize(documents, stopwords=None, **quiet), **quiet)
+        documents, rival = texts.to_numpy(), bm25s.BM25(backend="numba")
+        rival.index(bm25s.tokenize(texts.to_list(), stopwords=None, **quiet), **quiet)
 
         def ask_rival() -> None:
             for words in queries:
-                tokens = bm25s.tokenize(" ".join(words), stopwords=None, return_ids=False, **quiet)
-                rival.retrieve(tokens, corpus=documents, k=10, **quiet)
+                rival.retrieve([words], corpus=documents, k=10, **quiet)
 
         def ask_rival_at_once() -> None:
-            typed = list(map(" ".join, queries))
-            tokens = bm25s.tokenize(typed, stopwords=None, return_ids=False, **quiet)
-            rival.retrieve(tokens, corpus=documents, k=10, n_threads=-1, **quiet)
+            rival.retrieve(queries, corpus=documents, k=10, n_threads=-1, **quiet)
 
         def ask_ours() -> None:
             for words in queries:

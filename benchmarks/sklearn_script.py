@@ -1,6 +1,8 @@
 """The rival in ``build``: six term sets and ten neighbours in each, with scikit-learn alone.
 
-It stores nothing and cannot search. python -m benchmarks.sklearn_script POSTS TAGS DICTIONARY
+It works in single precision on every core, stores nothing and cannot search.
+
+python -m benchmarks.sklearn_script POSTS TAGS DICTIONARY
 """
 
 import csv
@@ -11,6 +13,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
+from joblib import Parallel, cpu_count, delayed
+from scipy.sparse import vstack
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
@@ -18,9 +22,10 @@ WORD = r"\w+"
 
 
 def neighbours(counts, k=10):
-    weights = counts.astype(np.float64)
+    weights = counts.astype(np.float32)
     df = np.bincount(weights.indices, minlength=weights.shape[1])
-    weights.data = np.log1p(weights.data) * np.log1p(weights.shape[0] / df[weights.indices])
+    idf = np.log1p(weights.shape[0] / np.maximum(df, 1), dtype=np.float32)
+    weights.data = np.log1p(weights.data) * idf[weights.indices]
     weights = normalize(weights)
     by_term, found = weights.T.tocsr(), []
     for start in range(0, weights.shape[0], 1_000):
@@ -30,6 +35,10 @@ def neighbours(counts, k=10):
         order = np.argsort(-np.take_along_axis(cosines, best, axis=1), axis=1)
         found.append(np.take_along_axis(best, order, axis=1))
     return np.vstack(found)
+
+
+def word_neighbours(documents):
+    return neighbours(CountVectorizer(token_pattern=WORD).fit_transform(documents))
 
 
 def main(posts_file, tags_file, dictionary_file):
@@ -55,11 +64,22 @@ def main(posts_file, tags_file, dictionary_file):
     column = {phrase: number for number, phrase in enumerate(set().union(*sets))}
     longest = max(phrase.count(" ") for phrase in column) + 1
 
-    neighbours(CountVectorizer(token_pattern=WORD).fit_transform(documents))
     phrases = CountVectorizer(token_pattern=WORD, vocabulary=column, ngram_range=(1, longest))
-    counts = phrases.transform(documents)
-    for own in sets:
-        neighbours(counts[:, [column[phrase] for phrase in own]])
+    size = -(-len(documents) // (4 * cpu_count()))
+    # Counting holds the GIL, so it takes processes; forked ones start soonest.
+    _, *parts = Parallel(-1, backend="multiprocessing", batch_size=1)(
+        [
+            delayed(word_neighbours)(documents),
+            *(
+                delayed(phrases.transform)(documents[start : start + size])
+                for start in range(0, len(documents), size)
+            ),
+        ]
+    )
+    counts = vstack(parts)
+    Parallel(-1, prefer="threads")(
+        delayed(neighbours)(counts[:, [column[phrase] for phrase in own]]) for own in sets
+    )
 
 
 if __name__ == "__main__":
