@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from overheard.errors import InputError
 from overheard.indexer.slices import Where, exact_values, field_named
@@ -12,10 +12,7 @@ from overheard.indexer.term_sets import analysis_fingerprint
 from overheard.indexer.update import updating
 from overheard.indexer.view import Memo, View
 from overheard.records import ANNOTATIONS
-from overheard.storage.interface import Backend, DamagedIndexError, PostFilter, Reader
-
-if TYPE_CHECKING:
-    pass
+from overheard.storage.interface import FORMAT, Backend, DamagedIndexError, PostFilter, Reader
 
 Location = str | os.PathLike[str]
 Time = str | date | datetime
@@ -115,7 +112,7 @@ class BaseCollection:
 def _sound_reader(backend: Backend, stack: ExitStack) -> Reader | None:
     with suppress(DamagedIndexError):
         reader = stack.enter_context(backend.read())
-        if reader.state.analysis == analysis_fingerprint():
+        if (reader.state.format, reader.state.analysis) == (FORMAT, analysis_fingerprint()):
             return reader
     stack.close()
     return None
