@@ -77,8 +77,8 @@ def linking(folder: Path, size: int, lines: pl.Series) -> float:
     return taken
 
 
-def naming(size: int, lines: pl.Series) -> None:
-    """Time the naming of 20,000 posts' mentions, with ``size`` made-up names and without."""
+def made_up_names(size: int) -> pl.Series:
+    """Real given names, with halves of two real surnames."""
     random = np.random.default_rng(1)
     people = pl.read_csv(DATA / "nyphil/people.csv")["name"].str.extract_groups(r"(\w+), (\w+)")
     surnames, given = (part.drop_nulls().unique().sort() for part in people.struct.unnest())
@@ -86,7 +86,12 @@ def naming(size: int, lines: pl.Series) -> None:
     def draw(words: pl.Series) -> pl.Series:
         return words.gather(random.integers(len(words), size=size))
 
-    names = draw(given) + " " + draw(surnames).str.head(4) + draw(surnames).str.tail(4)
+    return draw(given) + " " + draw(surnames).str.head(4) + draw(surnames).str.tail(4)
+
+
+def naming(size: int, lines: pl.Series) -> None:
+    """Time the naming of 20,000 posts' mentions, with ``size`` made-up names and without."""
+    names = made_up_names(size)
     texts = lines.head(20_000).to_list()
     mentions = load_tagger().tag(texts)
     for rows in (None, pl.DataFrame({"contributor": names})):
