@@ -24,6 +24,7 @@ from overheard.storage.folder.backend import FolderBackend
 from overheard.storage.interface import Backend
 
 if TYPE_CHECKING:
+    from overheard.indexer.backlog import Backlog
     from overheard.sources.services import Collected
 
 
@@ -72,10 +73,13 @@ class Collection(
     """Posts, plays and their indexes. Each call sees one committed state; threads may share it."""
 
     @contextmanager
-    def snapshot(self) -> Iterator["Collection"]:
-        """The collection as it is now, for several questions whose answers must agree."""
+    def snapshot(self, backlog: "Backlog | None" = None) -> Iterator["Collection"]:
+        """The collection as it is now, for several questions whose answers must agree.
+
+        A server passes its ``backlog``, to use earlier neighbours while new ones are worked out.
+        """
         with self.view() as view:
-            yield _Snapshot(self._backend, view)
+            yield _Snapshot(self._backend, backlog.view_of(view) if backlog else view)
 
     def collect(
         self, service: str, queries: str | Sequence[str] = (), **options: Any

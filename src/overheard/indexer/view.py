@@ -1,20 +1,24 @@
 """One consistent read of a collection, on any engine, and the results remembered for it."""
 
 import threading
+import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from datetime import datetime
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import polars as pl
 
 from overheard.errors import NotFoundError
 from overheard.indexer.tables import Vocabulary, with_formal_names
 from overheard.records import POST
-from overheard.storage.cache import Cache
+from overheard.storage.cache import Cache, Result
 from overheard.storage.interface import Backend, PostFilter, Reader
 from overheard.storage.matrix import TermMatrix
 
 T = TypeVar("T")
+
+#: In ``View.as_of``: a quick answer for one artist stood in for a result that was not at hand.
+PROVISIONAL = "provisional"
 
 
 class Memo:
@@ -33,25 +37,58 @@ class Memo:
         return cast(T, self._results[key])
 
 
+class Job(NamedTuple):
+    """Slow work on every artist at once. Its rows name artists, so a later state can use them."""
+
+    name: str
+    work: Callable[["View"], pl.DataFrame]
+
+
 class View:
     """What search, recognition and evaluation see of a collection."""
+
+    #: Whether ``at_hand`` may give an earlier state's result, as in a server; and whether that
+    #: server has seen a write and not yet caught up with it.
+    may_lag = is_behind = False
 
     def __init__(self, backend: Backend, reader: Reader, memo: Memo) -> None:
         self.backend = backend
         self.reader = reader
         self.state = reader.state
-        #: ``memo(key, compute)`` keeps a result in memory until the collection changes.
-        self.memo = memo.get
+        #: The earlier revisions whose results this read has used.
+        self.as_of: set[str] = set()
+        # Results hold views. In a cycle, an old revision's matrices would outstay it for long.
+        self._memo = weakref.ref(memo)
+
+    def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Keep a result in memory until the collection changes."""
+        return memo.get(key, compute) if (memo := self._memo()) else compute()
 
     @property
     def cache(self) -> Cache:
         """Frames on disk that outlive revisions: for results keyed by what they were made from."""
+        return Cache(self.backend.cache_home, self.state.erasure, self.current_erasure)
 
-        def current_erasure() -> str:
-            with self.backend.read() as latest:
-                return latest.state.erasure
+    def current_erasure(self) -> str:
+        """The collection's, which may have moved on since this read began."""
+        with self.backend.read() as latest:
+            return latest.state.erasure
 
-        return Cache(self.backend.cache_home, self.state.erasure, current_erasure)
+    def overall(self, job: Job) -> Result:
+        """This state's result."""
+        return Result(self.state.revision, self.cached(job.name, lambda: job.work(self)))
+
+    def at_hand(self, job: Job) -> Result | None:
+        """The same but, where the view ``may_lag``, an earlier state's or none, with no wait."""
+        return self.overall(job)
+
+    def recent(self, job: Job) -> Result:
+        """The result at hand, or else this state's."""
+        return self.at_hand(job) or self.overall(job)
+
+    def saved(self, name: str, known: Result | None = None) -> Result | None:
+        """The last result saved for a job, in any state since the last erasure; or ``known``."""
+        return self.cache.latest(name, known)
 
     def cached(self, name: str, compute: Callable[[], pl.DataFrame]) -> pl.DataFrame:
         """Keep a frame in memory and on disk until the collection changes."""

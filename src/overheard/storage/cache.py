@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -28,6 +29,13 @@ def other_caches(home: Path, keep: str | None) -> list[Path]:
     return [folder for folder in folders if folder.name != f"{_PREFIX}{keep}"]
 
 
+class Result(NamedTuple):
+    """A frame, and the revision of the collection that it was worked out from."""
+
+    revision: str
+    rows: pl.DataFrame
+
+
 class Cache:
     """Frames by name. Failing to read or write one only costs the time to work it out again.
 
@@ -41,12 +49,26 @@ class Cache:
 
     def load(self, name: str, stamp: str = "") -> pl.DataFrame | None:
         """The frame saved under ``name`` with this ``stamp``, if there is one."""
-        try:
-            with self._path(name, stamp).open("rb") as file:
-                checksum, content = file.read(4), file.read()
-            return pl.read_parquet(content) if checksum == _checksum(content) else None
-        except (OSError, pl.exceptions.PolarsError):
-            return None
+        content = _read(self._path(name, stamp))
+        with suppress(pl.exceptions.PolarsError):
+            return pl.read_parquet(content) if content else None
+        return None
+
+    def holds(self, name: str) -> bool:
+        """Whether anything is saved under ``name``, with any stamp."""
+        return any(self._paths(name))
+
+    def latest(self, name: str, known: Result | None = None) -> Result | None:
+        """The frame last saved under ``name`` with a revision as its stamp, or else ``known``."""
+        if known and self._path(name, known.revision).exists():
+            return known
+        for path in self._paths(name):
+            with suppress(pl.exceptions.PolarsError):
+                if content := _read(path):
+                    revision = pl.read_parquet_metadata(content).get("stamp", "")
+                    if path == self._path(name, revision):  # or it is another version's
+                        return Result(revision, pl.read_parquet(content))
+        return known
 
     def save(self, name: str, rows: pl.DataFrame, stamp: str = "") -> None:
         """Keep ``rows`` in place of whatever had this name."""
@@ -55,7 +77,9 @@ class Cache:
         with suppress(OSError, pl.exceptions.PolarsError):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             content = io.BytesIO()
-            rows.write_parquet(content, compression="lz4", statistics=False)
+            rows.write_parquet(
+                content, compression="lz4", statistics=False, metadata={"stamp": stamp}
+            )
             with draft.open("wb") as file:
                 file.writelines([_checksum(content.getbuffer()), content.getbuffer()])
             draft.replace(path)
@@ -64,8 +88,20 @@ class Cache:
                 outdated.unlink()
         clear_caches(self._folder.parent, keep=self._current_erasure())
 
+    def _paths(self, name: str) -> list[Path]:
+        with suppress(OSError):
+            return list(self._folder.glob(f"{_digest(name)}-*.frame"))
+        return []
+
     def _path(self, name: str, stamp: str) -> Path:
         return self._folder / f"{_digest(name)}-{_digest(f'{__version__} {stamp}')}.frame"
+
+
+def _read(path: Path) -> bytes | None:
+    with suppress(OSError), path.open("rb") as file:
+        checksum, content = file.read(4), file.read()
+        return content if checksum == _checksum(content) else None
+    return None
 
 
 def _checksum(content: bytes | memoryview) -> bytes:
