@@ -30,7 +30,7 @@ def encoded(text):
 @pytest.fixture
 def environment(monkeypatch):
     """Sets ``OVERHEARD_`` variables, starting from none."""
-    for name in ("API_KEY", "USER", "PASSWORD", "CA_FILE"):
+    for name in ("API_KEY", "USER", "PASSWORD", "CA_FILE", "AWS_REGION"):
         monkeypatch.delenv(f"OVERHEARD_{name}", raising=False)
 
     def set_variables(**values):

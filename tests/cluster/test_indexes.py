@@ -46,7 +46,9 @@ def test_document_frequency_is_exact_on_several_shards_and_after_rewrites(
         direct.ingest(frame({"id": f"more{number}", "artist": "A", "text": "jazz"}))
         counts = direct.profile("A").select("term", "tf", "df").rows()
         assert counts == [("jazz", number + 2, 1), ("live", 1, 8)]
-    assert settings(server, name, "number_of_shards") == {"3"}
+    shards = server.get(f"_cat/shards/{name}.*?format=json&h=index,shard").json()
+    divided = {shard["index"].rsplit(".", 2)[0] for shard in shards if shard["shard"] == "2"}
+    assert divided == {f"{name}.posts", f"{name}.terms.all_terms"}
     assert settings(server, name, "number_of_replicas") == {"0"}
 
     with overheard.open(f"{server_url}/{name}", shards=1, replicas=1) as changed:

@@ -27,6 +27,7 @@ class Address:
     name: str
     headers: dict[str, str] = field(repr=False)
     secrets: list[str] = field(repr=False)
+    aws_region: str | None = None  # where requests are signed for
 
     @classmethod
     def parse(cls, url: str) -> "Address":
@@ -41,7 +42,13 @@ class Address:
             f"{parts['scheme']}://{host}".lower() + parts["prefix"]
             for host in parts["hosts"].split(",")
         ]
-        return cls(nodes, parts["name"].lower(), *_credentials(parts["login"]))
+        headers, secrets = _credentials(parts["login"])
+        region = None if headers else os.environ.get("OVERHEARD_AWS_REGION", "").strip() or None
+        return cls(list(dict.fromkeys(nodes)), parts["name"].lower(), headers, secrets, region)
+
+    @property
+    def has_credentials(self) -> bool:
+        return bool(self.headers or self.aws_region)
 
     def __str__(self) -> str:
         return f"{self.nodes[0]}/{self.name}"
@@ -50,6 +57,8 @@ class Address:
         """A server's words, fit for one line of a message."""
         for secret in filter(None, self.secrets):
             text = text.replace(secret, "***")
+        # Amazon answers a bad signature with the request, its session token included.
+        text = re.sub(r"(?i)(x-amz-security-token:)[\w+/=-]+", r"\1***", text)
         return " ".join(text.split())[:300]
 
     def tls(self) -> ssl.SSLContext | None:

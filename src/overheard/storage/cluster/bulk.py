@@ -1,5 +1,6 @@
 """Bulk requests: several at a time, in bounded memory, with every item checked."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -44,6 +45,7 @@ class Bulk:
         self._pool = ThreadPoolExecutor(THREADS)
         self._waiting: deque[Future[None]] = deque()
         self._created: dict[str, Future[None]] = {}
+        self._too_large = math.inf  # the smallest body that the server has refused for its size
 
     def create_index(self, index: str, definition: Json) -> None:
         """Items for the index wait until it is there."""
@@ -122,9 +124,11 @@ class Bulk:
         for _ in attempts():
             self._check()
             body = (items["item"].str.join("\n") + "\n").cast(pl.Binary).item()
-            reply = self._connection.ask(
-                "POST", f"{index}/_bulk", body, filter_path="errors,items.*.status,items.*.error"
-            )
+            reply = self._post(index, body, is_divisible=items.height > 1)
+            if reply is None:
+                for half in items.iter_slices(-(-items.height // 2)):
+                    self._send(index, action, half, on_refusal)
+                return
             again: list[int] = []
             for position, item in enumerate(reply["items"] if reply["errors"] else ()):
                 (outcome,) = item.values()
@@ -142,6 +146,22 @@ class Bulk:
                 return
             items = items[again]
         raise failure
+
+    def _post(self, index: str, body: bytes, is_divisible: bool) -> Json | None:
+        """None if the body must be split: proxies and Amazon set limits that they do not tell."""
+        if is_divisible and len(body) > self._too_large * 3 / 4:
+            return None
+        reply = self._connection.send(
+            "POST",
+            f"{index}/_bulk",
+            body,
+            expect=[413] * is_divisible,
+            filter_path="errors,items.*.status,items.*.error",
+        )
+        if reply.status == 413:
+            self._too_large = min(self._too_large, len(body))
+            return None
+        return self._connection.parse(reply)
 
 
 def _runs(rows: pl.DataFrame) -> list[tuple[int, pl.DataFrame]]:

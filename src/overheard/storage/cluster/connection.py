@@ -1,5 +1,6 @@
 """Requests to a cluster: sent again while a fault may pass, and explained when it does not.
 
+The clients retry at once. Only the waiting, which neither does, is done here.
 Every request in this package is safe to send twice.
 """
 
@@ -10,7 +11,10 @@ import ssl
 import threading
 import time
 from collections.abc import Container, Iterator
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -19,18 +23,21 @@ import orjson
 from overheard.errors import UnavailableError
 from overheard.storage.cluster.address import Address
 from overheard.storage.cluster.clients import (
+    NODE_FAULTS,
     Client,
     ElasticsearchClient,
     OpenSearchClient,
     Reply,
-    greet,
 )
 
 Json = dict[str, Any]
 
 #: How long a busy cluster, or one that has lost a node, is given to recover.
 PATIENCE_SECONDS = 60.0
+CHECK_SECONDS = 2.0
+_GREETING_SECONDS = 10.0
 
+_JSON = "application/json"
 _OLDEST = {"elasticsearch": 8, "opensearch": 2}
 
 # What a server says, under any status, while shards move or a node goes away.
@@ -67,7 +74,13 @@ def may_pass(status: int, error: object) -> bool:
     """Whether a request or bulk item that failed like this is worth sending again."""
     if _is_read_only(status, error):
         return False
-    return status in (429, 502, 503, 504) or _PASSING.search(str(error)) is not None
+    return status in (429, *NODE_FAULTS) or _PASSING.search(str(error)) is not None
+
+
+def zones_in(error: object) -> int | None:
+    """The number of zones, if the server wants an index's copies to be a multiple of it."""
+    said = re.search(r"multiple of total awareness attributes \[(\d+)\]", str(error))
+    return int(said[1]) if said else None
 
 
 def _is_read_only(status: int, error: object) -> bool:
@@ -80,9 +93,8 @@ class Connection:
 
     def __init__(self, address: Address) -> None:
         self.address = address
-        self._clients: list[Client] = []
+        self._client: Client | None = None
         self._server = Server("", 0, "")
-        self._turn = 0
         self._lagging: dict[str, bool] = {}
         self._opening = threading.Lock()
 
@@ -105,15 +117,15 @@ class Connection:
             parameters["preference"] = "_primary"
         query = urlencode({name: str(value) for name, value in parameters.items()}, safe="*,")
         target = f"/{path}?{query}".removesuffix("?")
-        media_type = "application/x-ndjson" if isinstance(body, bytes) else "application/json"
+        media_type = "application/x-ndjson" if isinstance(body, bytes) else _JSON
         content = json.dumps(body).encode() if isinstance(body, dict) else body
         for _ in attempts():
-            clients, turn = self._open(), self._turn
             try:
-                reply = clients[turn % len(clients)].send(method, target, content, media_type)
-            except ConnectionError as error:
-                self._turn = turn + 1
+                reply = self._open().send(method, target, content, media_type)
+            except OSError as error:
                 failure = self._unreachable(error)
+                if isinstance(error, TimeoutError):  # which has used up all patience already
+                    break
                 continue
             if reply.status < 300:
                 return reply
@@ -123,30 +135,63 @@ class Connection:
                 if reply.status in expect:
                     return reply
                 raise failure
-            self._turn = turn + 1  # this node may be the one that is cut off or overloaded
-        self._clients = []  # so that tidying up does not wait all over again for a dead cluster
+        self._client = None  # so that tidying up does not wait all over again for a dead cluster
         raise failure
 
     def ask(self, method: str, path: str, body: Json | bytes | None = None, **more: Any) -> Json:
         """The same, parsed."""
-        reply = self.send(method, path, body, **more)
+        return self.parse(self.send(method, path, body, **more))
+
+    def parse(self, reply: Reply) -> Json:
         try:
             answer: Json = orjson.loads(reply.body)
         except orjson.JSONDecodeError:
             raise self.explain(reply.status, "The reply is not JSON") from None
         return answer
 
+    def check(self, path: str) -> None:
+        """Raise ``UnavailableError`` unless the cluster answers for ``path`` very soon."""
+        # A thread, since no socket's timeout covers looking up a name or a reply that trickles.
+        pool = ThreadPoolExecutor(1)
+        asked = pool.submit(lambda: self._prober.send("GET", f"/{path}", None, _JSON))
+        pool.shutdown(wait=False)
+        try:
+            reply = asked.result(CHECK_SECONDS)
+        except OSError as error:
+            raise self._unreachable(error) from None
+        if reply.status not in (200, 404):
+            raise self.explain(reply.status, _error_of(reply))
+
     def explain(self, status: int, error: object) -> UnavailableError:
         """One line for a failed request or bulk item."""
         node, reason = self.address.nodes[0], self.reason(error)
+        if _is_read_only(status, error):
+            return UnavailableError(
+                f"{self.address} is read-only ({reason}). Free disk space or lift the block."
+            )
+        if zones := zones_in(error):
+            return UnavailableError(
+                f"{node} keeps a copy of each index in each of {zones} zones. Give --replicas "
+                f"{zones - 1}."
+            )
+        if status in (401, 403) and self.address.aws_region:
+            return UnavailableError(
+                f"{node} refused the signed request ({reason}). Check OVERHEARD_AWS_REGION, the "
+                "AWS credentials, and the domain's access policy and roles."
+            )
+        if status == 403 and "anonymous is not authorized" in reason:
+            return UnavailableError(
+                f"{node} takes only signed requests. Set OVERHEARD_AWS_REGION to its region."
+            )
+        if status == 413:
+            return UnavailableError(
+                f"{node} refuses a request that cannot be made smaller. Let it, or the proxy in "
+                "front of it, take 10 MB (in nginx, client_max_body_size)."
+            )
         if status == 401:
             what = "refused the credentials" if self.address.headers else "needs credentials"
             return UnavailableError(
                 f"{node} {what}. Set OVERHEARD_API_KEY, or OVERHEARD_USER and OVERHEARD_PASSWORD."
-            )
-        if _is_read_only(status, error):
-            return UnavailableError(
-                f"{self.address} is read-only ({reason}). Free disk space or lift the block."
             )
         if status == 403:
             return UnavailableError(
@@ -165,8 +210,14 @@ class Connection:
 
     def close(self) -> None:
         with self._opening:
-            while self._clients:
-                self._clients.pop().close()
+            for client in filter(None, [self._client, vars(self).pop("_prober", None)]):
+                client.close()
+            self._client = None
+
+    @cached_property
+    def _prober(self) -> Client:
+        """Has time to try every node within one check."""
+        return OpenSearchClient(self.address, CHECK_SECONDS / len(self.address.nodes))
 
     def _have_lagging_replicas(self, indexes: str) -> bool:
         """With OpenSearch's segment replication, only primaries show each write at once."""
@@ -182,30 +233,30 @@ class Connection:
             self._lagging[indexes] = reply.status == 403 or b'"SEGMENT"' in reply.body.upper()
         return self._lagging[indexes]
 
-    def _open(self) -> list[Client]:
+    def _open(self) -> Client:
         with self._opening:
-            if not self._clients:
-                tls = self.address.tls()
-                self._server = self._identify(self._greet(tls))
+            if self._client is None:
+                self._server, nodes = self._greet()
                 is_open_search = self._server.product == "opensearch"
                 kind = OpenSearchClient if is_open_search else ElasticsearchClient
-                self._clients = [kind(n, self.address.headers, tls) for n in self.address.nodes]
-            return list(self._clients)
+                self._client = kind(replace(self.address, nodes=nodes))
+            return self._client
 
-    def _greet(self, tls: ssl.SSLContext | None) -> Reply:
-        """A cluster that is down from the start is reported at once, not waited for."""
-        failures = []
-        for turn, node in enumerate(self.address.nodes):
-            self._turn = turn
-            try:
-                for _ in attempts():
-                    reply = greet(node, self.address.headers, tls)
-                    if reply.status != 429:
-                        break
-                return reply
-            except OSError as error:
-                failures.append(self._unreachable(error))
-        raise failures[0]
+    def _greet(self) -> tuple[Server, list[str]]:
+        """What the server is, and the nodes, starting from the one that said so.
+
+        A cluster that is down from the start is reported at once, not waited for.
+        """
+        with closing(OpenSearchClient(self.address, _GREETING_SECONDS)) as client:
+            for _ in attempts():
+                try:
+                    reply = client.send("GET", "/", None, _JSON)
+                except OSError as error:
+                    raise self._unreachable(error) from None
+                if reply.status != 429:
+                    break
+            nodes, first = self.address.nodes, client.node
+        return self._identify(reply), nodes[first:] + nodes[:first]
 
     def _identify(self, reply: Reply) -> Server:
         if reply.status in (401, 403, 429) or reply.status >= 500:
@@ -215,6 +266,10 @@ class Connection:
             version = about["version"]
             kind = "opensearch" if version.get("distribution") == "opensearch" else "elasticsearch"
             major = int(version["number"].partition(".")[0])
+            if kind == "elasticsearch" and "OpenSearch" in about.get("tagline", ""):
+                # Amazon's compatibility mode poses as Elasticsearch 7.10. Lucene 9 is OpenSearch 2.
+                lucene = version.get("lucene_version", "9")
+                kind, major = "opensearch", int(lucene.partition(".")[0]) - 7
         except (ValueError, LookupError, TypeError, AttributeError):
             raise UnavailableError(
                 f"{self.address.nodes[0]} is not Elasticsearch or OpenSearch. Check the URL."
@@ -233,8 +288,9 @@ class Connection:
                 f"The certificate of {nodes} is not trusted ({error.verify_message}). Set "
                 "OVERHEARD_CA_FILE to its authority's, and use a host name that it lists."
             )
+        why = error.strerror or str(error) or "timed out"
         return UnavailableError(
-            f"Cannot reach {nodes} ({self.reason(error.strerror or error)}). Check that the "
+            f"Cannot reach {nodes} ({self.reason(why)}). Check that the "
             "cluster is up, and the URL's port and http or https."
         )
 

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Collection
 
 from overheard.errors import InputError
-from overheard.storage.cluster.connection import Connection, Json, attempts
+from overheard.storage.cluster.connection import Connection, Json, attempts, zones_in
 from overheard.storage.cluster.head import Head
 from overheard.storage.cluster.layout import (
     HEAD,
@@ -59,7 +59,17 @@ class Listing:
 def create_index(connection: Connection, index: str, definition: Json) -> None:
     """It may exist already: the request may have been sent twice, or a rival's come first."""
     reply = connection.ask("PUT", index, definition, expect=[400, 500])
-    error = reply.get("error")
+    error, settings = reply.get("error"), definition["settings"]
+    if (zones := zones_in(error)) and "number_of_replicas" not in settings:
+        # The user has left the replicas to us, and the cluster wants a copy in each zone.
+        settings = {**settings, **replication(zones - 1)}
+        create_index(connection, index, {**definition, "settings": settings})
+        return
+    if "creates data streams only" in str(error):
+        raise InputError(
+            f"{connection.address.nodes[0]} keeps names like {index} for data streams. Choose "
+            "another name for the collection, such as one with '_' for '-'."
+        )
     if "more than one write index" in str(error):
         return
     if error and "resource_already_exists" not in str(error):

@@ -47,13 +47,15 @@ def token_in(index: str, name: str) -> str | None:
 
 
 def index_name(name: str, kind: str, token: str, write: int, is_rebuilt: bool) -> str:
-    return f"{alias(name, kind)}.{token}-{write}{'r' * is_rebuilt}"
+    """It adds no hyphen: Elasticsearch keeps the names ``logs-*-*`` and others for data streams."""
+    return f"{alias(name, kind.replace('-', '.'))}.{token}.{write}{'r' * is_rebuilt}"
 
 
 def made_by(index: str, name: str, token: str) -> int | None:
     """The write that made ``index``, or none if the index is not this collection's."""
-    kinds = rf"{POSTS}|{PLAYS}|terms\.[a-z0-9_-]+"
-    parts = re.fullmatch(rf"{name}\.(?:{kinds})\.{token}-([0-9]+)r?", index)
+    kinds = rf"{POSTS}|{PLAYS}|terms\.[a-z0-9_.-]+"
+    # Formats 1 and 2 put a hyphen before the write's number.
+    parts = re.fullmatch(rf"{name}\.(?:{kinds})\.{token}[.-]([0-9]+)r?", index)
     return int(parts[1]) if parts else None
 
 
@@ -139,7 +141,9 @@ def _document(is_all_terms: bool) -> dict[str, Any]:
 def definition(kind: str, shards: int | None, replicas: int | None) -> dict[str, Any]:
     """The body of the request that makes an index of this kind."""
     fields = {POSTS: _POST, PLAYS: _PLAY}.get(kind) or _document(kind == documents_of(ALL_TERMS))
-    sharding = {} if shards is None else {"number_of_shards": shards}
+    # Only these hold every post's text. One shard is spelt out, since Amazon's default is five.
+    is_large = kind in (POSTS, documents_of(ALL_TERMS))
+    sharding = {"number_of_shards": shards if shards and is_large else 1}
     return {
         "settings": {**_SETTINGS, **sharding, **replication(replicas)},
         "mappings": {"dynamic": "strict", "properties": {**_MARKS, **fields}},
