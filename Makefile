@@ -34,5 +34,5 @@ $(VENV)/.test: pyproject.toml constraints.txt | $(BIN)/python
 	@touch $@ $(VENV)/.base
 
 $(VENV)/.all: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e '.[cluster,lucene,neural,spacy,test,lint]'
+	$(INSTALL) -e '.[aws,cluster,lucene,neural,spacy,test,lint]'
 	@touch $@ $(VENV)/.test $(VENV)/.base
