@@ -7,7 +7,7 @@ from pathlib import Path
 import overheard
 
 LAYERS = [
-    {"_version", "errors", "progress", "records", "formatting", "hub", "threads"},
+    {"_version", "errors", "progress", "records", "formatting", "messages", "hub", "threads"},
     {"text"},
     {"sources"},
     {"catalogue"},

@@ -4,7 +4,8 @@ from xml.etree import ElementTree
 import polars as pl
 import pytest
 
-from overheard.cli.reporting import print_report
+import overheard
+from overheard.cli.eval_output import print_report
 from overheard.errors import InputError, NotFoundError
 from overheard.eval.report import Figure, Report
 
@@ -69,3 +70,17 @@ def test_each_format_prints_the_tables_that_suit_it(report, capsys):
     assert capsys.readouterr().out == "k\n1\n2\n"
     with pytest.raises(NotFoundError, match="scores, totals, long"):
         print_report(report, "csv", table="short")
+
+
+def test_a_report_is_as_private_as_its_collection_and_stays_out_of_it(tmp_path):
+    collection = overheard.open(home := tmp_path / "private")
+    collection.ingest([{"id": "1", "text": "a secret"}])
+    home.chmod(0o700)
+    report = collection.evaluate_artists([{"id": "1", "artist": "Faust"}])
+
+    report.write(tmp_path / "out")
+    written = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    assert {path.stat().st_mode & 0o777 for path in written} == {0o600}
+    with pytest.raises(InputError, match="inside the collection"):
+        report.write(home / "report.html")
+    assert list(home.glob("report*")) == []

@@ -20,6 +20,8 @@ _UNITS = (
     ("month", "1mo", timedelta(days=3_650)),
     ("year", "1y", timedelta.max),
 )
+#: Part of a name means an artist with this many times the posts of all others that it could mean.
+_STANDS_OUT = 5
 
 
 def _rows_of(view: View, names: list[str]) -> pl.DataFrame:
@@ -46,6 +48,14 @@ def suggest(view: View, typed: str, n: int) -> pl.DataFrame:
     found = names.filter(pl.col("words").str.contains(start, literal=True))["artist"].head(n)
     more = view.vocabulary.roster.suggest(typed, n) if len(found) < n else []
     return _rows_of(view, list(dict.fromkeys([*found, *more]))[:n])
+
+
+def completion(typed: str, suggested: pl.DataFrame) -> str | None:
+    """Of the ``suggested`` artists whose names start with ``typed``, the one that stands out."""
+    starting = suggested.filter(pl.col("artist").str.to_lowercase().str.starts_with(typed.lower()))
+    if starting.height and starting["posts"][0] >= _STANDS_OUT * starting["posts"][1:].sum():
+        return str(starting["artist"][0])
+    return None
 
 
 def _newest_first(view: View, name: str) -> pl.DataFrame:

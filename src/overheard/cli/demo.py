@@ -1,10 +1,6 @@
 """A first look, on a small made-up sample."""
 
-import re
 import shlex
-from dataclasses import replace
-from importlib.resources import as_file, files
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,6 +8,7 @@ import typer
 import overheard
 from overheard.cli.onair import LINK_TABLE
 from overheard.cli.output import print_rows, print_tallies, say
+from overheard.messages import without_login
 
 DEMO_COLLECTION = "overheard-demo"
 
@@ -24,20 +21,12 @@ def demo(
     ] = DEMO_COLLECTION,
 ) -> None:
     """Index a small made-up sample and show some answers."""
+    from overheard.collection.sample import ingest_sample
+
     sample = overheard.open(collection)
-    if sample.exists() and not sample.bookmark("demo"):
-        raise overheard.InputError(
-            "That collection holds other records, and the demo's are made up. Name a new one."
-        )
+    tallies = ingest_sample(sample)
     say("The sample's posts are made up; its artists are real.")
-    with as_file(files("overheard") / "data") as data:
-        tallies = sample.ingest(
-            [data / "demo" / "posts.jsonl", data / "demo" / "onair.jsonl"],
-            plays=data / "demo" / "plays.csv",
-            artists=data / "demo" / "artists.csv",
-            bookmarks={"demo": "made up"},
-        )
-    print_tallies(replace(tally, origin=Path(tally.origin).name) for tally in tallies)
+    print_tallies(tallies)
 
     post = "loving this sibelius violin concerto"
     answers = {
@@ -51,8 +40,7 @@ def demo(
         print()
         print_rows(rows, "table", title=f"$ overheard {command}")
 
-    without_login = re.sub("://.*@", "://", collection)
-    where = f"-c {shlex.quote(without_login)}"
+    where = f"-c {shlex.quote(without_login(collection))}"
     print(
         "\nNext, try:",
         f"overheard search 'piano OR trumpet' --in posts {where}",

@@ -9,16 +9,21 @@ import typer
 
 import overheard
 from overheard.cli import opinions
+from overheard.cli.eval_output import ReportOption, TableOption, print_report
 from overheard.cli.options import (
     DEFAULT_COLLECTION,
     CollectionOption,
+    ColumnOption,
+    EncodingOption,
     FormatOption,
     LimitOption,
+    TextArgument,
+    one_post,
     pairs,
+    reading,
     text_option,
 )
 from overheard.cli.output import print_rows, progress_bars, say
-from overheard.cli.reporting import ReportOption, TableOption, print_report
 
 if TYPE_CHECKING:
     import polars as pl
@@ -41,14 +46,10 @@ ScheduleOption = Annotated[
     str | None, text_option("LOG", "thesis: add this play log's names to the gazetteers.")
 ]
 GazetteersOption = Annotated[Path | None, text_option("DIR", "thesis: use these word lists.")]
-ColumnOption = Annotated[list[str] | None, text_option("FIELD=HEADER", "Where to find a field.")]
-EncodingOption = Annotated[str | None, text_option("NAME", "If not UTF-8, UTF-16 or Windows-1252.")]
 
 
 def entities(
-    text: Annotated[
-        list[str] | None, typer.Argument(metavar="[TEXT]", help="One post.", show_default=False)
-    ] = None,
+    text: TextArgument = None,
     file: Annotated[
         str | None, text_option("FILE", "Posts, or a text file with one a line; - for stdin.")
     ] = None,
@@ -67,20 +68,14 @@ def entities(
         raise overheard.InputError("Give TEXT or --file, not both.")
     texts: list[str] | pl.DataFrame | None = None
     if text:
-        texts = [" ".join(text).encode(errors="replace").decode()]
+        texts = one_post(text)
     elif file:
         from overheard.sources import ReadOptions
         from overheard.sources.texts import read_texts
 
-        fields = pairs(column, "--column", "FIELD=HEADER")
-        texts = read_texts(file, ReadOptions(columns=fields, encoding=encoding))
+        texts = read_texts(file, ReadOptions(**reading(column, encoding)))
     with progress_bars():
-        if texts is not None and not overheard.exists(collection):
-            from overheard.ner.entities import find_entities
-
-            rows = find_entities(texts, model, catalogue)
-        else:
-            rows = overheard.open(collection).entities(texts, model, catalogue)
+        rows = overheard.open(collection).entities(texts, model, catalogue)
     print_rows(rows if texts is None else rows.drop("source"), format, n)
 
 
@@ -181,26 +176,13 @@ def _labelled(
         for note in read.notes:
             say(note)
     if log:
-        from overheard.ner.taggers.now_playing import now_playing_posts
+        from overheard.ner.taggers.now_playing import now_playing_posts, read_log
 
-        posts += now_playing_posts(_plays(log, columns, encoding))
+        posts += now_playing_posts(read_log(log, **reading(columns, encoding)))
     return posts
 
 
 def _scheduled(log: str | None, columns: list[str] | None, encoding: str | None) -> list[str]:
-    if not log:
-        return []
-    from overheard.ner.taggers.now_playing import contributors
+    from overheard.ner.taggers.now_playing import credited_names, read_log
 
-    return [name for names in contributors(_plays(log, columns, encoding)) for name in names]
-
-
-def _plays(log: str, columns: list[str] | None, encoding: str | None) -> pl.DataFrame:
-    import polars as pl
-
-    from overheard.sources import ReadOptions, read_plays
-
-    # Only titles and credits are used, so any zone will do.
-    fields = pairs(columns, "--column", "FIELD=HEADER")
-    options = ReadOptions(tz="UTC", columns=fields, encoding=encoding)
-    return pl.concat(batch.rows for batch in read_plays(log, options))
+    return credited_names(read_log(log, **reading(columns, encoding))) if log else []

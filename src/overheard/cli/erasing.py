@@ -18,14 +18,12 @@ from overheard.cli.options import (
     WeightingOption,
     WhereOption,
     text_option,
+    where_values,
 )
 from overheard.cli.output import progress_bars, say
+from overheard.messages import counted
 
 SourceOption = Annotated[str | None, text_option("NAME", "Only in this source.")]
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def export(
@@ -51,14 +49,12 @@ def export(
     n: LimitOption = None,
 ) -> None:
     """Write out the posts, the plays, or a term set's matrix."""
-    from overheard.indexer.slices import parse_where
-
     overheard.open(collection).export(
         what,
         file or sys.stdout.buffer,
         format,
         author=author,
-        where=parse_where(where),
+        where=where_values(where),
         since=since,
         until=until,
         tz=tz,
@@ -84,9 +80,9 @@ def forget(
         count = overheard.open(collection).forget(
             post or None, author=author, before=before, source=source, tz=tz
         )
-    say(f"Forgot {_counted(count, 'post')}." if count else "No stored post matches.")
+    say(f"Forgot {counted(count, 'post')}." if count else "No stored post matches.")
     if count.undated:
-        say(f"Kept {_counted(count.undated, 'post')} with no time, which --before cannot judge.")
+        say(f"Kept {counted(count.undated, 'post')} with no time, which --before cannot judge.")
     if not post and None in (author, before):
         say(f"Later ingests will leave out {'older posts' if before else 'this author'}.")
 
@@ -131,7 +127,7 @@ def remove(
             until=until,
             tz=tz,
         )
-    say(f"Removed {_counted(removed.count, removed.kind)}. {removed.note}".strip())
+    say(f"Removed {counted(removed.count, removed.kind)}. {removed.note}".strip())
 
 
 def drop(

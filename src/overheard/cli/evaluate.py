@@ -6,10 +6,18 @@ from typing import Annotated
 import typer
 
 import overheard
-from overheard.cli.options import DEFAULT_COLLECTION, CollectionOption, FormatOption, LimitOption
-from overheard.cli.options import pairs as parse_pairs
+from overheard.cli.eval_output import ReportOption, TableOption, print_report
+from overheard.cli.options import (
+    DEFAULT_COLLECTION,
+    CollectionOption,
+    ColumnOption,
+    EncodingOption,
+    FormatOption,
+    LimitOption,
+    SkipBadOption,
+    reading,
+)
 from overheard.cli.output import progress_bars
-from overheard.cli.reporting import ReportOption, TableOption, print_report
 
 TagsOption = Annotated[
     Path | None,
@@ -17,13 +25,6 @@ TagsOption = Annotated[
         metavar="FILE",
         help="artist, tag, count; or HetRec's folder or zip (default: the collection's tags).",
     ),
-]
-ColumnOption = Annotated[
-    list[str] | None,
-    typer.Option("--column", metavar="FIELD=HEADER", help="Read a field from this column."),
-]
-EncodingOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The files' encoding, if it is an unusual one.")
 ]
 OwnOption = Annotated[
     list[Path] | None,
@@ -34,7 +35,6 @@ OwnOption = Annotated[
     ),
 ]
 NeuralOption = Annotated[bool, typer.Option("--neural", help="Also score --method neural.")]
-SkipBadOption = Annotated[bool, typer.Option("--skip-bad", help="Report bad rows and go on.")]
 
 
 def similarity(
@@ -69,8 +69,7 @@ def similarity(
             tags=tags,
             neural=neural,
             own=own,
-            columns=parse_pairs(column, "--column", "FIELD=HEADER"),
-            encoding=encoding,
+            **reading(column, encoding),
             skip_bad=skip_bad,
         )
     print_report(found, format, report, table, n)
@@ -93,8 +92,7 @@ def tags(
         found = overheard.open(collection).evaluate_tags(
             tags,
             own=own,
-            columns=parse_pairs(column, "--column", "FIELD=HEADER"),
-            encoding=encoding,
+            **reading(column, encoding),
             skip_bad=skip_bad,
         )
     print_report(found, format, report, table, n)
@@ -143,8 +141,7 @@ def search(
             neural=neural,
             min_relevant=min_relevant,
             run=run,
-            columns=parse_pairs(column, "--column", "FIELD=HEADER"),
-            encoding=encoding,
+            **reading(column, encoding),
         )
     print_report(found, format, report, table, n)
 
@@ -170,8 +167,7 @@ def artists(
         found = overheard.open(collection).evaluate_artists(
             labelled,
             artists=artists,
-            columns=parse_pairs(column, "--column", "FIELD=HEADER"),
-            encoding=encoding,
+            **reading(column, encoding),
             skip_bad=skip_bad,
         )
     print_report(found, format, report, table, n)

@@ -10,8 +10,12 @@ import overheard
 from overheard.cli.options import (
     DEFAULT_COLLECTION,
     CollectionOption,
+    ColumnOption,
+    EncodingOption,
+    SkipBadOption,
     TimeZoneOption,
     pairs,
+    reading,
     text_option,
 )
 from overheard.cli.output import print_found, print_tallies, progress_bars, say
@@ -46,13 +50,9 @@ def ingest(
         str | None, text_option("NAME", "The station of rows that name none.")
     ] = None,
     tz: TimeZoneOption = None,
-    column: Annotated[
-        list[str] | None, text_option("FIELD=HEADER", "Where a field is: a header, path or number.")
-    ] = None,
+    column: ColumnOption = None,
     layout: Annotated[list[str] | None, text_option("FILE", "Layouts of your own.")] = None,
-    encoding: Annotated[
-        str | None, text_option("NAME", "If not UTF-8, UTF-16 or Windows-1252.")
-    ] = None,
+    encoding: EncodingOption = None,
     date_order: Annotated[
         Literal["dmy", "mdy"] | None, typer.Option(help="How to read 01/02/2024.")
     ] = None,
@@ -67,7 +67,7 @@ def ingest(
         ),
     ] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite known ids.")] = False,
-    skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Report bad rows, go on.")] = False,
+    skip_bad: SkipBadOption = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be read.")] = False,
     follow: Annotated[
         bool, typer.Option("--follow", help="Keep adding what a folder, file or pipe gains.")
@@ -89,9 +89,8 @@ def ingest(
         "artist": artist,
         "station": station,
         "tz": tz,
-        "columns": pairs(column, "--column", "FIELD=HEADER", may_be_empty=True),
+        **reading(column, encoding),
         "layouts": layout,
-        "encoding": encoding,
         "date_order": date_order,
         "programme_start": programme_start,
         "skip_bad": skip_bad,

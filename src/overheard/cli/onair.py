@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 import overheard
+from overheard.cli.eval_output import ReportOption, TableOption, print_report
 from overheard.cli.options import (
     DEFAULT_COLLECTION,
     CollectionOption,
@@ -17,7 +18,6 @@ from overheard.cli.options import (
     text_option,
 )
 from overheard.cli.output import print_rows, progress_bars, say
-from overheard.cli.reporting import ReportOption, TableOption, print_report
 
 #: The fields of a link that fit on a screen.
 LINK_TABLE = ["post_id", "play_id", "score", "opinion", "title", "text", "because"]

@@ -8,35 +8,37 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import overheard
+from overheard.cli.eval_output import ReportOption, TableOption, print_report
 from overheard.cli.options import (
     DEFAULT_COLLECTION,
+    ArtistOption,
     CollectionOption,
+    ColumnOption,
+    EncodingOption,
     FormatOption,
     LimitOption,
     SinceOption,
+    TextArgument,
     TimeZoneOption,
     UntilOption,
     WhereOption,
+    one_post,
     pairs,
+    reading,
     text_option,
+    where_values,
 )
 from overheard.cli.output import print_rows, progress_bars, say
-from overheard.cli.reporting import ReportOption, TableOption, print_report
 
 if TYPE_CHECKING:
     import polars as pl
 
 _MODELS = "fast|neural|DIR"
 
-ColumnOption = Annotated[list[str] | None, text_option("FIELD=HEADER", "Where to find a field.")]
-EncodingOption = Annotated[str | None, text_option("NAME", "If not UTF-8, UTF-16 or Windows-1252.")]
-
 
 def opinions(
-    text: Annotated[
-        list[str] | None, typer.Argument(metavar="[TEXT]", help="One post.", show_default=False)
-    ] = None,
-    artist: Annotated[str | None, text_option("NAME", "Only this artist.")] = None,
+    text: TextArgument = None,
+    artist: ArtistOption = None,
     since: SinceOption = None,
     until: UntilOption = None,
     tz: TimeZoneOption = None,
@@ -47,12 +49,10 @@ def opinions(
     n: LimitOption = None,
 ) -> None:
     """Say what a text, or each of the collection's posts, thinks of each artist in it."""
-    from overheard.indexer.slices import parse_where
-
-    texts = [" ".join(text).encode(errors="replace").decode()] if text else None
+    texts = one_post(text) if text else None
     with progress_bars():
         rows = overheard.open(collection).opinions(
-            texts, model, artist=artist, since=since, until=until, tz=tz, where=parse_where(where)
+            texts, model, artist=artist, since=since, until=until, tz=tz, where=where_values(where)
         )
     print_rows(
         rows.drop("source", "created_at", strict=False) if format == "table" else rows, format, n
@@ -125,7 +125,7 @@ def _labelled(
     from overheard.sources import ReadOptions
     from overheard.sources.opinions import read_opinions
 
-    options = ReadOptions(columns=pairs(columns, "--column", "FIELD=HEADER"), encoding=encoding)
+    options = ReadOptions(**reading(columns, encoding))
     meanings = dict(pairs(labels, "--label", "NAME=OPINION"))
     batches = [read_opinions(file, options, meanings) for file in files]
     for batch in batches:

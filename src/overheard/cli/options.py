@@ -1,12 +1,18 @@
 """Options that several commands share."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from overheard.errors import InputError
 
 DEFAULT_COLLECTION = "overheard-data"
+
+
+def text_option(metavar: str, help: str, *names: str) -> object:
+    """An option that takes free text."""
+    return typer.Option(*names, metavar=metavar, help=help, show_default=False)
+
 
 CollectionOption = Annotated[
     str,
@@ -44,15 +50,19 @@ WhereOption = Annotated[
         help="Only posts with this value in a field or a column of yours. May be repeated.",
     ),
 ]
+ColumnOption = Annotated[
+    list[str] | None, text_option("FIELD=HEADER", "Where a field is: a header, path or number.")
+]
+EncodingOption = Annotated[str | None, text_option("NAME", "If not UTF-8, UTF-16 or Windows-1252.")]
+SkipBadOption = Annotated[bool, typer.Option("--skip-bad", help="Report bad rows and go on.")]
+ArtistOption = Annotated[str | None, text_option("NAME", "Only this artist.")]
+TextArgument = Annotated[
+    list[str] | None, typer.Argument(metavar="[TEXT]", help="One post.", show_default=False)
+]
 TermsOption = Annotated[str, typer.Option("--terms", metavar="SET", help="The term set.")]
 WeightingOption = Annotated[
     Literal["tf", "tfidf"], typer.Option("--weighting", help="How terms are weighed.")
 ]
-
-
-def text_option(metavar: str, help: str, *names: str) -> object:
-    """An option that takes free text."""
-    return typer.Option(*names, metavar=metavar, help=help, show_default=False)
 
 
 def pairs(
@@ -64,3 +74,21 @@ def pairs(
         if not (name and equals and (value or may_be_empty)):
             raise InputError(f"{option} takes {form}, not {name + equals + value!r}.")
     return [(name, value) for name, _, value in split]
+
+
+def reading(column: list[str] | None, encoding: str | None) -> dict[str, Any]:
+    """``--column`` and ``--encoding``, as fields of ``ReadOptions``."""
+    columns = pairs(column, "--column", "FIELD=HEADER", may_be_empty=True)
+    return {"columns": columns, "encoding": encoding}
+
+
+def where_values(where: list[str] | None) -> dict[str, list[str]]:
+    """``--where``, as the API takes it."""
+    from overheard.indexer.slices import parse_where
+
+    return parse_where(where)
+
+
+def one_post(words: list[str]) -> list[str]:
+    """The words of a TEXT argument as a list of one text, with any stray bytes replaced."""
+    return [" ".join(words).encode(errors="replace").decode()]

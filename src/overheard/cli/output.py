@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from overheard.cli.options import Format
 from overheard.cli.table import print_table, printable
+from overheard.messages import counted
 from overheard.progress import reporting_to
 
 if TYPE_CHECKING:
@@ -85,4 +86,4 @@ def print_found(artists: list[str]) -> None:
     """Say how many artists were found in the posts, and name the first few."""
     if artists:
         named = ", ".join(artists[:5]) + (", ..." if len(artists) > 5 else ".")
-        say(f"Found {len(artists):,} artist{'s' * (len(artists) > 1)} in the posts: {named}")
+        say(f"Found {counted(len(artists), 'artist')} in the posts: {named}")

@@ -10,6 +10,7 @@ from typer.core import TyperCommand
 import overheard
 from overheard.cli.options import (
     DEFAULT_COLLECTION,
+    ArtistOption,
     CollectionOption,
     FormatOption,
     LimitOption,
@@ -19,6 +20,7 @@ from overheard.cli.options import (
     TopOption,
     UntilOption,
     WhereOption,
+    where_values,
 )
 from overheard.cli.output import print_rows, progress_bars, say
 
@@ -33,7 +35,6 @@ QueryArgument = Annotated[
 MethodOption = Annotated[
     Literal["default", "bm25", "neural"], typer.Option(help="bm25 takes every word literally.")
 ]
-ArtistOption = Annotated[str | None, typer.Option(metavar="NAME", help="Only this artist.")]
 
 
 class SearchCommand(TyperCommand):
@@ -64,14 +65,12 @@ def search(
     n: TopOption = 10,
 ) -> None:
     """Find the artists that fit a description, or the posts that hold some words."""
-    from overheard.indexer.slices import parse_where
-
     if bool(query) == bool(queries):
         raise overheard.InputError("Give a QUERY, or --queries FILE.")
     source, text = overheard.open(collection), " ".join(query or ())
     reading: dict[str, Any] = {"method": method, "terms": terms}
     asked = {"artist": artist, "since": since, "until": until, "tz": tz, **reading}
-    asked["where"] = parse_where(where)
+    asked["where"] = where_values(where)
     if queries:
         from overheard.sources import ReadOptions
         from overheard.sources.judgements import read_queries
@@ -114,13 +113,11 @@ def count(
     n: LimitOption = None,
 ) -> None:
     """Count the posts, or those that match a query, in all or by any field."""
-    from overheard.indexer.slices import parse_where
-
     source, text = overheard.open(collection), " ".join(query) if query else None
     reading: dict[str, Any] = {"method": method, "terms": terms}
     filters: dict[str, Any] = {"artist": artist, "since": since, "until": until, "tz": tz}
     with progress_bars():
-        rows = source.count(text, by or (), where=parse_where(where), top=n, **filters, **reading)
+        rows = source.count(text, by or (), where=where_values(where), top=n, **filters, **reading)
     if text:
         _say_changes(source, text, "posts", reading)
     print_rows(rows, format)

@@ -7,12 +7,14 @@ import typer
 import overheard
 from overheard.cli.options import (
     DEFAULT_COLLECTION,
+    ArtistOption,
     CollectionOption,
     FormatOption,
     LimitOption,
     SinceOption,
     UntilOption,
     WhereOption,
+    where_values,
 )
 from overheard.cli.output import print_rows, progress_bars, say
 
@@ -27,7 +29,7 @@ def trends(
     top: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Keep this many artists in each group.")
     ] = None,
-    artist: Annotated[str | None, typer.Option(metavar="NAME", help="Only this artist.")] = None,
+    artist: ArtistOption = None,
     since: SinceOption = None,
     until: UntilOption = None,
     tz: Annotated[
@@ -42,8 +44,6 @@ def trends(
     n: LimitOption = None,
 ) -> None:
     """List the most discussed and fastest rising artists, the latest period first."""
-    from overheard.indexer.slices import parse_where
-
     with progress_bars():
         rows = overheard.open(collection).trends(
             by,
@@ -51,7 +51,7 @@ def trends(
             since=since,
             until=until,
             tz=tz,
-            where=parse_where(where),
+            where=where_values(where),
             rising=rising,
             top=top,
             opinions=opinions,

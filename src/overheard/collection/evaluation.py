@@ -103,7 +103,8 @@ class EvaluationMethods(BaseCollection):
         """Score the links against a table of ``post_id``, ``play_id`` and perhaps ``kind``."""
         from overheard.eval.links import evaluate_links
 
-        return self._ask(evaluate_links, labelled, **options)
+        report = self._ask(evaluate_links, labelled, **options)
+        return self._recorded(report, "evaluate_links", {"labelled": labelled} | options)
 
     def _recorded(self, report: "Report", method: str, arguments: dict[str, Any]) -> "Report":
         from overheard.eval.provenance import record

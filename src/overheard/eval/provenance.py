@@ -2,13 +2,16 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+import shlex
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import polars as pl
 
 from overheard.eval.report import Report
 from overheard.indexer.view import View
+from overheard.messages import without_login
 from overheard.records import ALL_TERMS
 
 
@@ -18,7 +21,22 @@ def record(view: View, report: Report, method: str, arguments: Mapping[str, obje
     shown = ", ".join(f"{name}={_shown(value)}" for name, value in given.items())
     report.command = f"collection.{method}({shown})"
     report.inputs = {"the artists' documents": _documents_checksum(view), **checksums(given)}
+    report.mode = view.backend.mode
     return report
+
+
+def record_command(report: Report, arguments: Sequence[str], outputs: Sequence[str]) -> None:
+    """Note a command line without its passwords, and the checksums of the files that it names.
+
+    The values of the options in ``outputs`` are not inputs, even if such files exist.
+    """
+    words = list(map(without_login, arguments))
+    report.command = shlex.join(["overheard", *words]).encode(errors="replace").decode()
+    split = [
+        part for word in words for part in (word.split("=", 1) if word[:2] == "--" else [word])
+    ]
+    given = (word for option, word in pairwise(split) if option not in outputs)
+    report.inputs |= checksums({word: word for word in given if os.path.isfile(word)})  # noqa: PTH113
 
 
 def _shown(value: object) -> str:

@@ -16,6 +16,8 @@ import polars as pl
 from overheard._version import __version__
 from overheard.errors import InputError, NotFoundError
 from overheard.formatting import as_text, write_rows
+from overheard.storage.folder.backend import refuse_inside_collection
+from overheard.storage.saving import saving
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -63,7 +65,8 @@ class Report:
     ``tables`` hold the findings, the main one first. ``details`` are the long tables behind the
     figures, which a terminal shows only on request. ``captions`` explain either kind, by name.
     The names of tables and figures become file names. ``command`` and ``inputs`` (SHA-256
-    checksums, by name) say how to get the same results again.
+    checksums, by name) say how to get the same results again. Its files get permissions within
+    ``mode``, since tables of mistakes quote a collection's posts.
     """
 
     title: str
@@ -75,6 +78,7 @@ class Report:
     version: str = __version__
     command: str = ""
     inputs: dict[str, str] = field(default_factory=dict)
+    mode: int = 0o666
 
     @property
     def all_tables(self) -> dict[str, pl.DataFrame]:
@@ -105,14 +109,16 @@ class Report:
             page /= "report.html"
         folder = page.with_name(f"{page.stem}_files")
         drawings = {figure.name: figure.svg() for figure in self.figures}
+        texts = {page: self._html(drawings), folder / "report.json": self.json()}
+        texts |= {folder / f"{name}.svg": svg for name, svg in drawings.items()}
+        refuse_inside_collection(page)
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            page.write_text(self._html(drawings), encoding="utf-8")
-            (folder / "report.json").write_text(self.json(), encoding="utf-8")
-            for name, svg in drawings.items():
-                (folder / f"{name}.svg").write_text(svg, encoding="utf-8")
+            for file, text in texts.items():
+                with saving(file, self.mode) as out:
+                    out.write(text.encode())
             for name, rows in self.all_tables.items():
-                with (folder / f"{name}.csv").open("wb") as out:
+                with saving(folder / f"{name}.csv", self.mode) as out:
                     write_rows([rows], out, "csv")
         except OSError as error:
             raise InputError(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from typing import Any
 
 import polars as pl
 
@@ -84,6 +85,12 @@ class StationDay:
     def span(self) -> tuple[datetime, datetime]:
         """When the day began and ended, in UTC."""
         return _span(self.clock, self.day)
+
+    @property
+    def period(self) -> dict[str, Any]:
+        """The ``station``, ``since`` and ``until`` that ask other methods about this day."""
+        since, until = self.span
+        return {"station": self.station or UNNAMED, "since": since, "until": until}
 
     @property
     def zones(self) -> list[str]:

@@ -4,6 +4,7 @@ import polars as pl
 
 from overheard.errors import NotFoundError
 from overheard.indexer.view import View
+from overheard.messages import counted
 from overheard.reports.clock import StationClock
 
 #: What a user types for the log that names no station.
@@ -71,7 +72,7 @@ def station_warnings(view: View) -> list[str]:
     logs = [name for name in names if name]
     strays = _posted_to(view).filter(~_KEY.is_in([name.lower() for name in logs]))
     return [
-        f"No log is for the station {name!r}, so its {posts:,} post{'s' * (posts != 1)} cannot be "
+        f"No log is for the station {name!r}, so its {counted(posts, 'post')} cannot be "
         f"linked. The plays are on {', '.join(logs)}."
         for name, posts in strays.sort("posts", "station", descending=[True, False]).head(5).rows()
     ]

@@ -8,25 +8,23 @@ import polars as pl
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
+from overheard.artists.browse import completion
 from overheard.collection import Collection
 from overheard.errors import NotFoundError
 from overheard.records import ALL_TERMS, IDENTITY
 from overheard.web import charts, reference
 from overheard.web.answers import answer
-from overheard.web.rendering import page_within, render, url, with_entities
-from overheard.web.schemas import (
+from overheard.web.parameters import (
     MAX_TEXT_LENGTH,
     Name,
     OnlyArtist,
     OnlyTag,
     Terms,
 )
+from overheard.web.rendering import page_within, render, url, with_entities
 
 PAGE_SIZE = 20
 ARTISTS_PER_PAGE = 120
-#: Part of a name means an artist with this many times the posts of all others that it could mean.
-_STANDS_OUT = 5
-
 
 router = APIRouter(include_in_schema=False)
 
@@ -89,9 +87,8 @@ def artists(
 def _which_artist(request: Request, collection: Collection, name: str) -> Response:
     """Go to the artist whose name starts like this, if one stands out; or else offer some."""
     near = collection.suggest(name, n=12)
-    starting = near.filter(pl.col("artist").str.to_lowercase().str.starts_with(name.lower()))
-    if starting.height and starting["posts"][0] >= _STANDS_OUT * starting["posts"][1:].sum():
-        return RedirectResponse(url("/artist", name=starting["artist"][0]))
+    if completed := completion(name, near):
+        return RedirectResponse(url("/artist", name=completed))
     response = render(request, "which_artist.html", name=name, artists=near.to_dicts())
     response.status_code = 404
     return response

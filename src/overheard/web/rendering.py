@@ -12,6 +12,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from overheard._version import __version__
+from overheard.messages import counted
 from overheard.reports.stations import UNNAMED
 
 #: A stretch of text, with what marks it: nothing, True for a highlight, or an entity's row.
@@ -29,10 +30,6 @@ def page_within(page: int, rows: int, size: int) -> int:
     return max(min(page, -(-rows // size)), 1)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _day(day: date) -> str:
     return f"{day.day} {day:%b %Y}"
 
@@ -46,7 +43,7 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.globals.update(url=url, version=__version__, unnamed=UNNAMED)
-_TEMPLATES.filters.update(counted=_count, day=_day, number="{:,}".format)
+_TEMPLATES.filters.update(counted=counted, day=_day, number="{:,}".format)
 
 
 def render(request: Request, template: str, **context: Any) -> Response:

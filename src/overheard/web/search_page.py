@@ -10,19 +10,15 @@ from overheard.collection import Collection
 from overheard.errors import InputError, NotFoundError, UnavailableError
 from overheard.indexer.slices import parse_where
 from overheard.records import ALL_TERMS
+from overheard.search import facets
 from overheard.search.query import any_of
 from overheard.search.words import Change
 from overheard.web.answers import answer
 from overheard.web.failures import without_options
+from overheard.web.parameters import MAX_DEPTH, Name, OnlyArtist, Searched, Terms, Tests, Time
 from overheard.web.rendering import marked, page_within, render
-from overheard.web.schemas import MAX_DEPTH, Name, OnlyArtist, Searched, Terms, Tests, Time
 
 PAGE_SIZE = 20
-
-_FACETS = ("artists", "author", "lang", "place", "station", "source")
-#: Facets that have to be read from the posts first, which is done unasked only if it is quick.
-_READ_FACETS, _QUICK_TO_READ = ("opinion", "works"), 5_000
-_MOST_COLUMNS, _MOST_VALUES, _MOST_FACETED_POSTS = 6, 6, 100_000
 
 router = APIRouter(include_in_schema=False)
 
@@ -43,7 +39,7 @@ def search(
     given = {"artist": artist, "since": since, "until": until, "terms": terms}
     asked: dict[str, Any] = {name: value for name, value in given.items() if value}
     asked["where"] = parse_where(where)
-    facets = _facet_fields(request.app.state.collection, read)
+    annotated = _annotate(request.app.state.collection, read)
 
     def results(collection: Collection, within: Searched) -> dict[str, Any]:
         depth = min(max(page, 1) * PAGE_SIZE + 1, MAX_DEPTH)
@@ -57,15 +53,17 @@ def search(
             behind = pl.Series(map(any_of, rows["matched"]), dtype=pl.String)
             rows = rows.with_columns(behind=behind)
         total = collection.count(words, **asked)["posts"].item()
-        counted = facets if total <= _MOST_FACETED_POSTS else []
-        counts = collection.count(words, counted, top=_MOST_VALUES, **asked).drop_nulls()
+        with collection.view() as view:
+            fields = facets.facet_fields(view, annotated)
+        counted = fields if total <= facets.MOST_FACETED_POSTS else []
+        counts = collection.count(words, counted, top=facets.MOST_VALUES, **asked).drop_nulls()
         spans = collection.highlights(words, texts, terms=terms)
         return {
             "results": list(zip(rows.to_dicts(), map(marked, texts, spans), strict=True)),
             "changes": [Change(*row) for row in collection.explain(q, within, terms=terms).rows()],
             "total": total,
-            "facets": _telling(counts, total),
-            "can_read": bool(counted) and _READ_FACETS[0] not in facets,
+            "facets": facets.useful_facets(counts, total),
+            "can_read": bool(counted) and not annotated,
             "page": number,
             "has_more": found.height > number * PAGE_SIZE,
         }
@@ -86,21 +84,12 @@ def search(
     return answer(request, build, list(asked["where"]))
 
 
-def _facet_fields(collection: Collection, read: bool) -> list[str]:
+def _annotate(collection: Collection, asked: bool) -> bool:
+    """Make the annotated facets ready, if the reader ``asked`` or it is quick. Say if they are."""
     with collection.view() as view:
-        fields = [*_FACETS, *view.state.columns[:_MOST_COLUMNS]]
-        is_quick = view.state.posts <= _QUICK_TO_READ or "opinions" in view.state.annotated
-    if read or is_quick:
+        wanted = asked or facets.is_quick_to_annotate(view)
+    if wanted:
         # A server that may not write cannot index them.
-        with suppress(UnavailableError), collection.view_by(_READ_FACETS):
-            fields[1:1] = _READ_FACETS
-    return list(dict.fromkeys(fields))
-
-
-def _telling(counts: pl.DataFrame, total: int) -> dict[str, list[tuple[str, int]]]:
-    """Each field's values, unless all posts have the same one, or each has its own."""
-    posts = pl.col("posts")
-    is_unique = (posts.max() == 1) & (pl.len() == _MOST_VALUES)
-    telling = counts.filter(((posts.min() < total) & ~is_unique).over("field"))
-    groups = telling.group_by("field", maintain_order=True)
-    return {str(field): rows.select("value", "posts").rows() for (field,), rows in groups}
+        with suppress(UnavailableError), collection.view_by(facets.ANNOTATED_FACETS):
+            return True
+    return False

@@ -2,7 +2,7 @@
 
 import re
 from datetime import date, timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request, Response
@@ -11,12 +11,10 @@ from pydantic import BeforeValidator
 from overheard.collection import Collection
 from overheard.records import OPINIONS
 from overheard.reports.files import spreadsheet_csv
-from overheard.reports.station_day import StationDay
-from overheard.reports.stations import UNNAMED
 from overheard.web import charts
 from overheard.web.answers import answer
+from overheard.web.parameters import Station, Time
 from overheard.web.rendering import render
-from overheard.web.schemas import Station, Time
 
 # A form sends "" for no day. The bounds leave room for the sums that a week's report does.
 Day = Annotated[
@@ -39,7 +37,7 @@ def on_air(request: Request, station: Station = None, day: Day = None) -> Respon
         if not (stations := _stations(collection)):
             return render(request, "no_plays.html")
         shown = collection.station_day(station, day)
-        unlinked = collection.unlinked(**_whole_day(shown)).rename({"post_id": "id"}).to_dicts()
+        unlinked = collection.unlinked(**shown.period).rename({"post_id": "id"}).to_dicts()
         return render(
             request,
             "on_air.html",
@@ -71,7 +69,7 @@ def on_air_csv(request: Request, station: Station = None, day: Day = None) -> Re
 def unlinked_csv(request: Request, station: Station = None, day: Day = None) -> Response:
     def build(collection: Collection) -> Response:
         shown = collection.station_day(station, day)
-        rows = shown.clock.spelt(collection.unlinked(**_whole_day(shown)))
+        rows = shown.clock.spelt(collection.unlinked(**shown.period))
         return _download(spreadsheet_csv(rows), "csv", "unlinked", shown.station, shown.day)
 
     return answer(request, build)
@@ -115,11 +113,6 @@ def report_file(
 def _stations(collection: Collection) -> list[tuple[str | None, list[date]]]:
     """Each station with its days."""
     return collection.days().group_by("station", maintain_order=True).agg("day").rows()
-
-
-def _whole_day(shown: StationDay) -> dict[str, Any]:
-    since, until = shown.span
-    return {"station": shown.station or UNNAMED, "since": since, "until": until}
 
 
 def _download(content: bytes, ending: str, *parts: object) -> Response:

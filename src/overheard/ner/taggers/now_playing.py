@@ -1,6 +1,7 @@
 """Labelled "Now Playing" posts, made from a play log as the thesis's bot would have posted it."""
 
 import re
+from typing import Any
 from zlib import crc32
 
 import polars as pl
@@ -8,7 +9,13 @@ import polars as pl
 from overheard.catalogue.catalogue import built_in_names
 from overheard.catalogue.credits import split_credits
 from overheard.ner.taggers.augment import Parts, post_of
+from overheard.sources import ReadOptions, Source, read_plays
 from overheard.sources.labelled import LabelledPost
+
+
+def read_log(log: Source, **reading: Any) -> pl.DataFrame:
+    """A log's plays. Only their titles and credits are used here, so any zone will do."""
+    return pl.concat(batch.rows for batch in read_plays(log, ReadOptions(tz="UTC", **reading)))
 
 
 def now_playing_posts(plays: pl.DataFrame) -> list[LabelledPost]:
@@ -26,6 +33,11 @@ def now_playing_posts(plays: pl.DataFrame) -> list[LabelledPost]:
         post = post_of(parts)
         posts[post.text] = post
     return list(posts.values())
+
+
+def credited_names(plays: pl.DataFrame) -> list[str]:
+    """Every name that the plays credit, which the thesis adds to its gazetteers."""
+    return [name for names in contributors(plays) for name in names]
 
 
 def contributors(plays: pl.DataFrame) -> list[list[str]]:

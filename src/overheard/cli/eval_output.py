@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import os
-import re
-import shlex
 import sys
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from overheard.cli.options import Format
+from overheard.cli.options import (
+    Format,
+)
 from overheard.cli.output import print_rows, say
 
 if TYPE_CHECKING:
@@ -46,6 +44,8 @@ def print_report(
     """
     import polars as pl
 
+    from overheard.eval.provenance import record_command
+
     if table is not None:
         tables = {table: report.table(table)}
     elif format == "csv":
@@ -53,7 +53,7 @@ def print_report(
     else:
         tables = report.all_tables if format == "jsonl" else report.tables
 
-    _record_command(report)
+    record_command(report, sys.argv[1:], outputs=("--report", "--run"))
     # The page comes first, so that a closed pipe cannot cost the user a long evaluation.
     written = report.write(page) if page else None
     for note in report.notes:
@@ -66,16 +66,3 @@ def print_report(
         print_rows(rows, format, limit, title=name)
     if written:
         say(f"Wrote {written}")
-
-
-def _record_command(report: Report) -> None:
-    """Note the command line without its passwords, and the checksums of the files that it reads."""
-    from overheard.eval.provenance import checksums
-
-    words = [re.sub(r"(?s)(?<=://).*@", "", word) for word in sys.argv[1:]]
-    report.command = shlex.join(["overheard", *words]).encode(errors="replace").decode()
-    split = [
-        part for word in words for part in (word.split("=", 1) if word[:2] == "--" else [word])
-    ]
-    given = (word for option, word in pairwise(split) if option not in ("--report", "--run"))
-    report.inputs |= checksums({word: word for word in given if os.path.isfile(word)})  # noqa: PTH113
