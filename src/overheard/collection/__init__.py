@@ -19,6 +19,7 @@ from overheard.collection.on_air import OnAirMethods
 from overheard.collection.opinions import OpinionMethods
 from overheard.collection.search import SearchMethods
 from overheard.errors import InputError
+from overheard.indexer.update import updating
 from overheard.indexer.view import View
 from overheard.storage.folder.backend import FolderBackend
 from overheard.storage.interface import Backend
@@ -99,6 +100,9 @@ class Collection(
 
         if not self._backend.is_intact():
             self.rebuild()
+        if self._ask(lambda view: view.table("lagging").height):
+            with updating(self._backend) as update:
+                update.catch_up()
         for annotator in ANNOTATORS:
             self._ask(bring_up_to_date, annotator, must_save=True)
         for answer in (self.similar, self.tags, self.map, self.links, self.entities):

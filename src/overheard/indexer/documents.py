@@ -1,7 +1,8 @@
 """Gather posts into one virtual document per artist, in bounded memory."""
 
+import secrets
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache, partial
 from itertools import groupby
@@ -14,13 +15,14 @@ from overheard.indexer.counting import count_terms
 from overheard.records import ALL_TERMS
 from overheard.storage.interface import Documents
 from overheard.storage.matrix import TermMatrix
-from overheard.text.phrases import POST_BREAK, Phrases
+from overheard.text.phrases import BETWEEN_POSTS, Phrases, without_posts
 
-#: A document is cut, between posts, once it has this much text: some 20,000 short posts.
-PART_BYTES = 2_000_000
+#: A part ends, between posts, once it has this much text. Cutting a post out rewrites its part.
+PART_BYTES = 250_000
 BATCH_BYTES = 40_000_000
 
-_BREAK = f" {POST_BREAK} "
+#: An artist, and the terms of some of their posts.
+_Piece = tuple[str, str]
 
 
 class Drafts:
@@ -28,6 +30,7 @@ class Drafts:
 
     def __init__(self) -> None:
         self.posts: Counter[str] = Counter()
+        self._removed: dict[str, Counter[str]] = defaultdict(Counter)
         self._pieces = sqlite3.connect("")
         self._pieces.executescript(
             """
@@ -38,56 +41,71 @@ class Drafts:
             """
         )
 
-    def add(self, posts: pl.DataFrame, wanted: pl.Expr) -> None:
-        """Add each post's ``terms`` to those of its ``artists`` for which ``wanted`` holds."""
+    def add(self, posts: pl.DataFrame) -> None:
+        """Add each post's ``terms`` to those of its ``artists``."""
         # A post is copied for each of its artists, and a long one can have thousands.
         copied = pl.col("terms").str.len_bytes().cast(pl.Int64) * pl.col("artists").list.len()
         batch = (copied.fill_null(0).cum_sum() // BATCH_BYTES).alias("batch")
         for _, some in posts.select("terms", "artists").group_by(batch, maintain_order=True):
-            self._add(some, wanted)
+            self._add(some)
 
-    def _add(self, posts: pl.DataFrame, wanted: pl.Expr) -> None:
+    def _add(self, posts: pl.DataFrame) -> None:
         pieces = (
             posts.select("terms", artist="artists")
             .explode("artist")
             .drop_nulls("artist")
-            .filter(wanted)
             .with_columns(filled=pl.col("terms").str.len_bytes().cum_sum().over("artist"))
             .group_by("artist", pl.col("filled") // PART_BYTES)
-            .agg(pl.col("terms").str.join(_BREAK), posts=pl.len())
+            .agg(pl.col("terms").str.join(BETWEEN_POSTS), posts=pl.len())
         )
         rows = pieces.select("artist", "terms").iter_rows()
         self._pieces.executemany("INSERT INTO pieces VALUES (?, ?)", rows)
         for artist, count in pieces.select("artist", "posts").iter_rows():
             self.posts[artist] += count
 
+    def remove(self, posts: pl.DataFrame) -> None:
+        """Take back posts that have been added."""
+        for terms, artists in posts.select("terms", "artists").iter_rows():
+            for artist in artists:
+                self._removed[artist][terms] += 1
+                self.posts[artist] -= 1
+
     def discard(self, artists: Collection[str]) -> None:
         """Drop what has been added for these artists."""
-        held = [(artist,) for artist in artists if self.posts.pop(artist, 0)]
+        held = [(artist,) for artist in artists if self.posts.pop(artist, None) is not None]
         self._pieces.executemany("DELETE FROM pieces WHERE artist = ?", held)
+        for (artist,) in held:
+            self._removed.pop(artist, None)
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        """The ``all_terms`` documents as rows of ``artist``, ``part`` and ``terms``."""
-        schema = {"artist": pl.String, "part": pl.Int64, "terms": pl.String}
+        """The ``all_terms`` documents as rows of ``artist`` and ``terms``, one for each part."""
+        schema = {"artist": pl.String, "terms": pl.String}
         for rows in _runs(self._parts(), BATCH_BYTES):
             yield pl.DataFrame(rows, schema=schema, orient="row")
 
     def close(self) -> None:
         self._pieces.close()
 
-    def _parts(self) -> Iterator[tuple[str, int, str]]:
-        pieces = self._pieces.execute("SELECT artist, 0, terms FROM pieces ORDER BY artist")
-        for artist, own in groupby(pieces, key=itemgetter(0)):
-            for part, run in enumerate(_runs(own, PART_BYTES)):
-                yield artist, part, _BREAK.join(terms for _, _, terms in run)
+    def _parts(self) -> Iterator[_Piece]:
+        pieces = self._pieces.execute("SELECT artist, terms FROM pieces ORDER BY artist")
+        for artist, own in groupby(self._less_removed(pieces), key=itemgetter(0)):
+            for run in _runs(own, PART_BYTES):
+                yield artist, BETWEEN_POSTS.join(terms for _, terms in run)
+
+    def _less_removed(self, pieces: Iterator[_Piece]) -> Iterator[_Piece]:
+        for artist, terms in pieces:
+            if artist not in self._removed:
+                yield artist, terms
+            elif kept := without_posts(terms, self._removed[artist]):
+                yield artist, BETWEEN_POSTS.join(kept)
 
 
-def _runs(rows: Iterator[tuple[str, int, str]], size: int) -> Iterator[list[tuple[str, int, str]]]:
+def _runs(rows: Iterator[_Piece], size: int) -> Iterator[list[_Piece]]:
     """Cut rows into runs that end once their text has reached ``size``."""
     run, filled = [], 0
     for row in rows:
         run.append(row)
-        filled += len(row[2])
+        filled += len(row[1])
         if filled >= size:
             yield run
             run, filled = [], 0
@@ -96,17 +114,22 @@ def _runs(rows: Iterator[tuple[str, int, str]], size: int) -> Iterator[list[tupl
 
 
 def in_every_term_set(
-    rows: pl.DataFrame, phrase_sets: Mapping[str, Phrases]
-) -> Iterator[tuple[str, Documents]]:
-    """Turn a batch of ``all_terms`` documents into the documents of each term set."""
+    rows: pl.DataFrame, phrase_sets: Mapping[str, Phrases], is_whole: bool = False
+) -> dict[str, Documents]:
+    """Turn a batch of ``all_terms`` parts into the parts of each term set."""
+    rows = rows.with_columns(part=pl.int_range(pl.len()) + secrets.randbits(62))
     counted = cache(lambda: count_terms(rows, phrase_sets))
 
     def counts(name: str) -> TermMatrix:
         return counted()[name]
 
-    for name in (ALL_TERMS, *phrase_sets):
-        terms = rows["terms"] if name == ALL_TERMS else _spelt_out(counts(name))
-        yield name, Documents(rows.with_columns(terms=terms), partial(counts, name))
+    def spelt(name: str) -> pl.DataFrame:
+        return rows if name == ALL_TERMS else rows.with_columns(terms=_spelt_out(counts(name)))
+
+    return {
+        name: Documents(partial(spelt, name), partial(counts, name), is_whole)
+        for name in (ALL_TERMS, *phrase_sets)
+    }
 
 
 def _spelt_out(matrix: TermMatrix) -> pl.Series:

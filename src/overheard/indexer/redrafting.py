@@ -1,109 +1,164 @@
 """Keeps the artists' virtual documents in step with the posts that one write changes."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 
 import polars as pl
 
 from overheard.indexer.documents import Drafts, in_every_term_set
 from overheard.indexer.tables import Vocabulary
 from overheard.progress import report
-from overheard.records import ALL_TERMS
+from overheard.records import ALL_TERMS, IDENTITY
 from overheard.storage.interface import TABLES, PostFilter, Writer
 from overheard.text.analysis import analyse
 from overheard.text.phrases import Phrases
 
-#: With more changed phrases than this, rewriting every document beats searching for each.
-_MOST_PHRASES_TO_SEARCH = 500
+#: One search is for this many phrases, and costs as much as reading this many posts.
+_PHRASES_A_SEARCH, _POSTS_A_SEARCH = 500, 10_000
+
+#: Whole documents may lag only in a collection this large, after a write of under this share of it.
+_FEWEST_POSTS_TO_LAG, _LARGEST_SHARE_TO_LAG = 50_000, 0.01
 
 
 class Redrafting:
-    """The posts of an artist that had none go straight into drafts.
+    """A post that comes is appended to its artists' documents, and one that goes is cut out.
 
-    Any other artist that a change touches is *stale*, and its posts are read back and analysed
-    again at the end. ``before`` is the collection's vocabulary, if its indexes can be trusted.
+    Counts add up, so no answer depends on the order or batching of posts. ``before`` is the
+    collection's vocabulary, if its indexes can be trusted.
     """
 
     def __init__(self, writer: Writer, before: Vocabulary | None) -> None:
         self._writer, self._before = writer, before
         self._posts_before = dict(writer.table("documents").iter_rows())
-        self._drafts = Drafts()
-        self._stale: set[str] = set()
+        self._drafts, self._cuts = Drafts(), Drafts()
+        self._drafted = pl.Series(dtype=pl.UInt64)  # hashes of identities
         self._is_restarted = False
         #: Every artist who has gained, lost or changed a post.
         self.touched: set[str] = set()
 
     def close(self) -> None:
         self._drafts.close()
+        self._cuts.close()
 
     def add(self, posts: pl.DataFrame) -> None:
-        """Take in new posts, with their ``terms`` and ``artists``."""
+        """Take in posts as they are now stored, with their ``terms`` and ``artists``."""
+        self._drafts.add(posts)
         if not self._is_restarted:
-            artists = _distinct(posts["artists"])
-            self.touched |= artists
-            self._stale |= artists & self._posts_before.keys()
-        self._drafts.add(posts, ~pl.col("artist").is_in(self._stale))
+            self._drafted.append(posts.select(IDENTITY).hash_rows())
+            self.touched |= _distinct(posts["artists"])
 
-    def touch(self, artists: pl.Series) -> None:
-        """Note that stored posts with these lists of artists have come, gone or changed."""
-        self._stale |= _distinct(artists)
-        self.touched |= self._stale
+    def withdraw(self, posts: pl.DataFrame) -> None:
+        """Take out posts as they have been stored until now, each once."""
+        if not posts.is_empty():
+            self.touched |= _distinct(posts["artists"])
+            posts, is_drafted = _analysed(posts), self._is_drafted(posts)
+            self._drafts.remove(posts.filter(is_drafted))
+            self._cuts.add(posts.filter(~is_drafted))
 
     def restart(self) -> None:
         """Forget every document, since all posts are about to be added again."""
-        self._drafts.discard(list(self._drafts.posts))
-        self._stale.clear()
-        self._is_restarted = True
+        self._discard([*self._drafts.posts, *self._cuts.posts])
+        self._before, self._posts_before, self._is_restarted = None, {}, True
 
     def count(self) -> list[str]:
         """Store how many posts each artist now has, and return those that have any."""
-        self._redraft(self._stale)
-        counts = sorted({**self._kept(), **self._drafts.posts}.items())
+        posts = Counter(self._posts_before) + self._drafts.posts - self._cuts.posts
+        counts = sorted(posts.items())
         self._writer.put_table("documents", pl.DataFrame(counts, TABLES["documents"], orient="row"))
         return [artist for artist, _ in counts]
 
-    def write(self) -> list[str]:
-        """After ``count``, index the documents; return the names of the term sets."""
+    def write(self, may_lag: bool) -> list[str]:
+        """After ``count``, index the changes; return the names of the term sets."""
         sets = Vocabulary(self._writer).phrase_sets
-        reworded = self._reworded(set(self._kept()), sets)
-        self._redraft(reworded)
-        self._writer.delete_documents(sorted((self._stale | reworded) & {*self._posts_before}))
+        earlier = self._before.phrase_sets if self._before and self._posts_before else sets
+        stale = self._reword(earlier, sets)
+        is_whole = False
+        if self._writer.keeps_whole_documents:
+            is_whole = bool(stale) or not (may_lag and self._is_small())
+            if is_whole:
+                stale |= self._catch_up()
+            else:
+                self._lag()
+        self._redraft(stale)
+
+        still_indexed = {name: earlier[name] for name in earlier.keys() & sets.keys()}
+        for rows in self._cuts.batches():
+            for rest in self._writer.cut_documents(in_every_term_set(rows, still_indexed)):
+                self._append(rest, sets)
+        for joined in self._writer.take_small_parts(sorted(self._changed_artists() - stale)):
+            self._append(joined, sets)
         done: set[str] = set()
         for rows in self._drafts.batches():
-            for term_set, documents in in_every_term_set(rows, sets):
-                self._writer.add_documents(term_set, documents)
+            self._append(rows, sets, is_whole)
             done.update(rows["artist"])
             report("Indexing artists", len(done), len(self._drafts.posts))
         return [ALL_TERMS, *sets]
 
-    def _kept(self) -> dict[str, int]:
-        before = {} if self._is_restarted else self._posts_before
-        return {artist: count for artist, count in before.items() if artist not in self._stale}
+    def _append(
+        self, rows: pl.DataFrame, sets: Mapping[str, Phrases], is_whole: bool = False
+    ) -> None:
+        for term_set, documents in in_every_term_set(rows, sets, is_whole).items():
+            self._writer.add_documents(term_set, documents)
+
+    def _reword(self, earlier: Mapping[str, Phrases], sets: Mapping[str, Phrases]) -> set[str]:
+        """Count again the posts that hold a phrase which a term set has gained or lost.
+
+        If reading every post is quicker, return the artists whose documents must be made anew.
+        """
+        if sets.keys() - earlier.keys():
+            return set(self._posts_before)
+        phrases = sorted({form for name in sets for form in sets[name].differences(earlier[name])})
+        searches = range(0, len(phrases), _PHRASES_A_SEARCH)
+        if len(searches) > 1 + self._writer.state.posts // _POSTS_A_SEARCH:
+            return set(self._posts_before)
+        found = (self._writer.posts_holding(phrases[n : n + _PHRASES_A_SEARCH]) for n in searches)
+        if ids := sorted(set().union(*found)):
+            for posts in self._writer.posts(PostFilter(ids=ids), [*IDENTITY, "text", "artists"]):
+                holders = _analysed(posts.filter(~self._is_drafted(posts)))
+                self._cuts.add(holders)
+                self._drafts.add(holders)
+        return set()
 
     def _redraft(self, artists: set[str]) -> None:
-        self._drafts.discard(artists)
+        """Make these artists' documents from their stored posts."""
         if artists:
-            where = PostFilter(artists=sorted(artists))
-            for posts in self._writer.posts(where, ["text", "artists"]):
-                analysed = posts.with_columns(terms=analyse(posts["text"]))
-                self._drafts.add(analysed, pl.col("artist").is_in(artists))
+            self._discard(artists)
+            self._writer.delete_documents(sorted(artists))
+            for posts in self._writer.posts(PostFilter(sorted(artists)), ["text", "artists"]):
+                own = pl.col("artists").list.filter(pl.element().is_in(artists))
+                self._drafts.add(_analysed(posts.with_columns(own)))
 
-    def _reworded(self, artists: set[str], sets: Mapping[str, Phrases]) -> set[str]:
-        """Those of ``artists`` whose posts hold a phrase that a term set has gained or lost."""
-        if not artists or self._before is None:
-            return artists
-        changed: set[str] = set()
-        for name, phrases in sets.items():
-            earlier = self._before.phrase_sets.get(name)
-            if earlier is None:
-                return artists
-            if earlier.listed != phrases.listed:
-                changed.update(
-                    form for form, _ in earlier.term_of.items() ^ phrases.term_of.items()
-                )
-        if len(changed) > _MOST_PHRASES_TO_SEARCH:
-            return artists
-        holders = (self._writer.match_documents(ALL_TERMS, phrase) for phrase in changed)
-        return artists & set().union(*holders)
+    def _is_small(self) -> bool:
+        posts, changed = self._writer.state.posts, self._drafts.posts + self._cuts.posts
+        return posts >= _FEWEST_POSTS_TO_LAG and changed.total() < posts * _LARGEST_SHARE_TO_LAG
+
+    def _lag(self) -> None:
+        """Leave the whole documents of this write's artists to a later one."""
+        artists = {*self._writer.table("lagging")["artist"], *self._drafts.posts, *self._cuts.posts}
+        self._writer.put_table("lagging", pl.DataFrame([sorted(artists)], TABLES["lagging"]))
+
+    def _catch_up(self) -> set[str]:
+        """The artists whose drafts are not their whole documents."""
+        lagging = set() if self._is_restarted else set(self._writer.table("lagging")["artist"])
+        self._writer.put_table("lagging", TABLES["lagging"].to_frame())
+        return lagging | self._changed_artists()
+
+    def _changed_artists(self) -> set[str]:
+        """Those that had a document, which this write adds to or cuts."""
+        return {
+            name for name in (*self._drafts.posts, *self._cuts.posts) if name in self._posts_before
+        }
+
+    def _is_drafted(self, posts: pl.DataFrame) -> pl.Series:
+        return posts.select(IDENTITY).hash_rows().is_in(self._drafted.implode())
+
+    def _discard(self, artists: Collection[str]) -> None:
+        self._drafts.discard(artists)
+        self._cuts.discard(artists)
+
+
+def _analysed(posts: pl.DataFrame) -> pl.DataFrame:
+    return posts.with_columns(terms=analyse(posts["text"]))
 
 
 def _distinct(names: pl.Series) -> set[str]:

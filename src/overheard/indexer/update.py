@@ -70,10 +70,12 @@ class Update:
         self._is_outdated = writer.state.format < FORMAT or not is_current
         self._afresh = self._rebuild = writer.needs_rebuild or self._is_outdated
         self._changed = self._rebuild or not self.state.revision
-        self._documents = Redrafting(writer, None if self._rebuild else Vocabulary(writer))
+        self._redrafting: Redrafting | None = None
+        self._may_lag = True
 
     def close(self) -> None:
-        self._documents.close()
+        if self._redrafting is not None:
+            self._redrafting.close()
         self._waiting.close()
         if self._attribution is not None:
             self._attribution.close()
@@ -81,6 +83,7 @@ class Update:
     def put_table(self, name: str, rows: pl.DataFrame) -> None:
         """Replace one of the tables that users fill."""
         if not rows.equals(self.writer.table(name)):
+            self._documents()  # it must see the phrases as they were
             self.writer.put_table(name, rows)
             self._changed = True
             if name in _TABLES_OF_NAMES:
@@ -166,6 +169,10 @@ class Update:
         """Leave no trace of what this write takes out in any index or cache."""
         self.state = replace(self.state, has_traces=True)
 
+    def catch_up(self) -> None:
+        """Rewrite the whole documents that small writes have left as they were."""
+        self._may_lag, self._changed = False, True
+
     def rebuild(self) -> None:
         """Derive everything from the records again."""
         self.state = replace(self.state, annotated={})
@@ -188,13 +195,13 @@ class Update:
             self._attribute()
             if self._rebuild:
                 self._reindex_posts(None)
-        with_posts = self._documents.count()
+        with_posts = self._documents().count()
         if self._attribution is not None:
             self.writer.put_table("names", self._attribution.names(with_posts))
-        term_sets = self._documents.write()
+        term_sets = self._documents().write(self._may_lag and not is_erasure)
         if self._write > 1:
             feed = self.writer.table("changes")
-            feed = with_changes(feed, self._write, self._documents.touched, self._starts)
+            feed = with_changes(feed, self._write, self._documents().touched, self._starts)
             if is_erasure:  # an artist's name may be words of the post that went
                 feed = feed.filter(pl.col("artist").is_in(with_posts).fill_null(True))
             self.writer.put_table("changes", feed)
@@ -220,6 +227,13 @@ class Update:
         names = {*self.state.columns, *column_names(columns)}
         self.state = replace(self.state, columns=sorted(names)[:_MOST_COLUMNS])
         return posts.with_columns(columns, terms=analyse(posts["text"]))
+
+    def _documents(self) -> Redrafting:
+        """A write that only saves annotations has no need of the vocabulary."""
+        if self._redrafting is None:
+            before = None if self._rebuild else Vocabulary(self.writer)
+            self._redrafting = Redrafting(self.writer, before)
+        return self._redrafting
 
     def _attributing(self) -> "Attribution":
         """A write that touches no post and no name needs none of the models."""
@@ -253,16 +267,16 @@ class Update:
     def _add(self, posts: pl.DataFrame) -> None:
         if not posts.is_empty():
             self.writer.add_posts(posts)
-            self._documents.add(posts)
+            self._documents().add(posts)
 
     def _withdraw(self, posts: pl.DataFrame) -> None:
         if not self._afresh:
             self._attributing().count(posts, -1)
-        self._documents.touch(posts["artists"])
+        self._documents().withdraw(posts)
 
     def _replace(self, posts: pl.DataFrame) -> None:
         if not posts.is_empty():
-            self._documents.touch(posts["artists"])
+            self._documents().add(posts)
             self.writer.replace_posts(posts)
 
     def _attribute(self) -> None:
@@ -273,11 +287,12 @@ class Update:
         for stored in self._attribution.stale_posts():
             posts = self._noted(self._attribution.decided(stored))
             moved = posts["artists"] != stored["artists"]
-            for version in (stored, posts):
-                self._documents.touch(version["artists"].filter(moved))
-            posts = posts.filter(posts["attributions"].ne_missing(stored["attributions"]) | moved)
-            if not posts.is_empty():
-                self.writer.replace_posts(self._indexable(self._stamped(posts)))
+            self._documents().withdraw(stored.filter(moved))
+            is_stale = posts["attributions"].ne_missing(stored["attributions"]) | moved
+            if is_stale.any():
+                posts = self._indexable(self._stamped(posts.filter(is_stale)))
+                self._documents().add(posts.filter(moved.filter(is_stale)))
+                self.writer.replace_posts(posts)
         for posts in self._decided_waiting():
             self._add(self._indexable(posts))
 
@@ -317,7 +332,7 @@ class Update:
     def _reindex_posts(self, decided: pl.DataFrame | None) -> None:
         """Start every index anew, with the stored annotations or with those ``decided`` afresh."""
         self.state, done = replace(self.state, columns=[]), 0
-        self._documents.restart()
+        self._documents().restart()
 
         def prepare(posts: pl.DataFrame) -> pl.DataFrame:
             nonlocal done
@@ -327,7 +342,7 @@ class Update:
                 )
                 posts = posts.update(decided, on=IDENTITY)
             posts = self._indexable(posts)
-            self._documents.add(posts)
+            self._documents().add(posts)
             report("Indexing posts", done := done + posts.height, self.state.posts)
             return posts
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -39,6 +40,8 @@ TABLES = {
     # Derived: the artist that each name stands for, and how many posts each artist has.
     "names": pl.Schema(dict.fromkeys(["key", "name", "artist", "origin"], pl.String())),
     "documents": pl.Schema({"artist": pl.String(), "posts": pl.Int64()}),
+    # Derived: the artists whose whole documents a small write has left as they were.
+    "lagging": pl.Schema({"artist": pl.String()}),
 }
 
 _BATCH_ROWS = 100_000
@@ -172,15 +175,20 @@ class Hit(NamedTuple):
 
 @dataclass(frozen=True)
 class Documents:
-    """Virtual documents of one term set, ready to index.
+    """Parts of virtual documents in one term set, ready to index. An artist's parts add up.
 
-    ``rows`` has ``artist``, ``part`` (from 0; only a very large document has more) and ``terms``,
+    ``rows`` has ``artist``, ``part`` (a random number, the same in every term set) and ``terms``,
     to be split at spaces and nowhere else. In ``all_terms``, ``POST_BREAK`` stands between posts
     and is no term. In other sets an underscore stands for the space inside a phrase.
     """
 
-    rows: pl.DataFrame
+    spell: Callable[[], pl.DataFrame]
     count: Callable[[], TermMatrix]
+    is_whole: bool = False  # this write gives each artist's every part, one after another
+
+    @cached_property
+    def rows(self) -> pl.DataFrame:
+        return self.spell()
 
     @property
     def counts(self) -> TermMatrix:
@@ -213,15 +221,15 @@ class Store(Protocol):
     ) -> pl.DataFrame:
         """The ``PLAY`` rows that start in this range, on this station or on none, in any order."""
 
-    def match_documents(self, term_set: str, phrase: str) -> dict[str, float]:
-        """Every artist whose document held ``phrase`` at the last commit, with a BM25 score."""
-
 
 class Reader(Store, Protocol):
     """One committed state of a collection."""
 
     def term_vectors(self, term_set: str) -> TermMatrix:
         """The term frequencies of all documents. An empty document needs no row."""
+
+    def match_documents(self, term_set: str, phrase: str) -> dict[str, float]:
+        """Every artist whose document holds ``phrase``, with a BM25 score."""
 
     def search_posts(self, query: Query, where: PostFilter, limit: int | None) -> list[Hit]:
         """The best ``limit`` hits or more, in any order; ``where`` tests only facets and times.
@@ -254,6 +262,10 @@ class Writer(Store, Protocol):
     def erases_by_rebuilding(self) -> bool:
         """Whether only a rebuild takes a deleted post's text out of the index files."""
 
+    @property
+    def keeps_whole_documents(self) -> bool:
+        """Whether it also has one document for each artist, for other programs to read."""
+
     def posts_holding(self, phrases: Sequence[str]) -> list[str]:
         """The ids of the posts that held any of ``phrases`` at the last commit."""
 
@@ -281,7 +293,17 @@ class Writer(Store, Protocol):
     def delete_documents(self, artists: Sequence[str]) -> None:
         """Drop these artists from every term set, but for what ``add_documents`` then gives."""
 
-    def add_documents(self, term_set: str, documents: Documents) -> None: ...
+    def cut_documents(self, cuts: Mapping[str, Documents]) -> Iterable[pl.DataFrame]:
+        """Take posts out of their artists' documents, in each term set as they were counted.
+
+        Gives the ``artist`` and ``terms`` of whatever must go with them, to be added again.
+        """
+
+    def take_small_parts(self, artists: Sequence[str]) -> Iterable[pl.DataFrame]:
+        """Where one has too many, drop them and give their ``terms`` joined, to be added again."""
+
+    def add_documents(self, term_set: str, documents: Documents) -> None:
+        """Append parts, whatever others the artists have."""
 
     def commit(self, state: State) -> None:
         """Make everything durable and visible. Each of ``state.term_sets`` then has an index."""

@@ -1,5 +1,6 @@
 """Term frequencies of virtual documents as a sparse matrix with named rows and columns."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,6 +35,22 @@ class TermMatrix:
         """For each term, the number of artists whose posts hold it."""
         return np.bincount(self.counts.indices, minlength=len(self.terms))
 
+    @cached_property
+    def lengths(self) -> NDArray[np.int64]:
+        """How many uses of terms each row counts."""
+        return np.asarray(self.counts.sum(axis=1), np.int64)
+
+    def column(self, term: str) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The rows that have ``term``, and how often each does."""
+        terms, by_term = self._by_term
+        place = bisect_left(terms, term)
+        own = slice(*by_term.indptr[[place, place + (terms[place : place + 1] == [term])]])
+        return by_term.indices[own], by_term.data[own]
+
+    @cached_property
+    def _by_term(self) -> tuple[list[str], sparse.csc_array]:
+        return self.terms.to_list(), self.counts.tocsc()
+
     @classmethod
     def from_triples(cls, triples: pl.DataFrame) -> "TermMatrix":
         """Add up rows of ``artist``, ``term`` and ``tf``."""
@@ -51,8 +68,10 @@ class TermMatrix:
     ) -> "TermMatrix":
         """The sum of ``matrices``, with a row for each of ``artists`` (by default, all of theirs).
 
-        An artist may have several rows in the input, as a document held in parts does.
+        An artist may have several rows in the input, as a document held in parts does, and
+        negative counts take away.
         """
+        matrices = [matrix for matrix in matrices if matrix.artists]
         labels = [artist for matrix in matrices for artist in matrix.artists]
         wanted = sorted(set(labels if artists is None else artists))
         if not matrices:
@@ -74,6 +93,13 @@ class TermMatrix:
             return self
         counts = _columns_moved(self.counts, np.cumsum(used) - 1, int(used.sum()))
         return TermMatrix(counts, self.artists, self.terms.filter(used))
+
+    def without_empty_rows(self) -> "TermMatrix":
+        """The same counts without the artists that have none."""
+        rows = np.flatnonzero(np.diff(self.counts.indptr))
+        if len(rows) == len(self.artists):
+            return self
+        return TermMatrix(self.counts[rows], [self.artists[row] for row in rows], self.terms)
 
     def _widened(self, terms: pl.Series) -> sparse.csr_array:
         return _columns_moved(self.counts, terms.search_sorted(self.terms).to_numpy(), len(terms))
@@ -97,4 +123,5 @@ def _rows_summed(
         (kept.data, kept.indices, starts), shape=(len(wanted), counts.shape[1])
     )
     summed.sum_duplicates()
+    summed.eliminate_zeros()
     return summed

@@ -1,5 +1,6 @@
 """Find listed phrases, however they are spelt, in analysed text."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from overheard.text.folding import fold
 
 #: Stands between posts in a virtual document. It is never a term, so no phrase runs across it.
 POST_BREAK = "|"
+BETWEEN_POSTS = f" {POST_BREAK} "
 
 _AND = r"\s*&(?:amp;)?\s*|\s\+\s|[\s-](?:and|n'?|'n'?)[\s-]|'n'"
 
@@ -49,6 +51,17 @@ def padded(terms: pl.Expr) -> pl.Expr:
     return pl.concat_str(pl.lit(" "), terms, pl.lit(" "))
 
 
+def without_posts(terms: str, posts: Counter[str]) -> list[str]:
+    """The posts of a document, less those that ``posts`` counts, which are taken off the count."""
+    kept = []
+    for post in terms.split(BETWEEN_POSTS):
+        if posts[post] > 0:
+            posts[post] -= 1
+        else:
+            kept.append(post)
+    return kept
+
+
 class Phrases:
     """A word list. Entries that are spellings of each other (``hip-hop``, ``hiphop``) are one."""
 
@@ -84,3 +97,9 @@ class Phrases:
     def term_of(self) -> dict[str, str]:
         """The entry that an analysed form counts as."""
         return dict(self.forms.iter_rows())
+
+    def differences(self, other: "Phrases") -> list[str]:
+        """The forms that the two lists do not count alike."""
+        if self.listed == other.listed:
+            return []
+        return pl.concat([self.forms, other.forms]).unique(keep="none")["terms"].to_list()

@@ -4,14 +4,14 @@ import io
 import secrets
 import time
 from base64 import b64encode
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import polars as pl
 
 from overheard.errors import InputError, UnavailableError
-from overheard.records import IDENTITY, PLAY, STORED_POST
+from overheard.records import ALL_TERMS, IDENTITY, PLAY, STORED_POST
 from overheard.storage.cluster.bulk import Bulk, OnRefusal
 from overheard.storage.cluster.connection import Connection, Json, attempts
 from overheard.storage.cluster.head import Head
@@ -27,24 +27,29 @@ from overheard.storage.cluster.layout import (
 )
 from overheard.storage.cluster.lease import Lease
 from overheard.storage.cluster.paging import Wanted
+from overheard.storage.cluster.parts import MOST_SMALL_PARTS, SMALL_PART_WORDS, Cuts
 from overheard.storage.cluster.queries import all_of, any_of, matching, within
 from overheard.storage.cluster.reader import ClusterReader
 from overheard.storage.cluster.store import ClusterStore
 from overheard.storage.cluster.sweeping import sweep, with_sweep_due
 from overheard.storage.fields import KEYED_POST
 from overheard.storage.interface import EVERY_POST, Documents, PostFilter, Query, State
+from overheard.text.phrases import BETWEEN_POSTS
 
 _KEYS_PER_WRITE = 10**11
 _SLICE_BYTES = 1_000_000
 _MOST_UNSETTLED_POSTS = 1_000_000
 _OFTEN_EMPTY = ["works", "opinion", "plays", "columns"]
 _VERSION = Wanted(meta={"_seq_no": pl.Int64, "_primary_term": pl.Int64})
+_TEXTS = documents_of(ALL_TERMS)
+_PART_NAME = {"artist": pl.String, "part": pl.Int64}
+_PART = Wanted({"terms": pl.String}, _PART_NAME)
 
 
 class ClusterWriter(ClusterStore):
     """Reads through a draft of the head that it will commit."""
 
-    erases_by_rebuilding = False
+    erases_by_rebuilding = keeps_whole_documents = False
 
     def __init__(
         self,
@@ -96,9 +101,6 @@ class ClusterWriter(ClusterStore):
         earlier = within("key", until=self._next_key)
         return self._posts(where, columns or STORED_POST.names(), earlier)
 
-    def match_documents(self, term_set: str, phrase: str) -> dict[str, float]:
-        return self._committed.match_documents(term_set, phrase)
-
     def posts_holding(self, phrases: Sequence[str]) -> list[str]:
         found = self._posts(EVERY_POST, ["id"], matching(Query([phrases])))
         return [id for posts in found for id in posts["id"]]
@@ -147,6 +149,29 @@ class ClusterWriter(ClusterStore):
         if artists:
             earlier = all_of(any_of("artist", artists), within("written", until=self._number))
             self._retire(dict.fromkeys(map(documents_of, self.state.term_sets), earlier))
+
+    def cut_documents(self, cuts: Mapping[str, Documents]) -> Iterator[pl.DataFrame]:
+        sought = Cuts(cuts[ALL_TERMS].rows)
+        self._settle(*map(documents_of, self.state.term_sets))
+        for parts in self._pages(_TEXTS, sought.holders(), _PART, first_size=8):
+            cut = sought.apply(parts)
+            self._retire_parts(cut["part"])
+            if not (rest := cut.drop_nulls()).is_empty():
+                yield rest
+            if not sought:
+                return
+
+    def take_small_parts(self, artists: Sequence[str]) -> Iterator[pl.DataFrame]:
+        if not artists:
+            return
+        self._settle(*map(documents_of, self.state.term_sets))
+        small = all_of(any_of("artist", artists), within("length", until=SMALL_PART_WORDS))
+        listed = pl.concat(self._pages(_TEXTS, small, Wanted(values=_PART_NAME)))
+        crowded = listed.filter(pl.len().over("artist") >= MOST_SMALL_PARTS).sort("artist")
+        for some in crowded.iter_slices(20 * MOST_SMALL_PARTS):
+            parts = pl.concat(self._pages(_TEXTS, any_of("part", some["part"].to_list()), _PART))
+            self._retire_parts(parts["part"])
+            yield parts.group_by("artist").agg(pl.col("terms").str.join(BETWEEN_POSTS))
 
     def add_documents(self, term_set: str, documents: Documents) -> None:
         rows = documents.rows.select("artist", "part", "terms")
@@ -251,6 +276,11 @@ class ClusterWriter(ClusterStore):
             self._bulk.create_index(index, definition(kind, head.shards, head.replicas))
             self._head = replace(head, indexes={**head.indexes, kind: index})
         return self._head.index(kind)
+
+    def _retire_parts(self, parts: pl.Series) -> None:
+        if not parts.is_empty():
+            kinds = map(documents_of, self.state.term_sets)
+            self._retire(dict.fromkeys(kinds, any_of("part", parts.to_list())))
 
     def _retire_keys(self, kind: str, rows: pl.DataFrame) -> None:
         if not rows.is_empty():

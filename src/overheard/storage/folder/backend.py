@@ -26,6 +26,7 @@ from overheard.storage.folder.records_file import (
 )
 from overheard.storage.folder.sqlite import SqliteStore
 from overheard.storage.folder.state import stored_generation, stored_state
+from overheard.storage.folder.term_vectors import TermVectors
 from overheard.storage.folder.writer import WRITER_WAIT_SECONDS, FolderWriter
 from overheard.storage.interface import (
     FORMAT,
@@ -209,10 +210,11 @@ class FolderBackend:
                 if state.format < FORMAT or not generation.is_intact():
                     return None
                 try:
-                    indexes = index_classes(state.engine)[0](generation.folder, state.term_sets)
+                    indexes = index_classes(state.engine)[0](generation.folder)
+                    vectors = TermVectors(generation.folder)
                 except OSError:
                     return None
-                self._opened = Opened(stored, state, indexes)
+                self._opened = Opened(stored, state, indexes, vectors)
             return self._opened
 
     def _lock(self, database: sqlite3.Connection, wait: bool = True) -> None:

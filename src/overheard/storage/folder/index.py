@@ -2,25 +2,23 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import polars as pl
 
 from overheard.storage.interface import Documents, PostFilter, Query
-from overheard.storage.matrix import TermMatrix
 
-#: The index of posts, beside one folder per term set. No term set can have this name.
+#: The index of posts. No term set can have this name.
 POSTS = "_posts"
 
 
 class IndexReader(Protocol):
     """Opens all its files at once, since a later write deletes their folder. Threads share it."""
 
-    def __init__(self, folder: Path, term_sets: Sequence[str]) -> None: ...
+    def __init__(self, folder: Path) -> None: ...
 
-    def term_vectors(self, term_set: str) -> TermMatrix: ...
-
-    def match_documents(self, term_set: str, phrase: str) -> dict[str, float]: ...
+    def frequencies(self, phrase: str) -> dict[int, int]:
+        """How often a phrase of several words occurs, by the key of each post that has it."""
 
     def search_posts(self, query: Query, where: PostFilter, limit: int | None) -> dict[int, float]:
         """The scores by key of the best ``limit`` posts, and of all that tie with the last."""
@@ -38,12 +36,17 @@ class IndexWriter(Protocol):
 
     def delete_posts(self, keys: Sequence[int]) -> None: ...
 
-    def delete_documents(self, term_set: str, artists: Sequence[str]) -> None: ...
-
-    def add_documents(self, term_set: str, documents: Documents) -> None: ...
-
     def commit(self, term_sets: Sequence[str]) -> None:
-        """Finish all writing, leaving an index of posts and one for each of ``term_sets``."""
+        """Finish all writing, leaving an index for each of ``term_sets`` if it keeps any."""
 
     def abandon(self) -> None:
         """Stop writing; the folder is about to be deleted."""
+
+
+@runtime_checkable
+class DocumentWriter(Protocol):
+    """An ``IndexWriter`` that also keeps an index for each term set, for other programs to read."""
+
+    def delete_documents(self, term_set: str, artists: Sequence[str]) -> None: ...
+
+    def add_documents(self, term_set: str, documents: Documents) -> None: ...

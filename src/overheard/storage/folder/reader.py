@@ -9,6 +9,7 @@ import polars as pl
 from overheard.storage.folder.counts import columns_for, count_by
 from overheard.storage.folder.index import IndexReader
 from overheard.storage.folder.sqlite import SqliteStore
+from overheard.storage.folder.term_vectors import TermVectors
 from overheard.storage.interface import (
     EVERY_POST,
     Hit,
@@ -27,19 +28,23 @@ class Opened:
     stored: str
     state: State
     indexes: IndexReader
+    vectors: TermVectors
 
 
 class FolderReader(SqliteStore):
     def __init__(self, database: sqlite3.Connection, opened: Opened) -> None:
         super().__init__(database)
         self.state = opened.state
-        self._indexes = opened.indexes
+        self._indexes, self._vectors = opened.indexes, opened.vectors
 
     def term_vectors(self, term_set: str) -> TermMatrix:
-        return self._indexes.term_vectors(term_set)
+        return self._vectors.matrix(term_set)
 
     def match_documents(self, term_set: str, phrase: str) -> dict[str, float]:
-        return self._indexes.match_documents(term_set, phrase)
+        scorer = self._vectors.scorer(term_set, lambda: self.table("documents").height)
+        if " " not in phrase:
+            return scorer.of_term(phrase.replace("_", " "))
+        return scorer.of_counts(self.sums_by_artist(self._indexes.frequencies(phrase)))
 
     def search_posts(self, query: Query, where: PostFilter, limit: int | None) -> list[Hit]:
         return self.hits(self._indexes.search_posts(query, where, limit))

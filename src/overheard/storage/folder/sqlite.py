@@ -3,6 +3,7 @@
 import io
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import chain
@@ -155,6 +156,15 @@ class SqliteStore:
             Hit(id, text, time, scores[key], source, names.split(_SEPARATOR) if names else (), by)
             for key, id, text, time, source, names, by in rows
         ]
+
+    def sums_by_artist(self, counts: Mapping[int, int]) -> Counter[str]:
+        """Add up a number that is given for each post, by its key."""
+        query = f"SELECT key, artists FROM posts WHERE key IN {_LIST} AND artists IS NOT NULL"
+        sums = Counter[str]()
+        for key, names in self._database.execute(query, [str(list(counts))]):
+            for artist in names.split(_SEPARATOR):
+                sums[artist] += counts[key]
+        return sums
 
     def last_key(self) -> int:
         return int(self._database.execute("SELECT max(key) FROM posts").fetchone()[0] or 0)

@@ -1,13 +1,17 @@
-"""Term vectors kept in files beside a Tantivy index, which has none of its own.
+"""The term frequencies of virtual documents, as layers of signed counts that add up.
 
-They lie in two layers, so that a small ingest rewrites only the small ``recent`` one.
+A write adds one layer: the terms of the posts that came, less those of the posts that went. Small
+layers are merged as they gather, so their number grows with the logarithm of the collection.
 """
 
-import mmap
-from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+import threading
+import uuid
+import weakref
+import zipfile
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,108 +19,173 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from overheard.storage.bm25 import bm25
+from overheard.storage.interface import DamagedIndexError
 from overheard.storage.matrix import TermMatrix
 
-_ARRAYS = ("data", "indices", "indptr")
+#: The folder of the layers. No term set can have this name.
+VECTORS = "_vectors"
 
-#: The recent layer is folded into the base once it covers this share of the artists.
-_MOST_RECENT = 0.5
+_ARRAYS = ("data", "indices", "indptr")
+_FEWEST_TO_MERGE = 4
 
 
 class _Layer:
-    """Maps its files when it is made, and reads them only when asked."""
+    """One file with a matrix for each term set. It is opened at once, and read when asked."""
 
-    def __init__(self, folder: Path, name: str) -> None:
-        self._arrays = [np.load(folder / f"{name}-{part}.npy", mmap_mode="r") for part in _ARRAYS]
-        with (folder / f"{name}-names.arrow").open("rb") as file:
-            self._names = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    def __init__(self, path: Path) -> None:
+        self._lock = threading.Lock()
+        self._matrices: dict[str, TermMatrix] = {}
+        self._file = np.load(path)
 
-    def __len__(self) -> int:
-        return len(self._arrays[-1]) - 1
+    def matrix(self, term_set: str) -> TermMatrix:
+        with self._lock:
+            if term_set not in self._matrices:
+                try:
+                    self._matrices[term_set] = self._read(term_set)
+                except zipfile.BadZipFile as error:
+                    raise DamagedIndexError(
+                        "The term vectors are damaged. Run: overheard rebuild"
+                    ) from error
+            return self._matrices[term_set]
 
-    def names(self, kind: str) -> pl.Series:
-        names: pl.Series = pl.read_ipc(self._names[:], columns=[kind]).item()
-        return names.rename(kind)
-
-    def matrix(self) -> TermMatrix:
-        terms = self.names("term")
-        layout = (np.array(each, np.promote_types(each.dtype, np.int32)) for each in self._arrays)
-        counts = sparse.csr_array(tuple(layout), (len(self), len(terms)))
-        return TermMatrix(counts, self.names("artist").to_list(), terms)
-
-    @staticmethod
-    def write(folder: Path, name: str, matrix: TermMatrix, hidden: Sequence[str]) -> None:
-        """``hidden`` are the artists whose rows in the layer below no longer count."""
-        for old in folder.glob(f"{name}-*"):
-            old.unlink()  # a link to the last generation's file, which must not be written through
-        for part in _ARRAYS:
-            values = getattr(matrix.counts, part)
-            narrowest = np.min_scalar_type(-1 - int(values.max(initial=0)))
-            np.save(folder / f"{name}-{part}.npy", values.astype(narrowest))
-        lists: dict[str, Sequence[str] | pl.Series]
-        lists = {"artist": matrix.artists, "term": matrix.terms, "hidden": hidden}
-        names = [pl.Series(kind, own, pl.String).implode() for kind, own in lists.items()]
-        (folder / f"{name}-names.arrow").write_bytes(pl.DataFrame(names).write_ipc(None).getvalue())
+    def _read(self, term_set: str) -> TermMatrix:
+        if f"{term_set}.names" not in self._file:
+            return TermMatrix.add_up([])
+        artists, terms = pl.read_ipc(self._file[f"{term_set}.names"].tobytes())["names"]
+        arrays = (self._file[f"{term_set}.{part}"] for part in _ARRAYS)
+        layout = tuple(each.astype(np.promote_types(each.dtype, np.int32)) for each in arrays)
+        counts = sparse.csr_array(layout, (len(artists), len(terms)))
+        return TermMatrix(counts, artists.to_list(), terms.rename("term"))
 
 
-class StoredVectors:
+#: A layer outlives its generation, so a process that stays open reads it once. No name recurs.
+_open_layers = weakref.WeakValueDictionary[str, _Layer]()
+
+
+def _opened(path: Path) -> _Layer:
+    return _open_layers.get(path.name) or _open_layers.setdefault(path.name, _Layer(path))
+
+
+def _paths(folder: Path) -> list[Path]:
+    """Oldest first."""
+    return sorted((folder / VECTORS).iterdir())
+
+
+class TermVectors:
+    """The layers of one generation. Threads share it."""
+
     def __init__(self, folder: Path) -> None:
-        self.base, self.recent = _Layer(folder, "base"), _Layer(folder, "recent")
+        self._layers = list(map(_opened, _paths(folder)))
+        self._scorers: dict[str, Scorer] = {}
 
-    @cached_property
-    def matrix(self) -> TermMatrix:
-        return _overlaid(self.base.matrix(), self.recent.names("hidden"), [self.recent.matrix()])
+    def matrix(self, term_set: str) -> TermMatrix:
+        return TermMatrix.add_up([layer.matrix(term_set) for layer in self._layers])
 
-    def bm25(self, term: str) -> dict[str, float]:
-        """The score of ``term`` for all the artists that have it."""
-        column = bisect_left(self._terms, term)
-        if self._terms[column : column + 1] != [term]:
-            return {}
-        own = slice(*self._by_term.indptr[column : column + 2])
-        return self._scored(self._by_term.indices[own], self._by_term.data[own])
+    def scorer(self, term_set: str, artists: Callable[[], int]) -> "Scorer":
+        """``artists`` counts those that have posts, whether or not they hold any term."""
+        if term_set not in self._scorers:
+            matrices = [layer.matrix(term_set) for layer in self._layers]
+            self._scorers[term_set] = Scorer(matrices, artists())
+        return self._scorers[term_set]
 
-    def scores(self, tf: Mapping[str, int]) -> dict[str, float]:
-        """The score of a term or phrase, from how often each artist who has it does."""
-        if not tf:
-            return {}
-        rows = np.array([self.matrix.row_of[artist] for artist in tf])
+
+class Scorer:
+    """BM25 in one term set, without adding up its layers."""
+
+    def __init__(self, layers: Sequence[TermMatrix], documents: int) -> None:
+        self._layers, self._documents = layers, documents
+        # The first layer is the largest by far, and keeps its rows.
+        self._row_of = dict(layers[0].row_of)
+        self._rows = [np.arange(len(self._row_of))]
+        for layer in layers[1:]:
+            rows = [self._row_of.setdefault(name, len(self._row_of)) for name in layer.artists]
+            self._rows.append(np.array(rows, np.intp))
+        self._artists = np.array(list(self._row_of), object)
+
+    def of_term(self, term: str) -> dict[str, float]:
+        """The score of each artist that has ``term``."""
+        tf = np.zeros(len(self._artists), np.int64)
+        for layer, rows in zip(self._layers, self._rows, strict=True):
+            own, counts = layer.column(term)
+            tf[rows[own]] += counts
+        rows = np.flatnonzero(tf)
+        return self._scored(rows, tf[rows])
+
+    def of_counts(self, tf: Mapping[str, int]) -> dict[str, float]:
+        """The score of a phrase, from how often each artist that has it does."""
+        rows = np.array([self._row_of[artist] for artist in tf], np.intp)
         return self._scored(rows, np.array(list(tf.values())))
 
-    def _scored(self, rows: NDArray[np.integer], tf: NDArray[np.integer]) -> dict[str, float]:
-        artists = self.matrix.artists
-        scores = bm25(tf, self._relative_lengths[rows], len(artists))
-        return dict(zip((artists[row] for row in rows.tolist()), scores.tolist(), strict=True))
-
-    @cached_property
-    def _by_term(self) -> sparse.csc_array:
-        return self.matrix.counts.tocsc()
-
-    @cached_property
-    def _terms(self) -> list[str]:
-        return self.matrix.terms.to_list()
+    def _scored(self, rows: NDArray[np.intp], tf: NDArray[Any]) -> dict[str, float]:
+        if not len(rows):
+            return {}
+        scores = bm25(tf, self._relative_lengths[rows], self._documents)
+        return dict(zip(self._artists[rows].tolist(), scores.tolist(), strict=True))
 
     @cached_property
     def _relative_lengths(self) -> NDArray[np.float64]:
-        lengths = self.matrix.counts.sum(axis=1)
-        return np.asarray(lengths / lengths.mean())
+        lengths = np.zeros(len(self._artists))
+        for layer, rows in zip(self._layers, self._rows, strict=True):
+            lengths[rows] += layer.lengths
+        return np.asarray(lengths * self._documents / lengths.sum())
 
 
-def rewrite_vectors(folder: Path, deleted: list[str], added: list[TermMatrix]) -> None:
-    """Drop the rows of the ``deleted`` artists, and add new ones."""
-    if not (folder / "base-names.arrow").exists():
-        base = TermMatrix.add_up(added)
-    else:
-        stored = StoredVectors(folder)
-        recent = _overlaid(stored.recent.matrix(), pl.Series(deleted, dtype=pl.String), added)
-        hidden = pl.Series(sorted({*stored.recent.names("hidden"), *deleted}), dtype=pl.String)
-        if max(len(hidden), len(recent.artists)) <= _MOST_RECENT * len(stored.base):
-            _Layer.write(folder, "recent", recent, hidden.to_list())
+class VectorWriter:
+    """Gathers one write's changes. It adds and deletes files, and alters none."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._added: dict[str, list[TermMatrix]] = {}
+        self._deleted: set[str] = set()
+
+    def add(self, term_set: str, counts: TermMatrix) -> None:
+        self._added.setdefault(term_set, []).append(counts)
+
+    def subtract(self, term_set: str, counts: TermMatrix) -> None:
+        self.add(term_set, TermMatrix(-counts.counts, counts.artists, counts.terms))
+
+    def delete(self, artists: Collection[str]) -> None:
+        """Drop what earlier writes gave these artists."""
+        self._deleted.update(artists)
+
+    def commit(self, term_sets: Sequence[str], flatten: bool) -> None:
+        """With ``flatten`` one layer is left, which names no term or artist that has gone."""
+        (self._folder / VECTORS).mkdir(exist_ok=True)
+        paths = _paths(self._folder)
+        merged = paths if flatten or self._deleted else _due(paths)
+        if paths and not merged and not self._added:
             return
-        base = _overlaid(stored.base.matrix(), hidden, [recent])
-    _Layer.write(folder, "base", base, [])
-    _Layer.write(folder, "recent", TermMatrix.add_up([]), [])
+        layers, arrays = list(map(_opened, merged)), dict[str, Any]()
+        for name in term_sets:
+            kept = [_without(layer.matrix(name), self._deleted) for layer in layers]
+            total = TermMatrix.add_up([*kept, *self._added.pop(name, [])])
+            arrays |= _packed(name, total.without_empty_rows())
+        number = int(paths[-1].name.partition("-")[0]) + 1 if paths else 0
+        np.savez(self._folder / VECTORS / f"{number:012}-{uuid.uuid4().hex}.npz", **arrays)
+        for path in merged:
+            path.unlink()
 
 
-def _overlaid(below: TermMatrix, hidden: pl.Series, above: list[TermMatrix]) -> TermMatrix:
-    shown = TermMatrix.add_up([below], list(set(below.artists) - set(hidden)))
-    return TermMatrix.add_up([shown, *(matrix for matrix in above if matrix.artists)])
+def _due(paths: list[Path]) -> list[Path]:
+    """The last layers, from the oldest that is no larger than all those after it."""
+    sizes = [path.stat().st_size for path in paths]
+    for first in range(len(paths) - _FEWEST_TO_MERGE + 1):
+        if sizes[first] <= sum(sizes[first + 1 :]):
+            return paths[first:]
+    return []
+
+
+def _without(matrix: TermMatrix, artists: set[str]) -> TermMatrix:
+    return TermMatrix.add_up([matrix], list({*matrix.artists} - artists)) if artists else matrix
+
+
+def _packed(term_set: str, matrix: TermMatrix) -> dict[str, Any]:
+    if not matrix.artists:
+        return {}
+    names = pl.Series("names", [pl.Series(matrix.artists), matrix.terms]).to_frame()
+    arrays = {"names": np.frombuffer(names.write_ipc(None).getbuffer(), np.uint8)}
+    for part in _ARRAYS:
+        values = getattr(matrix.counts, part)
+        largest = max(int(values.max()), -int(values.min()))
+        arrays[part] = values.astype(np.min_scalar_type(-1 - largest))
+    return {f"{term_set}.{part}": values for part, values in arrays.items()}

@@ -3,8 +3,9 @@
 import json
 import shutil
 import sqlite3
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -16,12 +17,11 @@ from overheard.storage.cache import clear_caches
 from overheard.storage.fields import FACETS, KEYED_POST
 from overheard.storage.folder.engines import DEFAULT_ENGINE, index_classes
 from overheard.storage.folder.generations import Generation
-from overheard.storage.folder.index import IndexReader, IndexWriter
-from overheard.storage.folder.records_file import (
-    RECORDS,
-)
+from overheard.storage.folder.index import DocumentWriter, IndexReader, IndexWriter
+from overheard.storage.folder.records_file import RECORDS
 from overheard.storage.folder.sqlite import SqliteStore
 from overheard.storage.folder.state import stored_generation, stored_state
+from overheard.storage.folder.term_vectors import VectorWriter
 from overheard.storage.interface import (
     EVERY_POST,
     FORMAT,
@@ -37,6 +37,25 @@ WRITER_WAIT_SECONDS = 120
 _TURN = 5_000
 
 _INDEXED = ["text", "created_at", "extra", *FACETS]
+
+
+@dataclass(frozen=True)
+class _Draft:
+    """The next generation of indexes, which no reader sees yet."""
+
+    generation: Generation
+    indexes: IndexWriter
+    vectors: VectorWriter
+
+    def finish(self, before: State, state: State) -> Generation:
+        gone = {*before.term_sets} - {*state.term_sets}
+        with ThreadPoolExecutor(1) as pool:
+            indexing = pool.submit(self.indexes.commit, state.term_sets)
+            self.vectors.commit(state.term_sets, bool(gone) or state.erasure != before.erasure)
+            indexing.result()
+        for term_set in gone:
+            shutil.rmtree(self.generation.folder / term_set, ignore_errors=True)
+        return self.generation.seal()
 
 
 class FolderWriter(SqliteStore):
@@ -57,11 +76,9 @@ class FolderWriter(SqliteStore):
         self._committed = stored_generation(home, self)
         self._committed.delete_others()
         self.needs_rebuild = state != self.state or not self._committed.is_intact()
-        self._draft: tuple[Generation, IndexWriter] | None = None
+        self.keeps_whole_documents = issubclass(self._classes[1], DocumentWriter)
+        self._draft: _Draft | None = None
         self._next_key = self.last_key() + 1
-
-    def match_documents(self, term_set: str, phrase: str) -> dict[str, float]:
-        return self._committed_indexes.match_documents(term_set, phrase)
 
     def posts_holding(self, phrases: Sequence[str]) -> list[str]:
         keys = list(self._committed_indexes.search_posts(Query([phrases]), EVERY_POST, None))
@@ -71,7 +88,7 @@ class FolderWriter(SqliteStore):
         posts = posts.with_columns(key=pl.int_range(pl.len()) + self._next_key)
         self._next_key += posts.height
         for turn in posts.iter_slices(_TURN):
-            self._indexes().add_posts(turn)
+            self._drafted().indexes.add_posts(turn)
             self.insert_posts(turn)
         self.insert_memberships(posts)
 
@@ -82,35 +99,47 @@ class FolderWriter(SqliteStore):
         differs = (old[name].ne_missing(new[name]) for name in _INDEXED)
         new = new.filter(pl.any_horizontal(differs))
         if not new.is_empty():
-            self._indexes().delete_posts(new["key"].to_list())
-            self._indexes().add_posts(new)
+            self._drafted().indexes.delete_posts(new["key"].to_list())
+            self._drafted().indexes.add_posts(new)
 
     def delete_posts(self, identities: pl.DataFrame) -> None:
         old = self.find_keyed_posts(identities)
         self.remove_posts(old)
-        self._indexes().delete_posts(old["key"].to_list())
+        self._drafted().indexes.delete_posts(old["key"].to_list())
 
     def reindex(self, prepare: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
         self.close()
-        indexes = self._indexes(empty=True)
+        indexes = self._drafted(empty=True).indexes
         for stored in self.posts(columns=KEYED_POST.names()):
             posts = prepare(stored)
             self.update_posts(stored, posts)
             indexes.add_posts(posts)
 
     def delete_documents(self, artists: Sequence[str]) -> None:
-        for term_set in self.state.term_sets if artists else ():
-            self._indexes().delete_documents(term_set, artists)
+        draft = self._drafted()
+        draft.vectors.delete(artists)
+        if isinstance(draft.indexes, DocumentWriter):
+            for term_set in self.state.term_sets:
+                draft.indexes.delete_documents(term_set, artists)
+
+    def cut_documents(self, cuts: Mapping[str, Documents]) -> Iterable[pl.DataFrame]:
+        for term_set, documents in cuts.items():
+            self._drafted().vectors.subtract(term_set, documents.counts)
+        return ()
+
+    def take_small_parts(self, artists: Sequence[str]) -> Iterable[pl.DataFrame]:
+        return ()  # layers are merged by their size, whosever counts they hold
 
     def add_documents(self, term_set: str, documents: Documents) -> None:
-        self._indexes().add_documents(term_set, documents)
+        draft = self._drafted()
+        if documents.is_whole and isinstance(draft.indexes, DocumentWriter):
+            draft.indexes.add_documents(term_set, documents)
+        draft.vectors.add(term_set, documents.counts)
 
     def commit(self, state: State) -> None:
         generation = self._committed
         if self._draft or state.term_sets != self.state.term_sets:
-            self._indexes().commit(state.term_sets)
-            assert self._draft
-            generation = self._draft[0].seal()
+            generation = self._drafted().finish(self.state, state)
             self.put_meta("indexes", json.dumps([generation.number, generation.files]))
         self.put_meta("state", json.dumps(state.to_json()))
         if not self.state.revision:
@@ -126,9 +155,9 @@ class FolderWriter(SqliteStore):
     def close(self) -> None:
         """Abandon any indexes that have not been committed."""
         if self._draft:
-            (generation, indexes), self._draft = self._draft, None
-            indexes.abandon()
-            shutil.rmtree(generation.folder, ignore_errors=True)
+            draft, self._draft = self._draft, None
+            draft.indexes.abandon()
+            shutil.rmtree(draft.generation.folder, ignore_errors=True)
 
     def _scrub(self, erasure: str) -> None:
         """Rewrite the file and empty the log, where deleted rows linger. A later write retries."""
@@ -148,12 +177,13 @@ class FolderWriter(SqliteStore):
             )
         self.put_meta("scrubbed", erasure)
 
-    def _indexes(self, empty: bool = False) -> IndexWriter:
+    def _drafted(self, empty: bool = False) -> _Draft:
         if self._draft is None:
             generation = self._committed.branch(empty or self.needs_rebuild)
-            self._draft = generation, self._classes[1](generation.folder)
-        return self._draft[1]
+            folder = generation.folder
+            self._draft = _Draft(generation, self._classes[1](folder), VectorWriter(folder))
+        return self._draft
 
     @cached_property
     def _committed_indexes(self) -> IndexReader:
-        return self._classes[0](self._committed.folder, self.state.term_sets)
+        return self._classes[0](self._committed.folder)

@@ -1,20 +1,14 @@
-"""Search the indexes and read their term vectors."""
+"""Search the index of posts."""
 
 import weakref
-from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-import polars as pl
-from scipy import sparse
-
-from overheard.records import ALL_TERMS
 from overheard.storage.bm25 import idf
 from overheard.storage.fields import term
 from overheard.storage.folder.index import POSTS
 from overheard.storage.folder.lucene import bulk, jvm
-from overheard.storage.folder.lucene.jvm import Java, JavaError, as_lucene, java, lucene
+from overheard.storage.folder.lucene.jvm import Java, JavaError, as_lucene, lucene
 from overheard.storage.folder.lucene.layout import (
     CONTENTS,
     CREATED_AT,
@@ -27,71 +21,35 @@ from overheard.storage.folder.lucene.layout import (
 )
 from overheard.storage.folder.sqlite import microseconds
 from overheard.storage.interface import PostFilter, Query
-from overheard.storage.matrix import TermMatrix
-from overheard.text.numbering import encode
-
-#: Vectors are read this many at a time, so that other threads' searches get their turn.
-_VECTORS_A_TURN = 100
 
 #: Lucene leaves BM25's constant factor, k1 + 1, out of its scores. The other engines do not.
 _BM25_FACTOR = 2.2
+
+#: With so large a k1 and no regard for length, a score tells the frequency that it came from.
+_UNSATURATED = 1_000.0
 
 _LARGEST_INT, _LARGEST_LONG = 2**31 - 1, 2**63 - 1
 
 
 class LuceneReader:
-    def __init__(self, folder: Path, term_sets: Sequence[str]) -> None:
+    def __init__(self, folder: Path) -> None:
         jvm.start()
-        self._indexes: dict[str, _Index] = {}
-        # Java does not unmap an index's files until it is told to.
-        weakref.finalize(self, jvm.submit, _close, self._indexes.values())
         try:
-            for name in (POSTS, *term_sets):
-                self._indexes[name] = jvm.call(_Index, folder / name)
+            self._index = jvm.call(_Index, folder / POSTS)
         except JavaError as error:
             refuse_other_version(error)
             raise
+        # Java does not unmap an index's files until it is told to.
+        weakref.finalize(self, jvm.submit, self._index.close)
 
-    def term_vectors(self, term_set: str) -> TermMatrix:
-        index = self._indexes[term_set]
-        artists = sorted(jvm.call(lambda: index.artists))
-        turns = [
-            artists[start : start + _VECTORS_A_TURN]
-            for start in range(0, len(artists), _VECTORS_A_TURN)
-        ]
-        # Java reads the next turn while this thread parses the last.
-        matrices, ahead = [], [jvm.submit(index.vectors, turn) for turn in turns[:1]]
-        for number, turn in enumerate(turns):
-            ahead += [jvm.submit(index.vectors, turn) for turn in turns[number + 1 : number + 2]]
-            matrices.append(_matrix(turn, ahead.pop(0).result(), is_phrases=term_set != ALL_TERMS))
-        return TermMatrix.add_up(matrices)
-
-    def match_documents(self, term_set: str, phrase: str) -> dict[str, float]:
-        return jvm.call(self._indexes[term_set].match_documents, phrase)
+    def frequencies(self, phrase: str) -> dict[int, int]:
+        return jvm.call(self._index.frequencies, phrase)
 
     def search_posts(self, query: Query, where: PostFilter, limit: int | None) -> dict[int, float]:
-        return jvm.call(self._indexes[POSTS].search_posts, query, where, limit)
+        return jvm.call(self._index.search_posts, query, where, limit)
 
     def count_posts(self, query: Query, where: PostFilter) -> int:
-        return jvm.call(self._indexes[POSTS].count_posts, query, where)
-
-
-def _matrix(artists: list[str], vectors: list[tuple[str, str]], is_phrases: bool) -> TermMatrix:
-    text = pl.DataFrame(vectors, schema={"term": pl.String, "tf": pl.String}, orient="row")
-    tf = text["tf"].str.json_decode(pl.List(pl.Int32))
-    listed = text["term"].filter(tf.list.len() > 0).str.slice(1).str.head(-1)
-    tokens = listed.str.split(", ").explode()  # no term holds a space
-    terms, columns = encode(tokens.str.replace_all("_", " ") if is_phrases else tokens)
-    starts = np.concatenate([[0], tf.list.len().cum_sum()]).astype(np.int32)
-    counts = sparse.csr_array(
-        (tf.explode().drop_nulls().to_numpy(), columns, starts), shape=(len(artists), len(terms))
-    )
-    return TermMatrix(counts.sorted_indices(), artists, terms)
-
-
-def _close(indexes: Iterable["_Index"]) -> None:
-    for index in indexes:
-        index.close()
+        return jvm.call(self._index.count_posts, query, where)
 
 
 class _Index:
@@ -101,32 +59,19 @@ class _Index:
         if not folder.is_dir():  # Lucene would make it
             raise FileNotFoundError(folder)
         self._reader = lucene("index.DirectoryReader").open(directory(folder))
-        self._searcher = lucene("search.IndexSearcher")(
-            as_lucene("index.IndexReader", self._reader)
+        self._searcher, self._counter = (
+            lucene("search.IndexSearcher")(as_lucene("index.IndexReader", self._reader))
+            for _ in range(2)
         )
         self._searcher.setMaxClauseCount(_LARGEST_INT)  # a query's length is limited already
+        self._counter.setSimilarity(lucene("search.similarities.BM25Similarity")(_UNSATURATED, 0.0))
 
-    @cached_property
-    def artists(self) -> list[str]:
-        """The name of each document, by its number. A term set's index has no deleted ones."""
-        everything = self._searcher.search(lucene("search.MatchAllDocsQuery")(), self._size)
-        found = java("io.anserini.search.ScoredDocs").fromTopDocs(everything, self._searcher)
-        return [name for _, name in sorted(zip(found.lucene_docids, found.docids, strict=True))]
-
-    def vectors(self, artists: list[str]) -> list[tuple[str, str]]:
-        """Each artist's terms and their frequencies, as Java prints lists: ``[a, b]``."""
-        return [self._vector(artist) for artist in artists]
-
-    def match_documents(self, phrase: str) -> dict[str, float]:
-        wanted = _phrase(phrase)
-        hits = bulk.to_python(self._searcher.search(wanted, self._size))["scoreDocs"]
-        factor = _BM25_FACTOR
-        if hits and " " in phrase:  # Lucene weighs a phrase by its words' rarity, not by its own
-            documents = self._reader.getDocCount(CONTENTS)
-            terms = (lucene("index.Term")(CONTENTS, word) for word in phrase.split(" "))
-            of_words = sum(idf(self._reader.docFreq(each), documents) for each in terms)
-            factor *= idf(len(hits), documents) / of_words
-        return {self.artists[hit["doc"]]: hit["score"] * factor for hit in hits}
+    def frequencies(self, phrase: str) -> dict[int, int]:
+        wanted, posts = _phrase(phrase), self._reader.getDocCount(CONTENTS)
+        hits = self._best_posts(self._counter, wanted, self._counter.count(wanted) + 1)
+        terms = (lucene("index.Term")(CONTENTS, word) for word in phrase.split(" "))
+        weight = sum(idf(self._reader.docFreq(each), posts) for each in terms)
+        return {key: round(_UNSATURATED * score / (weight - score)) for score, key in hits}
 
     def search_posts(self, query: Query, where: PostFilter, limit: int | None) -> dict[int, float]:
         wanted = _post_query(query, where)
@@ -134,10 +79,10 @@ class _Index:
             limit = size = self._searcher.count(wanted) + 1
         else:
             size = limit + 10
-        hits = self._best_posts(wanted, size)
+        hits = self._best_posts(self._searcher, wanted, size)
         while len(hits) == size and hits[-1][0] == hits[limit - 1][0]:
             size *= 8
-            hits = self._best_posts(wanted, size)
+            hits = self._best_posts(self._searcher, wanted, size)
         lowest = hits[limit - 1][0] if len(hits) > limit else 0
         return {key: score * _BM25_FACTOR for score, key in hits if score >= lowest}
 
@@ -152,17 +97,8 @@ class _Index:
         """Enough hits for every document. Lucene refuses to look for none."""
         return max(1, int(self._reader.maxDoc()))
 
-    def _vector(self, artist: str) -> tuple[str, str]:
-        try:
-            tf = java("io.anserini.index.IndexReaderUtils").getDocumentVector(self._reader, artist)
-        except Exception as error:
-            if jvm.thrown(error) != "NotStoredException":
-                raise
-            return "[]", "[]"  # a document with no terms has no vector
-        return tf.keySet().toString(), tf.values().toString()
-
-    def _best_posts(self, wanted: Java, size: int) -> list[tuple[float, int]]:
-        found = self._searcher.search(wanted, min(size, self._size), self._by_score_with_key)
+    def _best_posts(self, searcher: Java, wanted: Java, size: int) -> list[tuple[float, int]]:
+        found = searcher.search(wanted, min(size, self._size), self._by_score_with_key)
         return [hit["fields"] for hit in bulk.to_python(found)["scoreDocs"]]
 
     @cached_property

@@ -28,7 +28,7 @@ from overheard.storage.folder.lucene.layout import (
     refuse_other_version,
 )
 from overheard.storage.interface import Documents
-from overheard.text.phrases import POST_BREAK
+from overheard.text.phrases import BETWEEN_POSTS, POST_BREAK
 
 #: How much text may wait for the Java thread before the caller has to.
 _BACKLOG_BYTES = 100_000_000
@@ -66,8 +66,8 @@ class LuceneWriter:
         self._queue(self._indexes.delete_documents, term_set, artists)
 
     def add_documents(self, term_set: str, documents: Documents) -> None:
-        for artist, part, terms in documents.rows.select("artist", "part", "terms").iter_rows():
-            if part == 0:
+        for artist, terms in documents.rows.select("artist", "terms").iter_rows():
+            if self._unfinished.get(term_set, [None])[0] != artist:
                 self._finish_document(term_set)
                 self._unfinished[term_set] = artist, []
             self._unfinished[term_set][1].append(terms)
@@ -89,7 +89,7 @@ class LuceneWriter:
     def _finish_document(self, term_set: str) -> None:
         if term_set in self._unfinished:
             artist, parts = self._unfinished.pop(term_set)
-            terms = (f" {POST_BREAK} " if term_set == ALL_TERMS else " ").join(parts)
+            terms = (BETWEEN_POSTS if term_set == ALL_TERMS else " ").join(parts)
             self._queue(self._indexes.add_document, term_set, artist, terms, size=len(terms))
 
     def _queue(self, job: Callable[..., None], *arguments: object, size: int = 0) -> None:
