@@ -11,13 +11,13 @@ from pathlib import Path
 import polars as pl
 
 import overheard
-from benchmarks.measure import command, compare, seconds
+from benchmarks.measure import command, compare
 from training.corpus import part_of
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
 LONG_LIST = DATA / "artist-names/names.txt"
 
-_RIVAL_POSTS = 30_000
+_RIVAL_POSTS = 15_000
 
 
 def mixed(part: str) -> pl.DataFrame:
@@ -47,7 +47,7 @@ def accuracy(part: str) -> None:
 
 
 def speed(count: int) -> None:
-    import spacy
+    from benchmarks.spacy_script import tagging_seconds
 
     sets = ("reddit-unlabelled/posts.jsonl.gz", "reddit-offtopic/posts.jsonl.gz")
     texts = pl.concat(pl.read_ndjson(DATA / name)["text"] for name in sets)
@@ -62,16 +62,9 @@ def speed(count: int) -> None:
         texts.to_frame().with_row_index("id").write_ndjson(dump)
         ours = command("ingest", dump, "-c", Path(folder) / "collection")
 
-    rival, sample = spacy.load("en_core_web_sm", enable=["ner"]), texts[:_RIVAL_POSTS].to_list()
-    times = {
-        processes: seconds(
-            lambda: [doc.ents for doc in rival.pipe(sample, batch_size=256, n_process=processes)]  # noqa: B023
-        )
-        for processes in (1, 2)
-    }
-    best = min(times, key=times.__getitem__)
+    sample = texts[:_RIVAL_POSTS].to_list()
     what = f"{count:,} raw posts, from file to indexed artists ({ours.megabytes:,.0f} MB)"
-    compare(what, ours.seconds, times[best] * count / len(sample), f"spaCy in {best} processes")
+    compare(what, ours.seconds, tagging_seconds(sample) * count / len(sample), "spaCy")
 
 
 def main() -> None:

@@ -1,7 +1,8 @@
 """Six term sets indexed and their vectors read back: both embedded engines against Pyserini.
 
 We start from the file of posts, and also store and index each post. Pyserini starts from finished
-documents, with the phrases already found, and indexes on every core. Each step is a new process.
+documents, with the phrases already found. It starts once and indexes on every core. Its reading is
+timed on a sample, and credited with perfect scaling over the cores.
 """
 
 import argparse
@@ -29,21 +30,29 @@ with overheard.open(folder) as collection:
         assert collection.matrix(terms, "tf")[0].nnz
 """
 
-# Prints the time that all vectors would take: start-up once, and the sample's time scaled up.
-THEIR_READING = """
-import sys, time
+# Prints the time to start and index, and then that to read the vectors of every step-th document.
+THEIRS = """
+import os, sys, time
 start = time.perf_counter()
 from pyserini.index.lucene import LuceneIndexReader
-step, unread = int(sys.argv[1]), 0
-for folder in sys.argv[2:]:
+from pyserini.pyclass import autoclass
+step, *folders = sys.argv[1:]
+for folder in folders:
+    words = ["-stemmer", "none", "-keepStopwords", "-storePositions"]
+    autoclass("io.anserini.index.IndexCollection").main([
+        "-collection", "JsonCollection", "-input", folder + ".input", "-index", folder,
+        "-threads", str(os.cpu_count()), "-storeDocvectors",
+        *(words if folder.endswith("all_terms") else ["-pretokenized"]),
+    ])
+indexed = time.perf_counter()
+for folder in folders:
     reader = LuceneIndexReader(folder)
-    numbers = range(0, reader.stats()["documents"], step)
+    numbers = range(0, reader.stats()["documents"], int(step))
     names = [reader.convert_internal_docid_to_collection_docid(number) for number in numbers]
-    began = time.perf_counter()
     assert sum(len(reader.get_document_vector(name)) for name in names)
-    unread += (time.perf_counter() - began) * (step - 1)
-print(time.perf_counter() - start + unread)
+print(indexed - start, time.perf_counter() - indexed)
 """
+CORES = os.cpu_count() or 1
 
 
 def virtual_documents(collection: overheard.Collection, posts: Path, terms: str) -> pl.DataFrame:
@@ -60,22 +69,17 @@ def virtual_documents(collection: overheard.Collection, posts: Path, terms: str)
     return pl.DataFrame({"id": artists, "contents": contents})
 
 
-def their_indexing(documents: pl.DataFrame, folder: Path, is_running_text: bool) -> float:
-    threads, inputs = os.cpu_count() or 1, folder.with_suffix(".input")
-    inputs.mkdir()
-    for thread in range(threads):  # Anserini gives each file one thread
-        documents.gather_every(threads, thread).write_ndjson(inputs / f"{thread}.jsonl")
-    words = ["--stemmer", "none", "--keepStopwords", "--storePositions"]
-    return python(
-        *("-m", "pyserini.index.lucene", "--collection", "JsonCollection", "--input", inputs),
-        *("--index", folder, "--threads", threads, "--storeDocvectors"),
-        *(words if is_running_text else ["--pretokenized"]),
-    ).seconds
+def write_inputs(documents: pl.DataFrame, folder: Path) -> None:
+    folder.mkdir()
+    for thread in range(CORES):  # Anserini gives each file one thread
+        documents.gather_every(CORES, thread).write_ndjson(folder / f"{thread}.jsonl")
 
 
-def their_reading(folders: list[Path], step: int) -> float:
-    command = [sys.executable, "-c", THEIR_READING, str(step), *folders]
-    return float(subprocess.run(command, capture_output=True, check=True).stdout.split()[-1])
+def their_seconds(folders: list[Path], step: int) -> tuple[float, float]:
+    command = [sys.executable, "-c", THEIRS, str(step), *folders]
+    printed = subprocess.run(command, capture_output=True, check=True).stdout
+    indexing, reading = map(float, printed.split()[-2:])
+    return indexing, reading * step / CORES
 
 
 def main() -> None:
@@ -88,12 +92,12 @@ def main() -> None:
             engine: python("-c", OURS, scratch / engine, engine, data.posts, data.tags)
             for engine in ("tantivy", "lucene")
         }
-        collection, indexing = overheard.open(scratch / "tantivy"), 0.0
+        collection = overheard.open(scratch / "tantivy")
         term_sets = collection.info()["term_sets"].item()
         for terms in term_sets:
             documents = virtual_documents(collection, data.posts, terms)
-            indexing += their_indexing(documents, scratch / terms, terms == "all_terms")
-        reading = their_reading([scratch / terms for terms in term_sets], given.step)
+            write_inputs(documents, scratch / f"{terms}.input")
+        indexing, reading = their_seconds([scratch / terms for terms in term_sets], given.step)
 
     print(f"Pyserini: {indexing:.1f} s to index, {reading:.1f} s to read (1 in {given.step} timed)")
     for engine, cost in ours.items():

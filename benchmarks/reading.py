@@ -8,9 +8,11 @@ twarc needs older libraries, so it gets an environment of its own:
 """
 
 import argparse
+import os
 import random
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 from pathlib import Path
 
@@ -97,6 +99,22 @@ def write_dump(path: Path, gigabytes: float) -> None:
             written, number = written + len(line), number + 1
 
 
+def twarc_seconds(twarc2: Path, pages: Path, folder: Path) -> float:
+    """twarc-csv on every core, each with its share of the file, writing only what we read."""
+    lines, cores = pages.read_bytes().splitlines(keepends=True), os.cpu_count() or 1
+    for core in range(cores):
+        (folder / f"{core}.jsonl").write_bytes(b"".join(lines[core::cores]))
+
+    def convert(core: int) -> None:
+        # twarc wants a key even to convert a file, and calls nobody with it.
+        words = [twarc2, "--bearer-token", "none", "csv", "--hide-progress"]
+        words += ["--output-columns", "id,text,created_at,author.username,lang"]
+        subprocess.run([*words, f"{core}.jsonl", f"{core}.csv"], cwd=folder, check=True)
+
+    with ThreadPoolExecutor(cores) as pool:
+        return seconds(lambda: list(pool.map(convert, range(cores))))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("twarc2", type=Path, help="twarc's command")
@@ -111,10 +129,7 @@ def main() -> None:
             pages, chance = folder / "pages.jsonl", random.Random(0)
             lines = (orjson.dumps(twarc_page(n, chance)) for n in range(arguments.pages))
             pages.write_bytes(b"\n".join(lines) + b"\n")
-        # twarc wants a key even to convert a file, and calls nobody with it.
-        convert = [arguments.twarc2.resolve(), "--bearer-token", "none", "csv", "--hide-progress"]
-        convert += [pages.resolve(), "out.csv"]
-        theirs = seconds(lambda: subprocess.run(convert, cwd=folder, check=True))
+        theirs = twarc_seconds(arguments.twarc2.resolve(), pages, folder)
         compare("Reading twarc pages", python("-c", READ, pages).seconds, theirs, "twarc-csv")
 
         for gigabytes in (arguments.gigabytes / 4, arguments.gigabytes):
