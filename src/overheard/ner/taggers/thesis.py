@@ -113,7 +113,10 @@ def classes(posts: Sequence[LabelledPost], tokens: Tokens) -> Ints:
 
 
 def fit_svm(features: Floats, answers: Ints) -> Any:
-    """A linear SVM with the hinge loss and C = 1, which are Weka's defaults."""
+    """A linear SVM with the hinge loss and C = 1, as in Weka, and classes weighted by rarity.
+
+    Unweighted, the best hinge loss on lower-case text comes from never answering Work.
+    """
     from scipy.sparse import csr_matrix
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
@@ -121,7 +124,8 @@ def fit_svm(features: Floats, answers: Ints) -> Any:
     with warnings.catch_warnings():
         # Tokens with equal features and different labels keep the solver from ever settling.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return LinearSVC(loss="hinge", random_state=0).fit(csr_matrix(features), answers)
+        svm = LinearSVC(loss="hinge", class_weight="balanced", random_state=0)
+        return svm.fit(csr_matrix(features), answers)
 
 
 @dataclass(frozen=True)
