@@ -193,6 +193,7 @@ class Recipe:
         model.adapter.learn(posts, model.fast.lexicon, self.rng, 0.0002)
         for old, new in zip(before, trained, strict=True):
             new.data = _between(old, new.data)
+        model.least_doubt = 0.02  # the highest that costs no F1 on the development set
         self._save_finished("neural", fold, model, "neural_off_topic")
 
     def reminders(self) -> None:
@@ -319,8 +320,7 @@ def _doubts(model: FastModel, texts: Sequence[str]) -> np.ndarray:
     """For each text, the tags that the model can expect to get wrong, for its length."""
     tokens = tokenise(texts)
     scores = model.scores(tokens, cues(tokens, model.lexicon))
-    chances, _ = crf.posterior(scores, crf.Packing(tokens.lengths))
-    wrong = np.bincount(tokens.post, 1 - chances.max(1), len(texts))
+    wrong = np.bincount(tokens.post, crf.doubts(scores, tokens), len(texts))
     return np.minimum(wrong, 2) / (np.bincount(tokens.post, minlength=len(texts)) + 20)
 
 

@@ -131,18 +131,33 @@ def test_one_text_is_not_taken_for_a_list_of_letters():
 
 
 @pytest.mark.parametrize(
-    ("kind", "name", "posts", "least"),
+    ("kind", "name", "least"),
     [
-        ("fast", "reddit-entities/dev.jsonl", None, 0.86),
-        ("fast", "musicreconer/fold1/test.bio", None, 0.76),
-        ("neural", "reddit-entities/dev.jsonl", 120, 0.88),
-        ("thesis", "reddit-entities/dev.jsonl", None, 0.32),
+        ("fast", "reddit-entities/dev.jsonl", 0.865),
+        ("fast", "musicreconer/fold1/test.bio", 0.765),
+        ("neural", "reddit-entities/dev.jsonl", 0.91),
+        ("neural", "musicreconer/fold1/test.bio", 0.845),
+        ("thesis", "reddit-entities/dev.jsonl", 0.39),
     ],
 )
-def test_shipped_models_keep_their_scores(shared, kind, name, posts, least):
-    tagger, test = shipped(kind), read_labelled(shared / "data" / name).posts[:posts]
+def test_shipped_models_keep_their_scores(shared, kind, name, least):
+    tagger, test = shipped(kind), read_labelled(shared / "data" / name).posts
     assert tagger.was_taught([post.text for post in test]).mean() < 0.03
     assert macro_f1(tagger, test) >= least
+
+
+def test_the_encoder_is_spared_the_posts_that_the_fast_model_is_sure_of(monkeypatch):
+    model, read = shipped("neural").model, []
+    scores = model.adapter.scores
+
+    def noted(tokens, codes):
+        read.extend(set(tokens.post.tolist()))
+        return scores(tokens, codes)
+
+    monkeypatch.setattr(model.adapter, "scores", noted)
+    found = model.tag(["Radiohead - Karma Police", "anything like blue light by low hum"])
+    assert read == [1]
+    assert [mention.text for mention in found[0]] == ["Radiohead", "Karma Police"]
 
 
 def test_a_higher_score_is_more_often_right(shared):

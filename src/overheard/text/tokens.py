@@ -79,6 +79,14 @@ class Tokens:
         """By token: whether an emoji or an HTML tag comes just before it."""
         return np.array([_GAP in form for form in self.forms], bool)[self.form]
 
+    def of_windows(self, windows: Ints) -> "Tokens":
+        """The tokens of those windows alone."""
+        rows = ranges(self.firsts[windows], self.lengths[windows])
+        used, form = np.unique(self.form[rows], return_inverse=True)
+        start, end, post = self.start[rows], self.end[rows], self.post[rows]
+        forms = [self.forms[number] for number in used.tolist()]
+        return Tokens(forms, form, start, end, post, self.owned[rows], self.lengths[windows])
+
     def covering(self, spans: Sequence[tuple[int, int, int]]) -> tuple[Ints, Ints, Ints]:
         """Find (post, start, end) spans, given in order, in every window that holds them whole.
 

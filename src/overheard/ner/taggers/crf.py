@@ -104,6 +104,13 @@ def gradient(scores: Floats, tags: Ints, packing: Packing) -> Floats:
     return marginals
 
 
+def doubts(scores: Floats, tokens: Tokens) -> Floats:
+    """For each token, the probability that its likeliest tag is wrong."""
+    marginals, _ = posterior(scores, Packing(tokens.lengths))
+    wrong: Floats = np.maximum(1 - marginals.max(1), 0)
+    return wrong
+
+
 class Candidates(NamedTuple):
     """Spans that may overlap, each with the probability of that exact span and label."""
 

@@ -109,6 +109,7 @@ def train_tagger(
     if not isinstance(network, FastModel):
         examples, rate = training_set("adapter")
         network.adapter.learn(examples, fast.lexicon, rng, rate)
+        network.least_doubt = 0  # the shipped value was measured for the shipped weights alone
     save_tagger(folder, kind, network, taught)
     return load_tagger(folder)
 
