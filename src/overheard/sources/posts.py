@@ -1,6 +1,6 @@
 """Posts, from plain files and from the platforms' own."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
@@ -19,12 +19,14 @@ from overheard.sources.fields import (
     gather_extra,
     one_spelling,
 )
+from overheard.sources.io.row_log import RowLog, quoted
 from overheard.sources.layouts import reddit, x
-from overheard.sources.layouts.dialect import PRIVATE
+from overheard.sources.layouts.dialect import PRIVATE, Record
 from overheard.sources.options import ReadOptions, Source
 from overheard.sources.plays import play_batches
 from overheard.sources.tables.choosing import ROUNDED
-from overheard.sources.tables.reading import read_tables
+from overheard.sources.tables.hits import hit_tables
+from overheard.sources.tables.reading import finished, read_tables
 from overheard.sources.tables.table import Table
 from overheard.sources.tables.times import Clock
 
@@ -43,6 +45,20 @@ def read_posts_or_plays(source: Source, options: ReadOptions) -> Iterator[Batch]
     check_columns(options)
     for kind, run in groupby(read_tables(source, POSTS, options, PLAYS), lambda each: each.kind):
         yield from (play_batches if kind is PLAYS else post_batches)(run, options)
+
+
+def read_hits(
+    hits: Sequence[Record], origin: str, options: ReadOptions, sample: Sequence[Record]
+) -> Iterator[Batch]:
+    """Likewise for the hits of a search. Messages name a document by its ``_id``."""
+
+    class ById(RowLog):
+        def at(self, line: int) -> str:
+            return f"{origin}, document {quoted(hits[line - 1]['_id'])}"
+
+    check_columns(options)
+    tables = hit_tables(hits, POSTS, options, ById(origin, options.skip_bad), sample)
+    return post_batches(finished(tables), options)
 
 
 def post_batches(tables: Iterable[Table], options: ReadOptions) -> Iterator[Batch]:

@@ -33,6 +33,7 @@ from overheard.sources.tables.headers import (
     is_export,
     known,
 )
+from overheard.sources.tables.hits import hits_in, saved_tables
 from overheard.sources.tables.nesting import find_records
 from overheard.sources.tables.table import Table, joined, schema_of
 
@@ -49,15 +50,15 @@ def read_tables(source: Source, kind: Kind, options: ReadOptions, *others: Kind)
     if not isinstance(source, str | os.PathLike):
         held = in_memory(source, kind, options)
         if isinstance(held, File):
-            yield from _finished(_read(held, kinds))
+            yield from finished(_read(held, kinds))
         else:
             row_log = RowLog("the data frame", options.skip_bad, "row")
-            yield from _finished(_arranged(_typed([held]), "data frame", kinds, options, row_log))
+            yield from finished(_arranged(_typed([held]), "data frame", kinds, options, row_log))
         return
     refusal: InputError | None = InputError(f"{source}: holds no files of {kind.name}.")
     for file in open_files(source, options):
         try:
-            yield from _finished(_read(file, kinds))
+            yield from finished(_read(file, kinds))
             refusal = None
         except WrongKindError as error:
             if not file.found:
@@ -85,7 +86,7 @@ def record_tables(
     records: Iterable[Numbered], format: str, kind: Kind, row_log: RowLog
 ) -> Iterator[Table]:
     """Tables of records that a service's reader has put under the kind's field names."""
-    return _finished(Arranger(kind, ReadOptions(), row_log, format, trusted=True).tables(records))
+    return finished(Arranger(kind, ReadOptions(), row_log, format, trusted=True).tables(records))
 
 
 def _gathered(tables: Iterable[Table]) -> Iterator[Table]:
@@ -106,7 +107,8 @@ def _gathered(tables: Iterable[Table]) -> Iterator[Table]:
         yield joined(parts)
 
 
-def _finished(tables: Iterable[Table]) -> Iterator[Table]:
+def finished(tables: Iterable[Table]) -> Iterator[Table]:
+    """Arranged tables, tidied and in batches of a good size."""
     for whole in _gathered(tables):
         for offset in range(0, whole.rows.height or 1, BATCH_ROWS):
             table = replace(whole, rows=whole.rows.slice(offset, BATCH_ROWS).rechunk())
@@ -162,6 +164,8 @@ def _json(file: File, kinds: Sequence[Kind]) -> Iterator[Table]:
     if len(first) == 1 and isinstance(first[0], dict) and first[0].get("error"):
         raise WrongKindError(f"{file.origin}: holds only a service's error. Fetch it again.")
     first = [value for value in first if isinstance(value, dict)]
+    if kinds[0].name == "posts" and any(hits_in(value) is not None for value in first):
+        return saved_tables(chain(start, values), kinds[0], file)
     if len(first) == 1 and (rows := json_records.transposed(first[0])):
         first, start, values, is_lines = rows, [(1, row) for row in rows], iter(()), False
     found = find_records(first, kinds, file) if first else None

@@ -177,7 +177,7 @@ def _signer(region: str) -> object:
         credentials.get_frozen_credentials()  # an expired sign-in shows only now
     except (botocore.exceptions.BotoCoreError, botocore.exceptions.ClientError) as error:
         raise InputError(
-            f"OVERHEARD_AWS_REGION is set, but AWS gives no credentials ({error}). Set "
+            f"Requests are to be signed, but AWS gives no credentials ({error}). Set "
             "AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
         ) from None
     return Urllib3AWSV4SignerAuth(credentials, region, "es")

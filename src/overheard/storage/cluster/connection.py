@@ -113,7 +113,8 @@ class Connection:
         **parameters: object,
     ) -> Reply:
         """A successful reply, or one with an ``expect``-ed status. A body of bytes is NDJSON."""
-        if (read := _READ.fullmatch(f"{method} {path}")) and self._have_lagging_replicas(read[1]):
+        read = "preference" not in parameters and _READ.fullmatch(f"{method} {path}")
+        if read and self._have_lagging_replicas(read[1]):
             parameters["preference"] = "_primary"
         query = urlencode({name: str(value) for name, value in parameters.items()}, safe="*,")
         target = f"/{path}?{query}".removesuffix("?")
@@ -165,6 +166,7 @@ class Connection:
     def explain(self, status: int, error: object) -> UnavailableError:
         """One line for a failed request or bulk item."""
         node, reason = self.address.nodes[0], self.reason(error)
+        own = self.address.variables
         if _is_read_only(status, error):
             return UnavailableError(
                 f"{self.address} is read-only ({reason}). Free disk space or lift the block."
@@ -176,12 +178,12 @@ class Connection:
             )
         if status in (401, 403) and self.address.aws_region:
             return UnavailableError(
-                f"{node} refused the signed request ({reason}). Check OVERHEARD_AWS_REGION, the "
+                f"{node} refused the signed request ({reason}). Check {own}_AWS_REGION, the "
                 "AWS credentials, and the domain's access policy and roles."
             )
         if status == 403 and "anonymous is not authorized" in reason:
             return UnavailableError(
-                f"{node} takes only signed requests. Set OVERHEARD_AWS_REGION to its region."
+                f"{node} takes only signed requests. Set {own}_AWS_REGION to its region."
             )
         if status == 413:
             return UnavailableError(
@@ -191,12 +193,12 @@ class Connection:
         if status == 401:
             what = "refused the credentials" if self.address.headers else "needs credentials"
             return UnavailableError(
-                f"{node} {what}. Set OVERHEARD_API_KEY, or OVERHEARD_USER and OVERHEARD_PASSWORD."
+                f"{node} {what}. Set {own}_API_KEY, or {own}_USER and {own}_PASSWORD."
             )
         if status == 403:
             return UnavailableError(
-                f"This user may not do that on {self.address} ({reason}). Give it a role for "
-                f"the indexes {self.address.name}.*"
+                f"This user may not do that on {self.address} ({reason}). Give it "
+                f"{self.address.role}"
             )
         kind = MissingIndexError if "index_not_found" in str(error) else UnavailableError
         return kind(f"{node} answered {status} ({reason}). Check the cluster's health and log.")
@@ -286,7 +288,8 @@ class Connection:
         if isinstance(error, ssl.SSLCertVerificationError):
             return UnavailableError(
                 f"The certificate of {nodes} is not trusted ({error.verify_message}). Set "
-                "OVERHEARD_CA_FILE to its authority's, and use a host name that it lists."
+                f"{self.address.variables}_CA_FILE to its authority's, and use a host name that "
+                "it lists."
             )
         why = error.strerror or str(error) or "timed out"
         return UnavailableError(
