@@ -84,6 +84,43 @@ services:
     cap_drop: [ALL]
     restart: unless-stopped
 
+  # Optional: docker compose --profile kibana up --detach
+  kibana-account:
+    profiles: [kibana]
+    image: *elasticsearch
+    depends_on:
+      elasticsearch: { condition: service_healthy }
+    environment:
+      ELASTIC_PASSWORD: ${ELASTIC_PASSWORD:?set it in .env, as docs/cluster.md shows}
+      # Compose would ask for a required variable even with the profile off.
+      KIBANA_PASSWORD: ${KIBANA_PASSWORD:-}
+    volumes:
+      - authority:/authority:ro
+    entrypoint: [sh, -ec]
+    command:
+      - |
+        : "$${KIBANA_PASSWORD:?set it in .env, as docs/cluster.md shows}"
+        curl --silent --show-error --fail --retry 5 --cacert /authority/ca.pem \
+          --user "elastic:$$ELASTIC_PASSWORD" --header 'Content-Type: application/json' \
+          --data "{\"password\": \"$$KIBANA_PASSWORD\"}" \
+          https://elasticsearch:9200/_security/user/kibana_system/_password
+
+  kibana:
+    profiles: [kibana]
+    image: docker.elastic.co/kibana/kibana:9.5.4
+    depends_on:
+      kibana-account: { condition: service_completed_successfully }
+    environment:
+      ELASTICSEARCH_HOSTS: https://elasticsearch:9200
+      ELASTICSEARCH_USERNAME: kibana_system
+      ELASTICSEARCH_PASSWORD: ${KIBANA_PASSWORD:-}
+      ELASTICSEARCH_SSL_CERTIFICATEAUTHORITIES: /authority/ca.pem
+    volumes:
+      - authority:/authority:ro
+    ports:
+      - 127.0.0.1:5601:5601
+    restart: unless-stopped
+
 volumes:
   authority:
   data:

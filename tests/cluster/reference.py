@@ -23,6 +23,8 @@ ENDPOINTS = {
     "indices.delete": f"DELETE {_INDEX}",
     "indices.refresh": f"POST {_INDEX}/_refresh",
     "indices.get_alias": f"GET {_INDEX}/_alias",
+    "indices.get_mapping": f"GET {_INDEX}/_mapping",
+    "indices.put_mapping": f"PUT {_INDEX}/_mapping",
     "indices.put_settings": f"PUT {_INDEX}/_settings",
     "indices.update_aliases": "POST /_aliases",
 }

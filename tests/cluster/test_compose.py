@@ -14,11 +14,12 @@ SECRETS = {
 }
 
 
-def config(secrets):
+def config(secrets, *options):
     if not shutil.which("docker-compose"):
         pytest.skip("docker-compose is not installed")
+    compose = ["docker-compose", "--file", FILE, "--env-file", os.devnull, *options]
     return subprocess.run(
-        ["docker-compose", "--file", FILE, "--env-file", os.devnull, "config", "--format", "json"],
+        [*compose, "config", "--format", "json"],
         env={"PATH": os.environ["PATH"], **secrets},
         capture_output=True,
         text=True,
@@ -34,6 +35,17 @@ def test_security_is_on_and_ports_are_on_loopback():
     server = services["elasticsearch"]["environment"]
     assert server["xpack.security.enabled"] == server["xpack.security.http.ssl.enabled"] == "true"
     assert SECRETS["ELASTIC_PASSWORD"] not in json.dumps(services["overheard"])
+
+
+def test_kibana_is_optional_and_signs_in_as_its_own_user():
+    assert "kibana" not in json.loads(config(SECRETS).stdout)["services"]
+    done = config({**SECRETS, "KIBANA_PASSWORD": "its-own"}, "--profile", "kibana")
+    services = json.loads(done.stdout)["services"]
+    kibana = services["kibana"]
+    assert kibana["image"].split(":")[1] == services["elasticsearch"]["image"].split(":")[1]
+    assert [port["host_ip"] for port in kibana["ports"]] == ["127.0.0.1"]
+    assert kibana["environment"]["ELASTICSEARCH_PASSWORD"] == "its-own"
+    assert SECRETS["ELASTIC_PASSWORD"] not in json.dumps(kibana)
 
 
 @pytest.mark.parametrize("missing", SECRETS)

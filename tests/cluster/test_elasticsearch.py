@@ -10,7 +10,7 @@ def test_every_kind_of_request_is_in_the_api_reference(via, name, embedded):
     # Version 8 refuses the headers of the newest client, and version 9 takes those of the last.
     collection, eight = via("8.19.0")
     same, nine = via("9.1.0")
-    rows = random_posts(40)
+    rows = [{**post, "likes": 1} for post in random_posts(40)]
     for each in (collection, embedded):
         each.ingest(frame(*rows[:30]), plays=frame({"start": "2024-03-01T09:00Z", "title": "Air"}))
         each.ingest(frame(*rows))

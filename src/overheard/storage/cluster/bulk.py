@@ -10,6 +10,7 @@ from typing import Literal
 import polars as pl
 
 from overheard.errors import UnavailableError
+from overheard.storage.cluster.columns import ColumnFields
 from overheard.storage.cluster.connection import Connection, Json, attempts, may_pass
 from overheard.storage.cluster.indexes import create_index, refresh
 
@@ -45,6 +46,7 @@ class Bulk:
         self._pool = ThreadPoolExecutor(THREADS)
         self._waiting: deque[Future[None]] = deque()
         self._created: dict[str, Future[None]] = {}
+        self._fields: dict[str, ColumnFields] = {}
         self._too_large = math.inf  # the smallest body that the server has refused for its size
 
     def create_index(self, index: str, definition: Json) -> None:
@@ -55,6 +57,8 @@ class Bulk:
 
     def add(self, index: str, rows: pl.DataFrame, on_refusal: OnRefusal | None = None) -> None:
         """Store each row as a document, under its ``key``."""
+        if "columns" in rows.columns and rows["columns"].list.len().sum():
+            rows = self._fields_of(index).added_to(rows)
         filled = [column.name for column in rows if column.null_count() < rows.height]
         lines = pl.concat_str(
             pl.lit('{"create":{"_id":"'), "key", pl.lit('"}}\n'), encoded(*filled)
@@ -90,6 +94,13 @@ class Bulk:
         """Drop what has not been sent, and see out what has."""
         self._pool.shutdown(wait=False, cancel_futures=True)
         wait([work for work in self._waiting if not work.cancelled()])
+
+    def _fields_of(self, index: str) -> ColumnFields:
+        if index not in self._fields:
+            if index in self._created:
+                self._created[index].result()
+            self._fields[index] = ColumnFields(self._connection, index)
+        return self._fields[index]
 
     def _queue(
         self,
@@ -167,7 +178,8 @@ class Bulk:
 def _runs(rows: pl.DataFrame) -> list[tuple[int, pl.DataFrame]]:
     """Slices of about ``REQUEST_BYTES``, each with the position of its first row."""
     texts = (pl.col(pl.String).str.len_bytes().cast(pl.Int64).fill_null(0),)
-    size = pl.sum_horizontal(*texts) + 20 * rows.width
+    nested = rows.select(pl.selectors.nested()).estimated_size() / max(rows.height, 1)
+    size = pl.sum_horizontal(*texts) + 20 * rows.width + int(nested)
     numbers = rows.select(size.cum_sum() // REQUEST_BYTES).to_series()
     starts = numbers.is_first_distinct().arg_true().to_list()
     return [(a, rows[a:b]) for a, b in zip(starts, [*starts[1:], rows.height], strict=False)]

@@ -7,7 +7,7 @@ import polars as pl
 
 from overheard.errors import InputError
 from overheard.records import ALL_TERMS
-from overheard.storage.fields import FIELDS
+from overheard.storage.fields import FIELDS, MOST_COLUMNS
 
 POSTS = "posts"
 PLAYS = "plays"
@@ -112,6 +112,10 @@ _POST = {
     "created_us": _LONG,  # a date keeps only milliseconds
 }
 
+#: The objects in a post that hold a field for each of the user's own columns.
+COLUMN_TYPES = {"column": _KEYWORD, "number": {"type": "double"}}
+_MOST_FIELDS = len(_MARKS) + len(_POST) + len(COLUMN_TYPES) * (1 + MOST_COLUMNS)
+
 _PLAY = {
     **dict.fromkeys(["id", "station", "zone"], _KEYWORD),
     **dict.fromkeys(["title", "composer", "performers", "artist"], _NAME),
@@ -143,9 +147,12 @@ def definition(kind: str, shards: int | None, replicas: int | None) -> dict[str,
     fields = {POSTS: _POST, PLAYS: _PLAY}.get(kind) or _document(kind == documents_of(ALL_TERMS))
     # Only these hold every post's text. One shard is spelt out, since Amazon's default is five.
     is_large = kind in (POSTS, documents_of(ALL_TERMS))
-    sharding = {"number_of_shards": shards if shards and is_large else 1}
+    sizes = {
+        "number_of_shards": shards if shards and is_large else 1,
+        "mapping.total_fields.limit": _MOST_FIELDS,
+    }
     return {
-        "settings": {**_SETTINGS, **sharding, **replication(replicas)},
+        "settings": {**_SETTINGS, **sizes, **replication(replicas)},
         "mappings": {"dynamic": "strict", "properties": {**_MARKS, **fields}},
     }
 
