@@ -41,7 +41,7 @@ def test_the_manuals_charts_count_what_overheard_does(direct, server, name):
     charted = {bucket["key"]: bucket for bucket in by_name["shows"]["buckets"]}
 
     with direct.view() as view:
-        stored = pl.concat(view.posts())
+        stored = pl.concat(view.posts(columns=["artists", "works", "opinion", "plays", "extra"]))
 
     def tally(rows, field):
         return dict(Counter(rows[field].explode().drop_nulls()))

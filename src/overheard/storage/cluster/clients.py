@@ -47,6 +47,10 @@ class OpenSearchClient:
         class First(_First, opensearchpy.ConnectionSelector):
             pass
 
+        class Quiet(opensearchpy.Urllib3HttpConnection):
+            def log_request_fail(self, *request: Any, **outcome: Any) -> None:
+                """A 404 or 409 is an ordinary answer here, and a real fault is raised."""
+
         self._client = opensearchpy.OpenSearch(
             [
                 {"scheme": scheme, "host": host, "port": port, "url_prefix": prefix}
@@ -56,6 +60,7 @@ class OpenSearchClient:
             http_auth=_signer(address.aws_region) if address.aws_region else None,
             ssl_context=address.tls(),
             use_ssl=address.nodes[0].startswith("https"),
+            connection_class=Quiet,
             serializer=Unparsed(),
             selector_class=First,
             randomize_hosts=False,

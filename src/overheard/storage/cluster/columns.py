@@ -58,7 +58,7 @@ class ColumnFields:
         seen = cells.group_by("name").agg(pl.len(), is_number=pl.col("number").count() > 0)
         seen = seen.sort("len", "name", descending=[True, False])
         names = [*dict.fromkeys([*self._mapped["column"], *seen["name"]])][:MOST_COLUMNS]
-        numbers = seen.filter("is_number", pl.col("name").is_in(names))["name"]
+        numbers = seen.filter("is_number", pl.col("name").is_in(names))["name"].to_list()
         new = {
             kind: {"properties": dict.fromkeys(missing, COLUMN_TYPES[kind])}
             for kind, wanted in {"column": names, "number": numbers}.items()

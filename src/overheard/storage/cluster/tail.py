@@ -6,6 +6,7 @@ documents read are also counted, and read again if the server's count differs at
 """
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -33,7 +34,8 @@ class Mark(NamedTuple):
     total: int = 0
 
 
-class Shard(NamedTuple):
+@dataclass(frozen=True, order=True)
+class Shard:
     index: str
     number: int
     uuid: str  # an index that is made again under its name numbers its writes afresh
