@@ -14,7 +14,7 @@ from tests.made_up import ARTISTS, frame, posts_by, random_posts, tf
 
 pytestmark = pytest.mark.parametrize("engine", ["lucene"], indirect=True)
 
-DOCS = Path(__file__).parents[2] / "docs" / "lucene.md"
+DOCS = Path(__file__).parents[2] / "docs" / "for-researchers.md"
 
 
 @pytest.fixture(scope="module", autouse=True)

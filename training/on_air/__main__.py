@@ -1,4 +1,10 @@
-"""Rebuild the shipped link model: python -m training.on_air [--data DIR]"""
+"""Rebuild the shipped link model, in two minutes: python -m training.on_air [--data DIR]
+
+Its real posts are from the training split of GoEmotions (Demszky and others 2020; Apache 2.0) and
+the tagger's sets. Off-topic ones are scattered over made-up logs, and those about an artist are
+timed during that artist's play. The rest are made up, from a model-written grammar and the tuning
+set in benchmarks/data. Word clusters come from all-MiniLM-L6-v2's embeddings (Apache 2.0).
+"""
 
 import argparse
 import re

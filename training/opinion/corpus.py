@@ -2,6 +2,17 @@
 
 ``labels.csv`` holds a language model's labels for real posts, by id and the target's offsets. Its
 test split was set aside before any model was fitted, and shares no thread with the rest.
+
+- The main set is 3,001 of those posts, from github.com/umbrae/reddit-top-2.5-million (PDDL), WNUT
+  2017 (Derczynski and others; CC BY 4.0) and GoEmotions (Demszky and others 2020; Apache 2.0).
+- GoEmotions, with its own annotators' labels, gives the fast model its first weights.
+- About 26,000 more posts of those sets teach the fast model what the neural one says of them, with
+  a rule for "Artist - Title".
+- Made-up posts and ``data/opinion-words.txt``, written by a language model, add gigs, slang,
+  sarcasm and contrasts.
+
+Settings were chosen by cross-validation on the training labels. Only the Reddit posts are all about
+musicians: the others are about any person or group, to bring in tweets and dislike.
 """
 
 import re
