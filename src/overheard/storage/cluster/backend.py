@@ -10,14 +10,16 @@ from overheard.errors import InputError, NotFoundError
 from overheard.storage.cache import Cache, clear_caches, other_caches
 from overheard.storage.cluster.address import Address
 from overheard.storage.cluster.connection import Connection
+from overheard.storage.cluster.crew import ClusterCrew
 from overheard.storage.cluster.head import Head, fetch_head
-from overheard.storage.cluster.lease import Lease
+from overheard.storage.cluster.lease import Lease, Silence
 from overheard.storage.cluster.reader import ClusterReader
 from overheard.storage.cluster.writer import ClusterWriter
 from overheard.storage.interface import DamagedIndexError
+from overheard.storage.sharing import SharedBackend
 
 
-class ClusterBackend:
+class ClusterBackend(SharedBackend):
     """``shards`` and ``replicas`` default to what the collection has."""
 
     def __init__(self, url: str, shards: int | None = None, replicas: int | None = None) -> None:
@@ -28,6 +30,7 @@ class ClusterBackend:
         self._shards = shards
         self._replicas = replicas
         self._erasure: str | None = None
+        self._silence = Silence()
 
     @property
     def cache_home(self) -> Path:
@@ -70,21 +73,26 @@ class ClusterBackend:
 
     @contextmanager
     def write(self, wait: bool = True) -> Iterator[ClusterWriter]:
-        lease, writer = Lease(self._connection, self._replicas, wait), None
+        lease, writer = Lease(self._connection, self._silence, self._replicas, wait), None
         try:
-            writer = ClusterWriter(
-                self._connection, lease, self._reader(lease.head), self._shards, self._replicas
-            )
+            writer = ClusterWriter(self._connection, lease, self._shards, self._replicas)
             with closing(writer):
                 yield writer
         finally:
-            lease.release(has_written=writer is not None and writer.has_written)
+            lease.release(bool(writer and writer.has_written), bool(writer and writer.has_swept))
             self._note_erasure(lease.head.state.erasure)
+
+    @contextmanager
+    def crew(self) -> Iterator[ClusterCrew]:
+        if (head := self._committed_head()) is None:
+            raise self._missing()
+        with closing(ClusterCrew(self._connection, head)) as crew:
+            yield crew
 
     def drop(self) -> None:
         if fetch_head(self._connection) is None:
             raise self._missing()
-        Lease(self._connection).drop()
+        Lease(self._connection, self._silence).drop()
         self._note_erasure("")
 
     def close(self) -> None:

@@ -109,6 +109,7 @@ _POST = {
     **{name: _MAPPINGS[kind] for name, kind in FIELDS.items()},
     "terms": {"type": "text", "analyzer": "terms"},
     "columns": _KEYWORD,
+    "people": _KEYWORD,
     "created_us": _LONG,  # a date keeps only milliseconds
 }
 

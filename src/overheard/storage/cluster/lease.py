@@ -7,31 +7,49 @@ import socket
 import threading
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace
 
 from overheard.errors import UnavailableError
 from overheard.progress import report
+from overheard.storage.cluster.board import delete_board
 from overheard.storage.cluster.connection import Connection
-from overheard.storage.cluster.head import Head, StoredHead, fetch_head, version_of
+from overheard.storage.cluster.head import Head, StoredHead, fetch_head, swap_head
 from overheard.storage.cluster.indexes import create_head_index, delete_collection
-from overheard.storage.cluster.layout import lease_alias
+from overheard.storage.sharing import BusyError
 
-#: A head that stays the same for this long has lost its writer, who renews it five times as often.
+#: A process that is silent for this long is taken for dead. A live one beats five times as often.
 LEASE_SECONDS = 10.0
 WRITER_WAIT_SECONDS = 120.0
+
+
+class Silence:
+    """Times other processes' beats by this one's own clock, so that clocks need not agree."""
+
+    def __init__(self) -> None:
+        self._last: dict[str, tuple[Hashable, float]] = {}
+
+    def is_too_long(self, who: str, beat: Hashable) -> bool:
+        """Note the beat that has just been read, and say whether it has stood for too long."""
+        if who not in self._last or self._last[who][0] != beat:
+            self._last[who] = beat, time.monotonic()
+        return time.monotonic() - self._last[who][1] > LEASE_SECONDS
 
 
 class Lease:
     """Making one waits for any other writer. ``head.started`` is then this write's number."""
 
     def __init__(
-        self, connection: Connection, replicas: int | None = None, wait: bool = True
+        self,
+        connection: Connection,
+        silence: Silence,
+        replicas: int | None = None,
+        wait: bool = True,
     ) -> None:
         self._connection = connection
         self._holder = f"{socket.gethostname()} {uuid.uuid4().hex}"
-        self._stored = self._acquire(replicas, wait)
+        self._stored = self._acquire(silence, replicas, wait)
         self._is_lost = False
         self._changing = threading.Lock()
         self._ended = threading.Event()
@@ -44,7 +62,7 @@ class Lease:
     def check(self) -> None:
         """Stop early if the lease is known to be lost."""
         if self._is_lost:
-            raise UnavailableError(
+            raise BusyError(
                 f"Another writer took over {self._connection.address} while this one was out of "
                 "touch. Run the command again."
             )
@@ -55,10 +73,10 @@ class Lease:
             while self.head.holder == self._holder:
                 self.check()
                 wanted = changed(self.head)
-                if stored := self._swap(wanted, self._stored):
+                if stored := swap_head(self._connection, wanted, self._stored):
                     self._stored = stored
                     return
-                # Either a reply was lost and the request had worked, or the lease is gone.
+                # A reply was lost, or a worker has begun a patch, or the lease is gone.
                 latest = fetch_head(self._connection)
                 if latest and latest.head == wanted:
                     self._stored = latest
@@ -68,10 +86,11 @@ class Lease:
                 else:
                     self._is_lost = True
 
-    def release(self, has_written: bool) -> None:
+    def release(self, has_written: bool, has_swept: bool) -> None:
         """A first write that failed leaves nothing. A lease that cannot be given back runs out."""
 
         def released(head: Head) -> Head:
+            head = replace(head, needs_sweep=head.needs_sweep and not has_swept)
             return replace(_released(head, has_written), is_dropped=not head.committed)
 
         with suppress(UnavailableError):
@@ -85,54 +104,46 @@ class Lease:
         self._ended.set()
         self.change(last_change)
         if self.head.is_dropped:
-            delete_collection(self._connection, self.head)
+            _delete(self._connection, self.head)
 
     def _keep_renewing(self) -> None:
         while not self._ended.wait(LEASE_SECONDS / 5):
             with suppress(UnavailableError):
-                self.change(lambda head: head)
+                self.change(lambda head: replace(head, beats=head.beats + 1))
 
-    def _acquire(self, replicas: int | None, wait: bool) -> StoredHead:
-        began = last_change = time.monotonic()
-        seen = None
+    def _acquire(self, silence: Silence, replicas: int | None, wait: bool) -> StoredHead:
+        began = time.monotonic()
         while True:
-            stored, now = fetch_head(self._connection), time.monotonic()
-            if stored != seen:
-                seen, last_change = stored, now
+            stored = fetch_head(self._connection)
             if stored is None:
                 create_head_index(self._connection, replicas)
-            elif stored.head.is_dropped:
-                delete_collection(self._connection, stored.head)
-            elif stored.head.holder == self._holder:  # taken, though the reply was lost
+            elif (head := stored.head).is_dropped:
+                _delete(self._connection, head)
+            elif head.holder == self._holder:  # taken, though the reply was lost
                 return stored
-            elif stored.head.holder is None or now - last_change > LEASE_SECONDS:
-                free = _released(stored.head, has_written=True)
+            elif head.holder is None or silence.is_too_long("lease", (head.holder, head.beats)):
+                free = _released(head, has_written=True)
                 taken = replace(free, started=free.started + 1, holder=self._holder)
-                if stored := self._swap(taken, stored):
+                if stored := swap_head(self._connection, taken, stored):
                     return stored
+            elif not wait:
+                raise BusyError(f"Another process is writing to {self._connection.address}.")
             else:
                 report("Waiting for another writer", 0)
-                time.sleep(LEASE_SECONDS / 50)
-            if now - began >= WRITER_WAIT_SECONDS * wait:
-                raise UnavailableError(
+                time.sleep(LEASE_SECONDS / 100)
+            if time.monotonic() - began >= WRITER_WAIT_SECONDS:
+                raise BusyError(
                     f"Another process has been writing to {self._connection.address} for over "
                     f"{WRITER_WAIT_SECONDS:.0f} seconds. Try again when it has finished."
                 )
 
-    def _swap(self, head: Head, old: StoredHead) -> StoredHead | None:
-        reply = self._connection.ask(
-            "PUT",
-            f"{lease_alias(head.name, head.token)}/_doc/head",
-            head.to_json(),
-            expect=[404, 409],
-            require_alias="true",
-            **old.version,
-        )
-        return None if "error" in reply else StoredHead(head, version_of(reply))
+
+def _delete(connection: Connection, head: Head) -> None:
+    delete_board(connection, head)
+    delete_collection(connection, head)
 
 
 def _released(head: Head, has_written: bool) -> Head:
-    if head.committed == head.started or head.holder is None:
+    if head.committed == head.started or head.holder is None or not has_written:
         return replace(head, holder=None)
-    abandoned = [*head.abandoned, head.started] if has_written else head.abandoned
-    return replace(head, holder=None, abandoned=abandoned)
+    return replace(head, holder=None, abandoned=[*head.abandoned, head.started], needs_sweep=True)

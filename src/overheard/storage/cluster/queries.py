@@ -7,6 +7,7 @@ from overheard.storage.cluster.connection import Json
 from overheard.storage.fields import FACETS, term
 from overheard.storage.folder.sqlite import microseconds
 from overheard.storage.interface import PostFilter, Query
+from overheard.storage.sharing import Bound, Slice
 
 #: Below ``index.max_terms_count``.
 _MOST_TERMS = 60_000
@@ -27,7 +28,7 @@ def any_of(field: str, values: Sequence[str] | Sequence[int]) -> Json:
     return either(*({"terms": {field: values[start : start + _MOST_TERMS]}} for start in runs))
 
 
-def within(field: str, since: int | None = None, until: int | None = None) -> Json:
+def within(field: str, since: int | str | None = None, until: int | str | None = None) -> Json:
     bounds = {"gte": since, "lt": until}
     return {"range": {field: {side: n for side, n in bounds.items() if n is not None}}}
 
@@ -40,19 +41,41 @@ def on_air(
     if since or until:
         tests.append(within(field, *(microseconds(t) if t else None for t in (since, until))))
     if station is not None:
-        tests.append(either(any_of("station", [station]), _lacks("station")))
+        tests.append(either(any_of("station", [station]), lacks("station")))
     return tests
 
 
-def post_filter(where: PostFilter) -> Json:
+def post_filter(where: PostFilter, backdated: Sequence[tuple[int, int]]) -> Json:
+    """``backdated`` is the head's."""
     listed = {"id": where.ids, "repost_of": where.reposts_of}
     return all_of(
         *(any_of(field, values) for field, values in listed.items() if values is not None),
         *(_has_value(field, values) for field, values in where.facets),
-        *([within("changed", since=where.changed_since + 1)] if where.changed_since else []),
+        *([_changed_since(where.changed_since, backdated)] if where.changed_since else []),
         *on_air("created_us", where.since, where.until, where.station),
-        *([_lacks("named")] if where.unnamed else []),
+        *([lacks("named")] if where.unnamed else []),
+        *([_between(where.start, where.end)] if isinstance(where, Slice) else []),
     )
+
+
+def _changed_since(write: int, backdated: Sequence[tuple[int, int]]) -> Json:
+    earlier = any_of("changed", [number for adopter, number in backdated if adopter > write])
+    return either(within("changed", since=write + 1), all_of(earlier, but=[lacks("named")]))
+
+
+def _between(start: Bound | None, end: Bound | None) -> Json:
+    (first, first_id), (last, last_id) = start or (-(2**62), ""), end or (None, None)
+    if first == last:
+        return _at(first, first_id, last_id)
+    assert first is not None
+    later = within("created_us", first + 1, last)
+    return either(_at(first, first_id, None), later, _at(last, "", last_id))
+
+
+def _at(time: int | None, since: str, until: str | None) -> Json:
+    """The posts of one time, or of none, whose ids are in a range."""
+    when = lacks("created_us") if time is None else any_of("created_us", [time])
+    return all_of(when, *([within("id", since, until)] if since or until is not None else []))
 
 
 def _has_value(field: str, values: Sequence[str]) -> Json:
@@ -61,7 +84,7 @@ def _has_value(field: str, values: Sequence[str]) -> Json:
     return any_of("columns", [term(field, value) for value in values])
 
 
-def _lacks(field: str) -> Json:
+def lacks(field: str) -> Json:
     return all_of(but=[{"exists": {"field": field}}])
 
 

@@ -7,7 +7,6 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from overheard.errors import UnavailableError
 from overheard.records import NAMES
 from overheard.storage.bm25 import K1, bm25
 from overheard.storage.cache import Cache
@@ -28,6 +27,7 @@ from overheard.storage.interface import (
     Query,
 )
 from overheard.storage.matrix import TermMatrix
+from overheard.storage.sharing import ChangedError
 
 T = TypeVar("T")
 
@@ -74,7 +74,9 @@ class ClusterReader(ClusterStore):
         return dict(zip(artists, scores.tolist(), strict=True))
 
     def search_posts(self, query: Query, where: PostFilter, limit: int | None) -> list[Hit]:
-        wanted: Json = {"bool": {"must": matching(query), "filter": post_filter(where)}}
+        wanted: Json = {
+            "bool": {"must": matching(query), "filter": post_filter(where, self._head.backdated)}
+        }
         # Scores are compared across shards, so they must come from the statistics of them all.
         whole = {"search_type": "dfs_query_then_fetch"}
         if limit is not None and limit <= PAGE_HITS:
@@ -92,7 +94,7 @@ class ClusterReader(ClusterStore):
     def count_posts(
         self, by: Sequence[str | Period], where: PostFilter = EVERY_POST, query: Query | None = None
     ) -> pl.DataFrame:
-        tests = [post_filter(where), *([matching(query)] if query else [])]
+        tests = [post_filter(where, self._head.backdated), *([matching(query)] if query else [])]
 
         def ask(more: Json) -> Json:
             body = {"query": all_of(*tests, self._head.visible()), "size": 0, **more}
@@ -136,6 +138,6 @@ class ClusterReader(ClusterStore):
             if (latest.records, latest.state.analysis) == (mine.records, mine.state.analysis):
                 self._head = latest
                 return False
-        raise UnavailableError(
+        raise ChangedError(
             f"{self._connection.address} changed while it was being read. Run the command again."
         )

@@ -62,7 +62,9 @@ class ClusterStore:
         self, where: PostFilter, columns: Sequence[str], *tests: Json
     ) -> Iterator[pl.DataFrame]:
         schema = pl.Schema({name: KEYED_POST[name] for name in columns})
-        return in_batches(self._records(POSTS, all_of(post_filter(where), *tests), schema))
+        return in_batches(
+            self._records(POSTS, all_of(post_filter(where, self._head.backdated), *tests), schema)
+        )
 
     def _find_posts(self, identities: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
         found = (

@@ -21,12 +21,19 @@ def with_sweep_due(head: Head, now: float, at_once: bool) -> Head:
     if not at_once and now < head.sweep_after:
         return head
     swept = head.committed if at_once else head.to_sweep
-    return replace(head, swept=swept, to_sweep=head.committed, sweep_after=now + GRACE_SECONDS)
+    return replace(
+        head.abandoning([patch for patch, end in head.patches if end < now]),
+        adopted=[(patch, write) for patch, write in head.adopted if write > swept],
+        swept=swept,
+        to_sweep=head.committed,
+        sweep_after=now + GRACE_SECONDS,
+        needs_sweep=True,
+    )
 
 
 def sweep(connection: Connection, bulk: Bulk, head: Head) -> None:
     """Safe at any time after ``head`` is committed, with the lease or without."""
-    if not head.swept and not head.abandoned:
+    if not head.needs_sweep or not (head.swept or head.abandoned):
         return
     changed = set()
     for path in in_paths([*head.indexes.values(), head.index(HEAD)]):

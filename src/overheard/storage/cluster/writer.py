@@ -1,17 +1,19 @@
 """One numbered write, which readers see whole at its commit or never."""
 
 import io
-import secrets
 import time
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
 from overheard.errors import InputError, UnavailableError
 from overheard.records import ALL_TERMS, IDENTITY, PLAY, STORED_POST
+from overheard.storage.cluster.adoption import Adoption
+from overheard.storage.cluster.board import delete_board
 from overheard.storage.cluster.bulk import Bulk, OnRefusal
 from overheard.storage.cluster.connection import Connection, Json, attempts
 from overheard.storage.cluster.head import Head
@@ -29,25 +31,22 @@ from overheard.storage.cluster.lease import Lease
 from overheard.storage.cluster.paging import Wanted
 from overheard.storage.cluster.parts import MOST_SMALL_PARTS, SMALL_PART_WORDS, Cuts
 from overheard.storage.cluster.queries import all_of, any_of, matching, within
-from overheard.storage.cluster.reader import ClusterReader
+from overheard.storage.cluster.rows import VERSION, as_documents, first_key
 from overheard.storage.cluster.store import ClusterStore
 from overheard.storage.cluster.sweeping import sweep, with_sweep_due
 from overheard.storage.fields import KEYED_POST
 from overheard.storage.interface import EVERY_POST, Documents, PostFilter, Query, State
 from overheard.text.phrases import BETWEEN_POSTS
 
-_KEYS_PER_WRITE = 10**11
 _SLICE_BYTES = 1_000_000
 _MOST_UNSETTLED_POSTS = 1_000_000
-_OFTEN_EMPTY = ["works", "opinion", "plays", "columns"]
-_VERSION = Wanted(meta={"_seq_no": pl.Int64, "_primary_term": pl.Int64})
 _TEXTS = documents_of(ALL_TERMS)
 _PART_NAME = {"artist": pl.String, "part": pl.Int64}
 _PART = Wanted({"terms": pl.String}, _PART_NAME)
 
 
 class ClusterWriter(ClusterStore):
-    """Reads through a draft of the head that it will commit."""
+    """Reads through the head that it will commit."""
 
     erases_by_rebuilding = keeps_whole_documents = False
 
@@ -55,34 +54,32 @@ class ClusterWriter(ClusterStore):
         self,
         connection: Connection,
         lease: Lease,
-        committed: ClusterReader,
         shards: int | None,
         replicas: int | None,
     ) -> None:
         before = self._before = lease.head
         self._number = before.started
-        draft = replace(
+        head = replace(
             before,
             committed=self._number,
             shards=shards or before.shards,
             replicas=before.replicas if replicas is None else replicas,
         )
-        super().__init__(connection, draft)
+        super().__init__(connection, head)
         self._lease = lease
-        self._committed = committed
         self._listing = Listing(connection, before)
         self._bulk = Bulk(connection, lease.check)
-        # Numbers recur once a snapshot is restored, but caches rely on keys that never do.
-        self._next_key = self._number * _KEYS_PER_WRITE + secrets.randbelow(_KEYS_PER_WRITE // 2)
+        self._next_key = first_key(self._number)
         self._new_indexes: list[str] = []
         self._new_tables: set[str] = set()
         self._refused: list[str] = []
-        self._is_rebuilding = self._changes_records = self.has_written = False
+        self._is_rebuilding = self._changes_records = self.has_written = self.has_swept = False
+        self._adoption = Adoption()
 
         # The kinds of index that searches lag behind, and hashes of the posts that they miss.
         self._unsettled: set[str] = set()
         self._unsettled_posts = pl.Series(dtype=pl.UInt64)
-        self._has_settled_posts = POSTS in before.indexes
+        self._has_settled_posts = POSTS in before.indexes and before.state.posts > 0
 
         lost = {kind for kind, index in before.indexes.items() if index not in self._listing.own}
         for kind in lost & {POSTS, PLAYS}:
@@ -90,7 +87,7 @@ class ClusterWriter(ClusterStore):
                 f"The index {before.index(kind)}, which holds the {kind}, is gone. Restore it "
                 "from a snapshot, or drop the collection."
             )
-        is_resharded = bool(before.indexes) and draft.shards != before.shards
+        is_resharded = bool(before.indexes) and head.shards != before.shards
         self.needs_rebuild = before.in_doubt or is_resharded or bool(lost)
 
     def posts(
@@ -109,7 +106,25 @@ class ClusterWriter(ClusterStore):
         def refuse(row: int, reason: str) -> None:
             self._refused.append(f"{posts['id'][row]!r:.100} ({reason})")
 
+        if adopted := self._adoption.match(posts):
+            is_patched, unwanted = adopted
+            self._show_patches()
+            self._note_change(posts.filter(is_patched))
+            if not unwanted.is_empty():
+                self._settle(POSTS)
+                self._retire_keys(POSTS, unwanted)
+            posts = posts.filter(~is_patched)
         self._add_posts(self._keyed(posts), refuse)
+
+    def offer(self, patched: pl.DataFrame) -> None:
+        self._adoption.offer(patched, self._lease.head)
+
+    def adopt(self, patch: int) -> bool:
+        if patch not in self._lease.head.open_patches:
+            return False
+        self._adoption.patches.append(patch)
+        self._show_patches()
+        return True
 
     def replace_posts(self, posts: pl.DataFrame) -> None:
         self.delete_posts(posts)
@@ -188,13 +203,19 @@ class ClusterWriter(ClusterStore):
         if self._head.replicas != self._before.replicas:
             replicate(self._connection, replace(self._head, indexes=indexes))
 
-        head = self._finished(state, indexes)
+        is_erasure = self.state.erasure not in ("", state.erasure)
+        # What workers have prepared may hold forgotten words, or lie in an index that now goes.
+        ends_patches = is_erasure or self._is_rebuilding or "forgotten" in self._new_tables
+        finished = partial(self._finished, state, indexes, is_erasure, ends_patches)
         # From here the new indexes may be the collection, so no interruption may delete them.
         self._listing.own.update(dict.fromkeys(self._new_indexes, self._number))
         self._new_indexes = []
-        self._lease.change(lambda _: head)
-        self._listing.point_aliases(head)
+        self._lease.change(finished)
+        self._listing.point_aliases(head := self._lease.head)
+        if ends_patches:
+            delete_board(self._connection, head)
         sweep(self._connection, self._bulk, head)
+        self.has_swept = head.needs_sweep
         if self._refused:
             others = f" and {len(self._refused) - 1:,} more" * (len(self._refused) > 1)
             raise InputError(
@@ -208,7 +229,10 @@ class ClusterWriter(ClusterStore):
         with suppress(UnavailableError):
             delete_indexes(self._connection, self._new_indexes)
 
-    def _finished(self, state: State, indexes: dict[str, str]) -> Head:
+    def _finished(
+        self, state: State, indexes: dict[str, str], is_erasure: bool, ends_patches: bool, now: Head
+    ) -> Head:
+        """The head to commit in place of ``now``, in which patches may have begun or ended."""
         if self._refused:  # a crawl must come back for them
             state = replace(state, bookmarks=self.state.bookmarks)
         head = replace(
@@ -217,9 +241,19 @@ class ClusterWriter(ClusterStore):
             indexes=indexes,
             records=self._number if self._changes_records else self._before.records,
             in_doubt=bool(self._refused),
+            last_patch=now.last_patch,
+            patches=now.patches,
+            abandoned=now.abandoned,
+            needs_sweep=now.needs_sweep,
+            beats=now.beats,
         )
-        is_erasure = self.state.erasure not in ("", state.erasure)
+        head = self._adoption.finished(head, ends_patches)
         return with_sweep_due(head, time.time(), at_once=is_erasure)
+
+    def _show_patches(self) -> None:
+        self._head = self._adoption.showing(self._head)
+        self._changes_records = True
+        self._unsettled.add(POSTS)
 
     def _write_tables(self) -> None:
         if not self._new_tables:
@@ -238,13 +272,7 @@ class ClusterWriter(ClusterStore):
     def _add_posts(self, posts: pl.DataFrame, on_refusal: OnRefusal | None = None) -> None:
         if not self._is_rebuilding:
             self._note_change(posts)
-        rows = posts.select(*KEYED_POST, "terms", "columns")
-        rows = rows.with_columns(
-            # An empty list is left out, as a null is.
-            *(pl.when(pl.col(name).list.len() > 0).then(name) for name in _OFTEN_EMPTY),
-            created_us=pl.col("created_at").dt.epoch("us"),
-        )
-        self._add(POSTS, rows, on_refusal)
+        self._add(POSTS, as_documents(posts), on_refusal)
 
     def _note_change(self, posts: pl.DataFrame) -> None:
         self._changes_records = True
@@ -293,8 +321,9 @@ class ClusterWriter(ClusterStore):
         missed: list[int] = []
         for _ in attempts():
             for kind, query in queries.items():
-                for found in self._pages(kind, all_of(query, but=[later]), _VERSION):
+                for found in self._pages(kind, all_of(query, but=[later]), VERSION):
                     if not found.is_empty():
+                        self._overrule(found["retired"])
                         self.has_written = True
                         self._unsettled.add(kind)
                         index = self._head.index(kind)
@@ -307,6 +336,11 @@ class ClusterWriter(ClusterStore):
             missed.clear()
             self._settle(*queries)
         raise self._connection.explain(409, "something else keeps changing its documents")
+
+    def _overrule(self, marks: pl.Series) -> None:
+        """Abandon the patches whose marks are about to be overwritten."""
+        if patches := set(marks.filter(marks < 0)) - set(self._lease.head.abandoned):
+            self._lease.change(lambda head: head.abandoning(patches))
 
     def _find_posts(self, identities: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
         # Waiting for the server only when it matters lets it index one batch during the next.
