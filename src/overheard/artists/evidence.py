@@ -4,16 +4,20 @@ A post counts once for a term, however often it says it or was copied, and is sh
 artists that it is about. Words inside a name do not count, and those inside a title count apart.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from overheard.artists.links import rows_of
 from overheard.artists.repeats import body, gist
 from overheard.indexer.term_sets import DICTIONARY
-from overheard.indexer.view import View
+from overheard.indexer.view import Job, View
+from overheard.storage.interface import PostFilter
 from overheard.text.analysis import analyse
 from overheard.text.numbering import encode
 from overheard.text.phrases import POST_BREAK, padded
@@ -37,6 +41,10 @@ _REWORKED, _REWORKERS = r"(?i)\b(?:cover(?:s|ed|ing)?|remix(?:ed)?|mash ?ups?)\b
 #: A post is this many parts, so that sums are exact and the same in any order.
 _PARTS = 840
 
+NO_EVIDENCE = pl.DataFrame(
+    schema={"term": pl.String, "said": pl.Int64, "titled": pl.Int64, "artist": pl.String}
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -47,12 +55,10 @@ class Evidence:
     titled: sparse.csr_array
     posts: NDArray[np.float64]  # each artist's shares of distinct posts
 
-
-def evidence(view: View, term_set: str = DICTIONARY) -> Evidence:
-    """The evidence in the terms of one set."""
-
-    def load() -> Evidence:
-        cells = view.cached(f"evidence {term_set}", lambda: _count(view, term_set))
+    @classmethod
+    def of(cls, view: View, cells: pl.DataFrame) -> "Evidence":
+        """From ``count_evidence``, perhaps in an earlier state."""
+        cells = cells.with_columns(rows_of(view, cells["artist"])).drop_nulls("row")
         totals, cells = cells.filter(pl.col("term").is_null()), cells.drop_nulls("term")
         terms, columns = encode(cells["term"])
         count = len(view.artists)
@@ -64,9 +70,12 @@ def evidence(view: View, term_set: str = DICTIONARY) -> Evidence:
             return values
 
         posts = np.bincount(totals["row"], totals["said"], count) / _PARTS
-        return Evidence(terms, matrix("said"), matrix("titled"), posts)
+        return cls(terms, matrix("said"), matrix("titled"), posts)
 
-    return view.memo(("evidence", term_set), load)
+
+def evidence_job(term_set: str = DICTIONARY) -> Job:
+    """Counts everyone's evidence in the terms of one set."""
+    return Job(f"evidence by name {term_set}", partial(count_evidence, term_set=term_set))
 
 
 def forms_of(view: View, term: str) -> list[str]:
@@ -80,10 +89,11 @@ def forms_of(view: View, term: str) -> list[str]:
     return view.memo("forms of terms", listed)[term]
 
 
-def _count(view: View, term_set: str) -> pl.DataFrame:
-    """``row``, ``term``, ``said`` and ``titled``. A null term stands for any post."""
-    reader = _TermReader(view, term_set)
-    rows = pl.DataFrame({"artist": view.artists}, {"artist": pl.String}).with_row_index("row")
+def count_evidence(view: View, term_set: str, artists: Sequence[str] | None = None) -> pl.DataFrame:
+    """``artist``, ``term``, ``said`` and ``titled``. A null term stands for any post."""
+    reader = view.memo(("term reader", term_set), lambda: _TermReader(view, term_set))
+    names = pl.Series("artist", view.artists if artists is None else artists, pl.String)
+    rows = names.to_frame().with_row_index("row")
 
     def uses(batch: pl.DataFrame) -> pl.DataFrame:
         posts = batch.with_columns(sharers=pl.col("artists").list.len().cast(pl.Int64))
@@ -100,7 +110,8 @@ def _count(view: View, term_set: str) -> pl.DataFrame:
         return found.filter(~is_own_name).drop("post", "artist")
 
     nothing = pl.DataFrame(schema={"text": pl.String, "artists": pl.List(pl.String)})
-    found = pl.concat([uses(nothing), *map(uses, view.posts(columns=["text", "artists"]))])
+    batches = view.reader.posts(PostFilter(artists), nothing.columns)
+    found = pl.concat([uses(nothing), *map(uses, batches)])
     share, is_said = _PARTS // pl.col("sharers"), pl.col("is_said")
     cells = (
         found.group_by("row", "term", "gist")
@@ -108,7 +119,8 @@ def _count(view: View, term_set: str) -> pl.DataFrame:
         .group_by("row", "term")
         .agg(said=(share * is_said).sum(), titled=(share * ~is_said).sum())
     )
-    return (_with_pronouns_weighed(cells) if term_set == DICTIONARY else cells).sort("row", "term")
+    cells = (_with_pronouns_weighed(cells) if term_set == DICTIONARY else cells).sort("row", "term")
+    return cells.with_columns(names.gather(cells["row"])).drop("row")
 
 
 class _TermReader:

@@ -1,9 +1,10 @@
 """The default similarity of a collection: several term sets side by side, then diffusion."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import starmap
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -12,15 +13,19 @@ from scipy import sparse
 
 from overheard.artists.descriptions import descriptions
 from overheard.artists.diffusion import Diffusion, neighbour_count, neighbour_graph
+from overheard.artists.evidence import Evidence, evidence_job
+from overheard.artists.links import links_in, named_links
 from overheard.artists.neighbours import best_products, roughly_nearest
 from overheard.artists.ranking import Ranked
 from overheard.artists.support import anchors, distinct_posts, trust
 from overheard.artists.tag_hierarchy import hierarchy, tag_key
 from overheard.artists.weighting import Weighting, scale_rows, unit_rows, weigh
 from overheard.indexer.term_sets import ARTIST_NAMES, DICTIONARY
-from overheard.indexer.view import View
+from overheard.indexer.view import Job, View
 from overheard.records import ALL_TERMS
 from overheard.storage.matrix import TermMatrix
+
+T = TypeVar("T")
 
 #: What each cosine counts for. Names and musical terms are few, so their cosines run far higher.
 _WEIGHTS = {ALL_TERMS: 1.0, ARTIST_NAMES: 0.25, DICTIONARY: 0.15}
@@ -44,6 +49,21 @@ class Fusion:
 
     view: View
     recipe: Recipe = Recipe()
+
+    @property
+    def posts(self) -> NDArray[np.int64]:
+        """How many posts speak for each artist."""
+        return distinct_posts(self.view)
+
+    def counts(self, term_set: str) -> TermMatrix:
+        return descriptions(self.view, term_set)
+
+    def evidence(self, term_set: str) -> Evidence:
+        return Evidence.of(self.view, self.view.overall(evidence_job(term_set)).rows)
+
+    def memo(self, name: str, compute: Callable[[], T]) -> T:
+        """Keep something that follows from the counts and the recipe."""
+        return self.view.memo((name, type(self), self.recipe), compute)
 
     @cached_property
     def _shares(self) -> tuple[dict[str, float], float]:
@@ -72,14 +92,14 @@ class Fusion:
             vectors.data *= np.sqrt(share)
             return vectors
 
-        return self.view.memo(
-            ("fused vectors", self.recipe),
+        return self.memo(
+            "fused vectors",
             lambda: sparse.hstack(list(starmap(part, self._shares[0].items())), format="csr"),
         )
 
     def _columns(self, name: str) -> tuple[TermMatrix, NDArray[np.int64]]:
         """A term set's counts, and which of their columns are used."""
-        matrix = descriptions(self.view, name)
+        matrix = self.counts(name)
         if name != ALL_TERMS:
             return matrix, np.arange(len(matrix.terms))
         # Words that nobody else has, and numbers, are mostly typos, handles and counters. Left in,
@@ -90,45 +110,45 @@ class Fusion:
     @property
     def graph(self) -> sparse.csr_array:
         """The links between each artist and its nearest."""
-        count = len(self.view.artists)
+        job = Job(f"links {self.recipe}", partial(_links, self.recipe))
+        return self.memo("graph", lambda: links_in(self.view, self.view.overall(job).rows))
 
-        def compute() -> pl.DataFrame:
-            beside = None
-            if self.recipe.neural:
-                from overheard.artists.embeddings import artist_embeddings
+    def link(self) -> sparse.csr_array:
+        """Work out the ``graph``."""
+        beside = None
+        if self.recipe.neural:
+            from overheard.artists.embeddings import artist_embeddings
 
-                beside = artist_embeddings(self.view) * np.sqrt(self._shares[1])
-            is_anchor = anchors(self.view)
-            order = np.argsort(~is_anchor, kind="stable")
-            scale = np.minimum(distinct_posts(self.view) / _ENOUGH_POSTS, 1) ** 0.25
-            near = roughly_nearest(
-                scale_rows(self.vectors, scale)[order],
-                neighbour_count(count),
-                None if beside is None else (beside * scale[:, None])[order],
-                among=int(is_anchor.sum()),
-            )
-            near = Ranked(order[near.rows], order[near.columns], near.scores)
-            links = neighbour_graph(near, is_anchor).tocoo()
-            return pl.DataFrame({"row": links.row, "column": links.col, "weight": links.data})
-
-        row, column, weight = self.view.cached(f"graph {self.recipe}", compute).get_columns()
-        return sparse.csr_array((weight, (row, column)), shape=(count, count))
-
-    @property
-    def diffusion(self) -> Diffusion:
-        view = self.view
-        return view.memo(
-            ("diffusion", self.recipe),
-            lambda: Diffusion(
-                self.graph, self._styles(), trust(view), np.flatnonzero(anchors(view))
-            ),
+            beside = artist_embeddings(self.view) * np.sqrt(self._shares[1])
+        is_anchor = anchors(self.view)
+        order = np.argsort(~is_anchor, kind="stable")
+        scale = np.minimum(self.posts / _ENOUGH_POSTS, 1) ** 0.25
+        near = roughly_nearest(
+            scale_rows(self.vectors, scale)[order],
+            neighbour_count(len(order)),
+            None if beside is None else (beside * scale[:, None])[order],
+            among=int(is_anchor.sum()),
         )
+        return neighbour_graph(
+            Ranked(order[near.rows], order[near.columns], near.scores), is_anchor
+        )
+
+    def reached(self, rows: NDArray[Any], k: int, among: NDArray[np.bool_] | None = None) -> Ranked:
+        """Like ``nearest``, but only those that the graph reaches."""
+
+        def diffusion() -> Diffusion:
+            found = np.flatnonzero(anchors(self.view))
+            return Diffusion(self.graph, self._styles(), trust(self.posts), found)
+
+        if not len(rows):
+            return Ranked.joined([])
+        return self.memo("diffusion", diffusion).nearest(rows, k, among)
 
     def _styles(self) -> sparse.csr_array:
         """How much each artist's posts speak of each style, or of a narrower or kindred one."""
         if self.recipe.term_set:
             return sparse.csr_array((len(self.view.artists), 0))
-        said = descriptions(self.view, DICTIONARY)
+        said = self.counts(DICTIONARY)
         terms = tag_key(said.terms).to_frame("key").with_row_index("row")
         implied = terms.join(hierarchy().implied, on="key").sort("row", "tag")
         styles, columns = np.unique(implied["tag"].to_numpy(), return_inverse=True)
@@ -143,11 +163,11 @@ class Fusion:
         Where the graph reaches too few, the rest follow in the order of their cosines.
         """
         count = len(self.view.artists)
-        found = self.diffusion.nearest(rows, k, among)
+        found = self.reached(rows, k, among)
         short = rows[np.bincount(found.rows, minlength=count)[rows] < min(k, count - 1)]
         if not len(short):
             return found
-        trusted = scale_rows(self.vectors, trust(self.view))
+        trusted = scale_rows(self.vectors, trust(self.posts))
         others = trusted if among is None else scale_rows(trusted, among)
         rest = best_products(trusted, others.T.tocsr(), short, k, others_only=True)
         rest = rest.where(~np.isin(*(r.rows * count + r.columns for r in (rest, found))))
@@ -155,3 +175,7 @@ class Fusion:
         np.minimum.at(lowest, found.rows, found.scores)
         both = Ranked.joined([found, rest._replace(scores=rest.scores * lowest[rest.rows] / 2)])
         return both.where(np.argsort(both.rows, kind="stable")).top(k)
+
+
+def _links(recipe: Recipe, view: View) -> pl.DataFrame:
+    return named_links(view, Fusion(view, recipe).link())

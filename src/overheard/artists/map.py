@@ -5,29 +5,34 @@ import polars as pl
 
 from overheard.artists.fusion import Fusion
 from overheard.artists.layout import LINKS, layout
+from overheard.artists.links import rows_of
 from overheard.artists.support import anchors, post_counts
 from overheard.artists.tag_hierarchy import hierarchy, tag_key
 from overheard.artists.tags import tags
 from overheard.artists.weighting import scale_rows
-from overheard.indexer.view import View
+from overheard.indexer.view import Job, View
 
 
 def artist_map(view: View) -> pl.DataFrame:
     """``artist``, ``x`` and ``y`` (from 0 to 1), ``posts``, and ``group``: a genre or broad tag."""
+    drawn = view.recent(Job("map", _draw))
+    if drawn.revision == view.state.revision:
+        return drawn.rows
+    rows = drawn.rows.with_columns(rows_of(view, drawn.rows["artist"])).drop_nulls("row")
+    return rows.with_columns(posts=post_counts(view)[rows["row"].to_numpy()]).drop("row")
 
-    def compute() -> pl.DataFrame:
-        points = np.empty((0, 2))
-        if view.artists:
-            fusion, is_anchor, count = Fusion(view), anchors(view), len(view.artists)
-            similar = fusion.diffusion.nearest(np.flatnonzero(is_anchor), LINKS)
-            links = similar.matrix(count, count) + scale_rows(fusion.graph, ~is_anchor)
-            points = layout(links, view.artists, is_anchor)
-        artists = pl.Series(view.artists, dtype=pl.String)
-        places = {"artist": artists, "x": points[:, 0], "y": points[:, 1]}
-        rows = pl.DataFrame({**places, "posts": post_counts(view)})
-        return rows.join(_groups(view), on="artist", how="left", maintain_order="left")
 
-    return view.cached("map", compute)
+def _draw(view: View) -> pl.DataFrame:
+    points = np.empty((0, 2))
+    if view.artists:
+        fusion, is_anchor, count = Fusion(view), anchors(view), len(view.artists)
+        similar = fusion.reached(np.flatnonzero(is_anchor), LINKS)
+        links = similar.matrix(count, count) + scale_rows(fusion.graph, ~is_anchor)
+        points = layout(links, view.artists, is_anchor)
+    artists = pl.Series(view.artists, dtype=pl.String)
+    places = {"artist": artists, "x": points[:, 0], "y": points[:, 1]}
+    rows = pl.DataFrame({**places, "posts": post_counts(view)})
+    return rows.join(_groups(view), on="artist", how="left", maintain_order="left")
 
 
 def _groups(view: View) -> pl.DataFrame:

@@ -7,7 +7,7 @@ import polars as pl
 from scipy import sparse
 
 from overheard.artists.ranking import Ranked, best_in_rows, rank
-from overheard.artists.weighting import Weighting, weigh
+from overheard.artists.weighting import Weighting, idf, weigh
 from overheard.errors import NotFoundError
 from overheard.indexer.view import View
 
@@ -39,10 +39,10 @@ def heaviest_terms(
 ) -> Ranked:
     """The ``n`` heaviest terms of one row, or of every row. Ties go in alphabetical order."""
     counts = view.matrix(term_set).counts
-    weights = view.memo(("weights", term_set, weighting), lambda: weigh(counts, weighting))
     if row is None:
-        return best_in_rows(weights, n)
-    cells = weights[[row]].tocoo()
+        return best_in_rows(weigh(counts, weighting), n)
+    rarity = view.memo(("idf", term_set), lambda: idf(counts))
+    cells = weigh(counts[[row]], weighting, rarity).tocoo()
     return rank(cells.row + row, cells.col, cells.data, n)
 
 

@@ -38,10 +38,10 @@ def reasons_for(fusion: Fusion, pairs: Ranked, count: int) -> pl.Series:
     none of these gets a neighbour of both, or else any shared word.
     """
     height = len(pairs.rows)
-    if not count:
+    if not count or not height:
         return Ranked.joined([]).listed(pl.Series(dtype=pl.String), height)
     view = fusion.view
-    telling = view.memo(("telling terms", fusion.recipe), lambda: _telling(fusion))
+    telling = fusion.memo("telling terms", lambda: _telling(fusion))
     shared = shared_terms(telling.vectors, pairs, count + 2)
     owners = telling.owners[shared.columns]
     is_own = (owners == pairs.rows[shared.rows]) | (owners == pairs.columns[shared.rows])

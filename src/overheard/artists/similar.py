@@ -7,14 +7,14 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from overheard.artists.answers import answer
+from overheard.artists.answers import Answers
 from overheard.artists.fusion import Fusion, Recipe
 from overheard.artists.neighbours import nearest, nearest_to
 from overheard.artists.pairs import shared_terms
 from overheard.artists.profile import row_of
 from overheard.artists.ranking import Ranked
 from overheard.artists.reasons import reasons_for
-from overheard.artists.support import distinct_posts, post_counts
+from overheard.artists.support import post_counts
 from overheard.artists.weighting import Weighting, unit_rows, weigh
 from overheard.errors import InputError
 from overheard.indexer.view import View
@@ -40,8 +40,8 @@ def similar(
     if method == "paper" or not view.artists:
         return _paper(view, term_set or ALL_TERMS, weighting, row, n, reasons)
     recipe = Recipe(term_set, weighting, neural=method == "neural")
-    ranking = partial(_fused, Fusion(view, recipe), reasons)
-    return answer(view, f"similar {recipe} {reasons}", ranking, row, n, _KEPT)
+    answers = Answers(f"similar {recipe} {reasons}", recipe, partial(_fused, reasons), _KEPT)
+    return answers.of_everyone(view, n) if row is None else answers.of(view, row, n)
 
 
 def _paper(
@@ -62,10 +62,10 @@ def _paper(
     return _frame(view, pairs, shared.listed(matrix.terms, len(pairs.rows)), post_counts(view))
 
 
-def _fused(fusion: Fusion, reasons: int, rows: NDArray[np.int64], n: int) -> pl.DataFrame:
+def _fused(reasons: int, fusion: Fusion, rows: NDArray[np.int64], n: int) -> pl.DataFrame:
     pairs = fusion.nearest(rows, n)
     because = reasons_for(fusion, pairs, reasons)
-    return _frame(fusion.view, pairs, because, distinct_posts(fusion.view))
+    return _frame(fusion.view, pairs, because, fusion.posts)
 
 
 def _frame(view: View, pairs: Ranked, because: pl.Series, posts: NDArray[np.int64]) -> pl.DataFrame:

@@ -30,9 +30,8 @@ def distinct_posts(view: View) -> NDArray[np.int64]:
     )
 
 
-def trust(view: View) -> NDArray[np.float64]:
-    """From 0 to 1 for each artist. A similarity is multiplied by that of both its artists."""
-    posts = distinct_posts(view)
+def trust(posts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """From 0 to 1, by an artist's posts. A similarity is multiplied by that of both its artists."""
     return np.asarray(posts / np.hypot(posts, _HALF_TRUST))
 
 

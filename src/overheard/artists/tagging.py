@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from overheard.artists.diffusion import SPARE_EVIDENCE, neighbourhoods
-from overheard.artists.evidence import SHE, evidence
-from overheard.artists.fusion import Fusion, Recipe
+from overheard.artists.evidence import SHE
+from overheard.artists.fusion import Fusion
 from overheard.artists.ranking import Ranked, best_in_rows, in_blocks
 from overheard.artists.support import trust
 from overheard.artists.tag_hierarchy import UNLISTED, hierarchy, tag_key
-from overheard.artists.weighting import Weighting, idf, scale_rows, shares
+from overheard.artists.weighting import idf, scale_rows, shares
 from overheard.indexer.term_sets import DICTIONARY, dictionary
 from overheard.indexer.view import View
 from overheard.text.everyday import FUNCTION_WORDS
@@ -49,12 +49,10 @@ class TagRanker:
     evidence and the tags come from that set alone.
     """
 
-    def __init__(
-        self, view: View, known: pl.DataFrame, term_set: str | None, weighting: Weighting
-    ) -> None:
-        self._view = view
-        self._fusion = Fusion(view, Recipe(weighting=weighting))
-        found = evidence(view, term_set or DICTIONARY)
+    def __init__(self, fusion: Fusion, known: pl.DataFrame, term_set: str | None = None) -> None:
+        view = self._view = fusion.view
+        self._fusion = fusion
+        found = fusion.evidence(term_set or DICTIONARY)
         known = ballots(view, known)
         meanings = _meanings(found.terms, own_terms_only=term_set is not None)
 
@@ -79,20 +77,27 @@ class TagRanker:
         self._ballots = matrix(known, count)
         self._own_names = matrix(_own_names(view), count)
         worth = (np.diff(self._meanings.indptr) > 0).astype(np.float64)
-        if weighting != "tf":
+        if fusion.recipe.weighting != "tf":
             worth *= idf(found.said) / 2
         self._evidence = shares(sparse.csr_array(found.said * worth), SPARE_EVIDENCE)
         self._said = self._evidence @ self._meanings
         self._said.sort_indices()
         # The neighbours of an artist with few posts are a guess, and count for that much less.
-        sureness = trust(view) ** 2
+        sureness = trust(fusion.posts) ** 2
         self._neighbours = scale_rows(neighbourhoods(self._fusion.graph, 0), sureness)
         self._noise = _NOISE * (sureness @ self._said) / (sureness.sum() + _FEW_ARTISTS)
 
     def best(self, rows: NDArray[np.int64], n: int) -> Ranked:
         """The ``n`` likeliest of ``tags`` for each of the sorted ``rows``."""
-        weights = self._votes(rows)
+        return self._best(rows, n, self._votes(rows))
 
+    def best_with_reasons(self, rows: NDArray[np.int64], n: int) -> tuple[Ranked, pl.Series]:
+        """The same, and for each the artist's own terms that imply it, or whom it comes from."""
+        votes = self._votes(rows)
+        best = self._best(rows, n, votes)
+        return best, self._reasons(best, votes)
+
+    def _best(self, rows: NDArray[np.int64], n: int, weights: sparse.csr_array) -> Ranked:
         def rank(block: NDArray[Any]) -> Ranked:
             own = self._said[block]
             heard = self._neighbours[block] @ self._said
@@ -117,8 +122,7 @@ class TagRanker:
         blocks = in_blocks(rows, min(len(self.tags) + 1, 1_000))
         return Ranked.joined(list(in_threads(rank, blocks, "Tagging artists")))
 
-    def reasons(self, given: Ranked) -> pl.Series:
-        """For each tag given, the artist's own terms that imply it, or else whom it comes from."""
+    def _reasons(self, given: Ranked, votes: sparse.csr_array) -> pl.Series:
         own = self._evidence[given.rows]
         own.data *= _cells(
             self._meanings, own.indices, np.repeat(given.columns, np.diff(own.indptr))
@@ -127,7 +131,7 @@ class TagRanker:
 
         lacking = np.setdiff1d(np.arange(len(given.rows)), terms.rows)
         rows, columns = given.rows[lacking], given.columns[lacking]
-        near = sparse.csr_array(self._neighbours + self._votes(np.unique(rows)))[rows]
+        near = sparse.csr_array(self._neighbours + votes)[rows]
         tagged = sparse.csr_array(self._said + self._ballots)
         near.data *= _cells(tagged, near.indices, np.repeat(columns, np.diff(near.indptr)))
         sources = best_in_rows(near, _REASONS - 1)
@@ -141,7 +145,7 @@ class TagRanker:
         richness = self._ballots.sum(axis=1)
         if not richness.any():
             return sparse.csr_array((count, count))
-        voters = self._fusion.diffusion.nearest(rows, _VOTERS, richness > 0)
+        voters = self._fusion.reached(rows, _VOTERS, richness > 0)
         weights = voters.scores * richness[voters.columns] / richness[richness > 0].mean()
         return voters._replace(scores=weights).matrix(count, count)
 

@@ -1,13 +1,17 @@
 """What an artist's listeners call them."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from overheard.artists.answers import answer
+from overheard.artists.answers import Answers
+from overheard.artists.fusion import Fusion, Recipe
+from overheard.artists.glance import Glance
 from overheard.artists.profile import heaviest_terms, row_of
 from overheard.artists.ranking import Ranked
-from overheard.artists.support import distinct_posts, post_counts
+from overheard.artists.support import post_counts
 from overheard.artists.tag_hierarchy import tag_key
 from overheard.artists.tagging import TagRanker
 from overheard.artists.weighting import Weighting
@@ -39,15 +43,18 @@ def tags(
         return _frame(view, top, terms, each.listed(terms, len(top.rows)), post_counts(view))
     if term_set == ARTIST_NAMES:
         raise InputError("Artists' names are not tags. Use another term set, or --method paper.")
-    name = f"tags {term_set} {weights}"
+    ranking = partial(_ranking, None if term_set == ALL_TERMS else term_set)
+    answers = Answers(f"tags {term_set} {weights}", Recipe(weighting=weights), ranking, _KEPT)
+    return answers.of_everyone(view, n) if row is None else answers.of(view, row, n)
 
-    def ranking(rows: NDArray[np.int64], n: int) -> pl.DataFrame:
-        only = None if term_set == ALL_TERMS else term_set
-        tagger = view.memo(name, lambda: TagRanker(view, view.table("tags"), only, weights))
-        top = tagger.best(rows, n)
-        return _frame(view, top, tagger.tags, tagger.reasons(top), distinct_posts(view))
 
-    return answer(view, name, ranking, row, n, _KEPT)
+def _ranking(term_set: str | None, fusion: Fusion, rows: NDArray[np.int64], n: int) -> pl.DataFrame:
+    view = fusion.view
+    make = partial(TagRanker, fusion, view.table("tags"), term_set)
+    # A glance's ranker is good for one artist only.
+    tagger = make() if isinstance(fusion, Glance) else fusion.memo(f"tagger {term_set}", make)
+    top, because = tagger.best_with_reasons(rows, n)
+    return _frame(view, top, tagger.tags, because, fusion.posts)
 
 
 def with_tag(rows: pl.DataFrame, tag: str) -> pl.DataFrame:

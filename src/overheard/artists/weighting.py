@@ -11,12 +11,19 @@ from overheard.errors import InputError
 Weighting = Literal["tf", "tfidf"]
 
 
-def weigh(counts: sparse.csr_array, weighting: Weighting) -> sparse.csr_array:
-    """Raw ``tf``, or Schedl's ``ln(1 + tf) * ln(1 + n / df)`` with ``n`` the number of rows."""
+def weigh(
+    counts: sparse.csr_array, weighting: Weighting, rarity: NDArray[np.float64] | None = None
+) -> sparse.csr_array:
+    """Raw ``tf``, or Schedl's ``ln(1 + tf) * ln(1 + n / df)`` with ``n`` the number of rows.
+
+    For some rows of a larger matrix, give its ``idf`` as ``rarity``.
+    """
     if weighting == "tf":
         weights = counts.data.astype(np.float64)
     elif weighting == "tfidf":
-        weights = np.log1p(counts.data) * idf(counts)[counts.indices]
+        weights = (
+            np.log1p(counts.data) * (idf(counts) if rarity is None else rarity)[counts.indices]
+        )
     else:
         raise InputError(f"No weighting {weighting!r}. Choose tf or tfidf.")
     return sparse.csr_array((weights, counts.indices, counts.indptr), shape=counts.shape)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from overheard.artists.fusion import Fusion
 from overheard.artists.ranking import Ranked, best_in_rows
 from overheard.artists.tag_hierarchy import tag_key
 from overheard.artists.tagging import TagRanker
@@ -55,7 +56,7 @@ def add_tags(report: Report, truth: Truth, known: pl.DataFrame, own: OwnMethods 
 
     labels, calibration = {}, []
     for name, given in (("default", known.clear()), ("default with known tags", known)):
-        tagger = TagRanker(view, given.select("artist", "tag"), None, "tfidf")
+        tagger = TagRanker(Fusion(view), given.select("artist", "tag"))
         top = tagger.best(rows, MOST_LABELS)
         labels[Method(name)] = numbers(top, tagger.tags)
         calibration.append(_calibration(Method(name), top, tagger.tags, known))

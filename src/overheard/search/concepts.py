@@ -8,7 +8,6 @@ from importlib.resources import files
 
 import polars as pl
 
-from overheard.artists.evidence import evidence
 from overheard.artists.tag_hierarchy import hierarchy, tag_key
 from overheard.artists.tagging import ballots
 from overheard.catalogue.builtin import built_in
@@ -98,14 +97,6 @@ class Concepts:
             users = self._view.reader.match_documents(ALL_TERMS, phrase)
             owners = [artist for artist in owners if artist in users]
         return owners[0] if owners else None
-
-    @cached_property
-    def columns(self) -> dict[str, list[int]]:
-        """The columns of the evidence that each key has."""
-        columns = defaultdict(list)
-        for column, key in enumerate(tag_key(evidence(self._view).terms)):
-            columns[key].append(column)
-        return dict(columns)
 
     @cached_property
     def known_tags(self) -> dict[str, tuple[list[int], list[float]]]:

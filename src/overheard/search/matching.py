@@ -1,6 +1,8 @@
 """How well every artist fits one term of a description, by its posts, tags and neighbours."""
 
+from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +11,18 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from overheard.artists.diffusion import neighbour_count, neighbourhoods
-from overheard.artists.evidence import evidence, forms_of
+from overheard.artists.evidence import NO_EVIDENCE, Evidence, evidence_job, forms_of
 from overheard.artists.fusion import Fusion, Recipe
-from overheard.artists.support import anchors, trust
+from overheard.artists.links import links_in, named_links
+from overheard.artists.support import anchors, distinct_posts, trust
+from overheard.artists.tag_hierarchy import tag_key
 from overheard.artists.weighting import scale_rows, shares
-from overheard.indexer.view import View
+from overheard.indexer.view import PROVISIONAL, Job, View
 from overheard.records import ALL_TERMS
 from overheard.search.concepts import Concept, concepts
 from overheard.search.description import Term
 from overheard.search.literal import Grounds, Scores, by_documents
+from overheard.storage.cache import Result
 from overheard.text.everyday import FUNCTION_WORDS
 
 #: What an artist's own posts count for, and the most that any one neighbour does.
@@ -47,14 +52,27 @@ class Fit(NamedTuple):
     own: Scores  # what its own posts say, which is what it passes on to its neighbours
 
 
+def matcher(view: View, neural: bool) -> "Matcher":
+    """With no evidence or no neighbours at hand, it goes by the words of each artist's posts."""
+    recipe = Recipe(neural=neural)
+    said = view.at_hand(evidence_job())
+    near = view.at_hand(Job(f"search links {recipe}", partial(_neighbours, recipe)))
+    if not (said and near):
+        view.as_of.add(PROVISIONAL)
+    key = ("matcher", neural, said and said.revision, near and near.revision)
+    return view.memo(key, lambda: Matcher(view, neural, said, near))
+
+
 class Matcher:
     """Fits terms to all the artists of a view."""
 
-    def __init__(self, view: View, neural: bool) -> None:
-        self._view, self._neural = view, neural
-        self.fusion = Fusion(view, Recipe(neural=neural))
-        self._neighbours = _neighbours(self.fusion)
-        found = evidence(view)
+    def __init__(self, view: View, neural: bool, said: Result | None, near: Result | None) -> None:
+        self._view, self._neural, count = view, neural, len(view.artists)
+        self._neighbours = links_in(view, near.rows) if near else sparse.csr_array((count, count))
+        found = Evidence.of(view, said.rows if said else NO_EVIDENCE)
+        self._terms, self._columns = found.terms, defaultdict(list)
+        for column, key in enumerate(tag_key(found.terms)):
+            self._columns[key].append(column)
         self._mentions = sparse.csr_array(found.said + _IN_TITLE * found.titled)
         self._outside_titles = found.said
         self._sizes = found.posts + _SPARE_POSTS
@@ -75,7 +93,7 @@ class Matcher:
                     self._outside_titles if concept.typical else self._mentions, row
                 ) * self._term_weights(keys)
                 if said.any():
-                    forms = forms_of(view, evidence(view).terms[int(said.argmax())])
+                    forms = forms_of(view, self._terms[int(said.argmax())])
                     return Grounds([f for f in forms if self._written([f])[row]][:2], [])
         near = _row(self._neighbours, row)
         if near @ (fit.own > 0) >= _AGREEING:
@@ -113,10 +131,11 @@ class Matcher:
         texts = [frame.format(words) for words in (term.phrases[0], "") for frame in _FRAMES]
         filled, empty = np.split(embed(texts), 2)
         cosines = mean_embeddings(self._view) @ (filled - empty / 2).mean(axis=0)
-        cosines = (cosines - cosines.mean()) * trust(self._view)
+        sureness = trust(distinct_posts(self._view))
+        cosines = (cosines - cosines.mean()) * sureness
         cosines = _OWN_SHARE * cosines + self._neighbours @ cosines
         spread = cosines / (cosines.std() or 1)
-        breadth = np.average(fit.belief, weights=trust(self._view) ** 2) + 0.01
+        breadth = np.average(fit.belief, weights=sureness**2) + 0.01
         belief = scaled(np.maximum(fit.belief + _EMBEDDED * np.sqrt(breadth) * spread, 0))
         return fit._replace(belief=belief, match=np.maximum(fit.match, spread >= 1))
 
@@ -138,9 +157,9 @@ class Matcher:
 
     def _term_weights(self, keys: Mapping[str, float]) -> NDArray[np.float64]:
         """What each column of ``mentions`` counts for."""
-        weights, columns = np.zeros(self._mentions.shape[1]), concepts(self._view).columns
+        weights = np.zeros(self._mentions.shape[1])
         for key, weight in keys.items():
-            weights[columns.get(key, [])] = weight
+            weights[self._columns.get(key, [])] = weight
         return weights
 
     def _known(self, keys: Mapping[str, float]) -> Scores:
@@ -151,19 +170,13 @@ class Matcher:
         return known
 
 
-def _neighbours(fusion: Fusion) -> sparse.csr_array:
+def _neighbours(recipe: Recipe, view: View) -> pl.DataFrame:
     """What each artist counts for with each: its links and, for an anchor, its most similar too."""
-    view, count = fusion.view, len(fusion.view.artists)
-
-    def compute() -> pl.DataFrame:
-        similar = fusion.diffusion.nearest(np.flatnonzero(anchors(view)), neighbour_count(count))
-        both = shares(neighbourhoods(fusion.graph, 0) + shares(similar.matrix(count, count) ** 2))
-        both.data = np.minimum((1 - _OWN_SHARE) * both.data, _MOST_FOR_ONE)
-        cells = scale_rows(both, trust(view)).tocoo()
-        return pl.DataFrame({"row": cells.row, "column": cells.col, "weight": cells.data})
-
-    row, column, weight = view.cached(f"search graph {fusion.recipe}", compute).get_columns()
-    return sparse.csr_array((weight, (row, column)), shape=(count, count))
+    fusion, count = Fusion(view, recipe), len(view.artists)
+    similar = fusion.reached(np.flatnonzero(anchors(view)), neighbour_count(count))
+    both = shares(neighbourhoods(fusion.graph, 0) + shares(similar.matrix(count, count) ** 2))
+    both.data = np.minimum((1 - _OWN_SHARE) * both.data, _MOST_FOR_ONE)
+    return named_links(view, scale_rows(both, trust(fusion.posts)))
 
 
 def _content_words(term: Term) -> list[str]:

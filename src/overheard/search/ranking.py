@@ -1,17 +1,22 @@
 """The default ranking of artists: those that fit all of a description first, the surest on top."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
-from overheard.artists.support import distinct_posts, named_by
+from overheard.artists.answers import Answers
+from overheard.artists.fusion import Fusion, Recipe
+from overheard.artists.links import rows_of
+from overheard.artists.support import distinct_posts, named_by, post_counts
 from overheard.catalogue.builtin import built_in
-from overheard.indexer.view import View
+from overheard.indexer.view import PROVISIONAL, Job, View
 from overheard.records import ALL_TERMS
 from overheard.search.description import Term, describe
 from overheard.search.literal import Grounds, Scores, in_rows, is_sliced, scorer
-from overheard.search.matching import PARTLY, Fit, Matcher, scaled
+from overheard.search.matching import PARTLY, Fit, Matcher, matcher, scaled
 from overheard.storage.interface import PostFilter
 
 #: The belief in a clause that an artist does not match at all, so that its others still order it.
@@ -37,10 +42,10 @@ class DescribedRanking:
         self._score = scorer(view, ALL_TERMS, where)
         self._fits = [list(map(self._fit, clause)) for clause in self._described.wanted]
 
-    @property
+    @cached_property
     def _matcher(self) -> Matcher:
         """Slow to make, and not needed for a name, a quoted phrase or a slice."""
-        return self._view.memo(("matcher", self._neural), lambda: Matcher(self._view, self._neural))
+        return matcher(self._view, self._neural)
 
     def scores(self) -> Scores:
         """From 0, for no match, to 1. Matching more clauses always scores higher."""
@@ -67,7 +72,7 @@ class DescribedRanking:
 
         logs = [np.log(fit.belief + _LEAST_BELIEF) for fit in fits]
         belief = np.exp(np.average(logs, axis=0, weights=weights))
-        belief *= view.memo("prominence", lambda: _prominence(view))
+        belief *= _prominence(view)
         for term in described.unwanted:
             belief *= 1 + _LEAST_BELIEF - self._fit(term).belief
         belief = scaled(belief * is_allowed)
@@ -103,10 +108,12 @@ class DescribedRanking:
         return Fit(scaled(own), np.sign(own), np.sign(own), own)
 
     def _like(self, artists: Sequence[str]) -> Fit:
-        count = len(self._view.artists)
-        rows = np.unique([self._view.rows[artist] for artist in artists])
-        near = self._matcher.fusion.diffusion.nearest(rows, _LIKE_DEPTH)
-        belief = np.bincount(near.columns, near.scores, count).astype(float)
+        view, recipe = self._view, Recipe(neural=self._neural)
+        answers, count = Answers(f"reached {recipe}", recipe, _reached, 0), len(view.artists)
+        rows, belief = sorted({view.rows[artist] for artist in artists}), np.zeros(count)
+        for row in rows:
+            near = answers.of(view, row, _LIKE_DEPTH)
+            belief += in_rows(view, dict(near.select("similar", "score").iter_rows()))
         belief[rows] = 0
         return Fit(scaled(belief), np.sign(belief), np.sign(belief), np.zeros(count))
 
@@ -118,9 +125,35 @@ def _weight(clause: Sequence[Term], fit: Fit) -> float:
     return float(max(1 - 2 * np.mean(fit.own > 0), 0.2))
 
 
+def _reached(fusion: Fusion, rows: NDArray[np.int64], n: int) -> pl.DataFrame:
+    near, artists = fusion.reached(rows, n), pl.Series(fusion.view.artists, dtype=pl.String)
+    names = {"artist": artists[near.rows], "similar": artists[near.columns]}
+    return pl.DataFrame({**names, "rank": near.ranks, "score": near.scores})
+
+
 def _prominence(view: View) -> Scores:
+    """An artist who is not in the result at hand goes by its number of posts."""
+    if (result := view.at_hand(Job("prominence", _work_out_prominence))) is None:
+        view.as_of.add(PROVISIONAL)
+
+    def fitted() -> Scores:
+        prominence = _levelled(post_counts(view))
+        if result:
+            rows = result.rows.with_columns(rows_of(view, result.rows["artist"])).drop_nulls()
+            prominence[rows["row"].to_numpy()] = rows["prominence"].to_numpy()
+        return prominence
+
+    return view.memo(("prominence", result and result.revision), fitted)
+
+
+def _work_out_prominence(view: View) -> pl.DataFrame:
     posts = distinct_posts(view)
     heard = posts + _NAMED * np.minimum(named_by(view), _MOST_NAMED * posts)
     famous = view.vocabulary.roster.resolve(built_in().rows["contributor"].unique()).drop_nulls()
     gain = 1 + in_rows(view, dict.fromkeys(famous, _FAMOUS))
-    return np.asarray(gain * (heard / (heard + _PROMINENT)) ** _PROMINENCE_ROOT)
+    artists = pl.Series(view.artists, dtype=pl.String)
+    return pl.DataFrame({"artist": artists, "prominence": gain * _levelled(heard)})
+
+
+def _levelled(heard: NDArray[np.int64]) -> Scores:
+    return np.asarray((heard / (heard + _PROMINENT)) ** _PROMINENCE_ROOT)

@@ -11,7 +11,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from overheard.errors import InputError
-from overheard.indexer.view import View
+from overheard.indexer.view import Job, View
 from overheard.records import ALL_TERMS
 from overheard.search.query import Part
 from overheard.text.analysis import analyse
@@ -97,18 +97,19 @@ def artists_words(view: View) -> Words:
 
 def posts_words(view: View) -> Words:
     """The words of all posts, each with its number of uses."""
+    revision, counted = view.recent(Job("posts' words", _count_words))
+    return view.memo(("posts' words", revision), lambda: Words(counted))
 
+
+def _count_words(view: View) -> pl.DataFrame:
     def tally(texts: pl.Series) -> pl.DataFrame:
         words = analyse(texts).str.split(" ").explode().drop_nulls().rename("term")
         return words.value_counts(name="uses").cast({"uses": pl.Int64})
 
-    def count() -> pl.DataFrame:
-        counted = tally(pl.Series(dtype=pl.String))
-        for batch in view.posts(columns=["text"]):
-            counted = pl.concat([counted, tally(batch["text"])]).group_by("term").sum()
-        return counted.sort("term")
-
-    return view.memo("posts' words", lambda: Words(view.cached("posts' words", count)))
+    counted = tally(pl.Series(dtype=pl.String))
+    for batch in view.posts(columns=["text"]):
+        counted = pl.concat([counted, tally(batch["text"])]).group_by("term").sum()
+    return counted.sort("term")
 
 
 def mended(
