@@ -1,5 +1,6 @@
 """Who is talked about most, and who is rising, in each period or for each value of a field."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal, cast
 
@@ -10,11 +11,13 @@ from overheard.artists.spikes import IS_SPIKE, with_causes
 from overheard.errors import InputError
 from overheard.indexer.slices import field_named, with_spellings_merged
 from overheard.indexer.view import View
+from overheard.records import ANNOTATIONS
 from overheard.sources.tables.times import checked_zone
 from overheard.storage.interface import EVERY_POST, Period, PostFilter
 
 #: Each kind of period, with how many earlier ones a period is compared with.
 BASELINES = {"day": 14, "week": 8, "month": 6, "year": 3}
+_PLACE = "place in the group"  # "place" is a field of posts
 
 
 def trends(
@@ -35,13 +38,36 @@ def trends(
     With ``rising``, every rise above chance comes before the rest, which in a sparse collection
     are single posts.
     """
-    zone, period = checked_zone(tz) or "UTC", None
+    group: str | Period
     if by.lower() in BASELINES:
-        period = Period(cast(Literal["day", "week", "month", "year"], by.lower()), zone)
-        group, rows = "period", _by_period(view, period, where)
+        unit = cast(Literal["day", "week", "month", "year"], by.lower())
+        group = Period(unit, checked_zone(tz) or "UTC")
     else:
+        checked_zone(tz)
         group = _field(view, by)
-        rows = _by_value(view, group, where)
+
+    def kept(key: tuple[object, ...], compute: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        is_kept = isinstance(group, Period) and _is_whole(group, where)
+        return view.memo(("trends", group, rising, *key), compute).clone() if is_kept else compute()
+
+    def finished() -> pl.DataFrame:
+        rows = kept((), lambda: _ranked(view, group, where, rising))
+        rows = (rows if top is None else rows.filter(pl.col(_PLACE) < top)).drop(_PLACE)
+        if rising:
+            rows = rows.sort(IS_SPIKE, descending=True, maintain_order=True)
+        if rising and isinstance(group, Period):
+            rows = with_causes(view, rows, group, where)
+        return with_opinions(view, rows, group, where) if opinions else rows
+
+    return kept((opinions,), finished) if top is None else finished()
+
+
+def _ranked(view: View, by: str | Period, where: PostFilter, rising: bool) -> pl.DataFrame:
+    """The rows in order, each with its ``_PLACE`` in its period or value."""
+    if isinstance(by, Period):
+        group, rows = "period", _by_period(view, by, where)
+    else:
+        group, rows = by, _by_value(view, by, where)
     posts, expected = pl.col("posts"), pl.col("expected")
     rows = rows.with_columns(rise=((posts - expected) / (posts + expected).sqrt()).fill_nan(0))
     rows = rows.sort(
@@ -49,14 +75,13 @@ def trends(
         descending=[True, False, True, True, False],
         nulls_last=True,
     )
-    if top is not None:
-        rows = rows.filter(pl.int_range(pl.len()).over(group) < top)
-    rows = rows.select("artist", group, "posts", "expected", "rise")
-    if rising:
-        rows = rows.sort(IS_SPIKE, descending=True, maintain_order=True)
-    if rising and period:
-        rows = with_causes(view, rows, period, where)
-    return with_opinions(view, rows, period or group, where) if opinions else rows
+    place = pl.int_range(pl.len()).over(group).alias(_PLACE)
+    return rows.select("artist", group, "posts", "expected", "rise", place)
+
+
+def _is_whole(by: str | Period, where: PostFilter) -> bool:
+    """There is no end to zones and slices, so only the whole collection's rows in UTC are kept."""
+    return where == EVERY_POST and (isinstance(by, str) or by.zone == "UTC")
 
 
 def _field(view: View, by: str) -> str:
@@ -75,10 +100,10 @@ def _counted(view: View, by: str | Period, where: PostFilter) -> pl.DataFrame:
             return with_spellings_merged(counts, by)
         return counts.with_columns(by.first_days(counts["period"]))
 
-    # There is no end to zones and slices, so only the whole collection's counts in UTC are kept.
-    if where != EVERY_POST or (isinstance(by, Period) and by.zone != "UTC"):
+    # Saving annotations changes their counts, and not the revision.
+    if not _is_whole(by, where) or by in ANNOTATIONS:
         return count()
-    return view.cached(f"trends {by} {view.state.annotated if isinstance(by, str) else ''}", count)
+    return view.cached(f"trends {by}", count)
 
 
 def _by_period(view: View, period: Period, where: PostFilter) -> pl.DataFrame:
@@ -99,6 +124,9 @@ def _by_period(view: View, period: Period, where: PostFilter) -> pl.DataFrame:
         "month": day.dt.year() * 12 + day.dt.month(),
         "year": day.dt.year(),
     }[period.unit]
+    first = whole.select(number.min()).item()
+    if where.artists is not None:
+        whole = whole.filter(pl.col("artist").is_in(where.artists))
     totals = whole.select("artist", "posts", number=number).sort("number")
     totals = totals.select("artist", "number", total=pl.col("posts").cum_sum().over("artist"))
     rows = counts.with_columns(order=number).sort("order")
@@ -109,7 +137,7 @@ def _by_period(view: View, period: Period, where: PostFilter) -> pl.DataFrame:
         return found["total"].fill_null(0)
 
     # Quiet periods count as nothing, but not those before the first post of all.
-    past = (pl.col("order") - pl.lit(totals["number"].min(), pl.Int32)).clip(upper_bound=length)
+    past = (pl.col("order") - pl.lit(first, pl.Int32)).clip(upper_bound=length)
     recent = pl.lit(total_until(1) - total_until(length + 1))
     return rows.with_columns(expected=pl.when(past > 0).then(recent / past))
 
