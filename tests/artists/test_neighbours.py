@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import sparse
 
-from overheard.artists.diffusion import Diffusion, neighbour_count, neighbour_graph
+from overheard.artists.diffusion import Diffusion, neighbour_count, neighbour_graph, neighbourhoods
 from overheard.artists.neighbours import nearest, nearest_to, roughly_nearest
 from overheard.artists.pairs import shared_terms
 from overheard.artists.ranking import best_in_rows
+from overheard.artists.shortlists import nearly_nearest
 from overheard.artists.weighting import unit_rows, weigh
 
 # Few distinct values make many ties, empty rows and identical rows.
@@ -104,6 +105,40 @@ def test_diffused_rankings_are_ordered_bounded_and_never_hold_the_artist(counts)
     assert (np.diff(found.scores)[found.ranks[1:] > 1] < 1e-9).all()
     even = diffusion.nearest(rows, 20, rows % 2 == 0)
     assert even.columns.tolist() == found.where(found.columns % 2 == 0).columns.tolist()
+
+
+def test_shortlists_keep_nearly_all_of_the_nearest_with_their_true_scores(monkeypatch):
+    monkeypatch.setattr("overheard.artists.neighbours.MANY", 0)
+    vectors = vectors_of(zipf_counts(700, 200))
+    scores = products(vectors)[:, :600]
+    found = nearly_nearest(vectors, 40, None, among=600)
+    np.testing.assert_allclose(found.scores, scores[found.rows, found.columns], atol=1e-6)
+    kept = set(zip(found.rows, found.columns, strict=True)).intersection(top(scores, 40))
+    assert len(kept) > 0.98 * 700 * 40
+
+
+@pytest.mark.parametrize(("many", "pair_cost"), [(0, 0), (10_000, 10**6)])
+def test_diffusion_is_its_dense_formula(monkeypatch, many, pair_cost):
+    monkeypatch.setattr("overheard.artists.diffusion.MANY", many)
+    monkeypatch.setattr("overheard.artists.diffusion._PAIR_COST", pair_cost)
+    count, among, random = 400, 300, np.random.default_rng(0)
+    near = roughly_nearest(vectors_of(zipf_counts(count, 40)), 40, among=among)
+    graph = neighbour_graph(near, np.arange(count) < among)
+    styles, trust = random.random((count, 6)) ** 8, random.uniform(0.3, 1, count)
+    diffusion = Diffusion(graph, sparse.csr_array(styles), trust, np.arange(among))
+
+    mixtures, links = neighbourhoods(graph).toarray(), graph.toarray()
+    reach = mixtures @ (links + np.diag(links.max(axis=1)))
+    reach[reach < np.sort(reach)[:, -80, None]] = 0
+    scale = (reach * mixtures).sum(axis=1) ** -0.5
+    said = np.sqrt(mixtures @ (styles / (styles.sum(axis=1, keepdims=True) + 2)))
+    said -= said[:among].mean(axis=0)
+    said /= np.linalg.norm(said, axis=1, keepdims=True)
+    scores = reach @ mixtures.T * np.outer(scale, scale) * np.exp(said @ said.T - 1)
+    scores = (np.minimum(scores, 1) * np.outer(trust, trust) * (1 - np.eye(count)))[:, :among]
+    found = diffusion.nearest(np.arange(count), 10)
+    np.testing.assert_allclose(found.scores, scores[found.rows, found.columns], atol=1e-5)
+    np.testing.assert_allclose(found.scores, np.sort(scores)[:, :-11:-1].ravel(), atol=1e-5)
 
 
 def test_a_hub_is_linked_less_strongly_than_its_cosine_says():

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from overheard.artists.neighbours import best_products
-from overheard.artists.ranking import Ranked, best_in_rows, in_blocks
+from overheard.artists.products import MANY, dense_product, single
+from overheard.artists.ranking import Ranked, best, best_in_rows, floors, in_blocks, reaching
 from overheard.artists.weighting import inverse, scale_rows, shares
 from overheard.threads import in_threads
 
@@ -20,6 +20,8 @@ _MOST_NEIGHBOURS = 40
 _OWN_SHARE = 0.25
 #: Added to the sum of an artist's evidence, so that one stray word is not all there is to say.
 SPARE_EVIDENCE = 2.0
+#: Comparing the styles of one chosen pair takes as long as this many pairs in a dense product.
+_PAIR_COST = 30
 
 
 def neighbour_count(artists: int) -> int:
@@ -63,56 +65,87 @@ class Diffusion:
         trust: NDArray[np.float64],
         anchors: NDArray[Any],
     ) -> None:
+        self._trust, self._anchors, self._is_large = trust, anchors, len(anchors) >= MANY
+        # Any other artist is linked to by itself alone, so all of those can share one last column.
+        self._places = np.full(len(trust), len(anchors), np.int32)
+        self._places[anchors] = np.arange(len(anchors))
         # An artist is as close to itself as to its nearest neighbour.
-        self._links = (graph + sparse.diags_array(graph.max(axis=1).toarray())).tocsr()
-        self._mixtures = neighbourhoods(graph)
-        self._styles = shares(styles, SPARE_EVIDENCE).astype(np.float32)
-        self._trust, self._anchors = trust, anchors
+        links = graph + sparse.diags_array(graph.max(axis=1).toarray())
+        self._links = self._narrowed(links.tocsr())
+        self._mixtures = single(neighbourhoods(graph))
+        self._styles = shares(styles, SPARE_EVIDENCE).astype(np.float32).toarray()
         self._reach, scale = self._reach_of(anchors)
-        self._members = scale_rows(self._mixtures[anchors], scale)
-        self._usual_styles = self._said(anchors).mean(axis=0)
-        self._anchor_styles = self._styles_of(anchors)
+        self._members = scale_rows(self._narrowed(self._mixtures[anchors]), scale * trust[anchors])
+        self._by_member = single(self._members.T.tocsr())
+        said = np.sqrt(self._mixtures[anchors] @ self._styles)
+        self._usual_styles = said.mean(axis=0)
+        self._anchor_styles = self._unusual(said)
 
     def nearest(self, rows: NDArray[Any], k: int, among: NDArray[np.bool_] | None = None) -> Ranked:
         """The ``k`` others nearest to each of the sorted ``rows``, of those that ``among`` marks.
 
         Scores are above 0 and at most 1. An artist beyond three links is never found.
         """
-        anchors = self._anchors
-        members = self._members if among is None else scale_rows(self._members, among[anchors])
-        by_member = members.T.tocsr()
+        anchors, by_member = self._anchors, self._by_member
+        if among is not None:
+            by_member = single(scale_rows(self._members, among[anchors]).T.tocsr())
+            by_member.eliminate_zeros()
 
         def search(block: NDArray[Any]) -> Ranked:
-            places = np.searchsorted(anchors, block).clip(max=len(anchors) - 1)
-            is_known = (anchors[places] == block).all()
-            reach = self._reach[places] if is_known else self._reach_of(block)[0]
-            products = reach @ by_member
-            within = np.repeat(np.arange(len(block)), np.diff(products.indptr))
-            own, others = block[within], anchors[products.indices]
-            accord = (self._styles_of(block) @ self._anchor_styles.T)[within, products.indices]
-            scores = np.minimum(products.data * np.exp(accord - 1), 1) * (own != others)
-            products.data = scores * self._trust[own] * self._trust[others]
-            top = best_in_rows(products, k)
-            return Ranked(block[top.rows], anchors[top.columns], top.scores)
+            places = self._places[block]
+            is_anchor = places < len(anchors)
+            if is_anchor.all():
+                reach, styles = self._reach[places], self._anchor_styles[places]
+            else:
+                reach = self._reach_of(block)[0]
+                styles = self._unusual(np.sqrt(self._mixtures[block] @ self._styles))
+            products = dense_product(reach, by_member, self._is_large)
+            products[is_anchor.nonzero()[0], places[is_anchor]] = 0
+            top = self._best(products, styles, k)
+            own = block[top.rows]
+            return Ranked(own, anchors[top.columns], top.scores * self._trust[own])
 
         blocks = in_blocks(rows, len(anchors))
         return Ranked.joined(list(in_threads(search, blocks, "Following links")))
 
+    def _best(self, products: NDArray[Any], styles: NDArray[Any], k: int) -> Ranked:
+        """Styles only lower a score, so a product below some ``k`` scores need not be looked at."""
+
+        def best_over(least: NDArray[Any]) -> Ranked:
+            rows, columns = reaching(products, least)
+            if len(rows) * _PAIR_COST > products.size:
+                accord = (styles @ self._anchor_styles.T)[rows, columns]
+            else:
+                accord = np.einsum("ij,ij->i", styles[rows], self._anchor_styles[columns])
+            scores = products[rows, columns] * np.exp(np.minimum(accord, 1) - 1)
+            scores = np.minimum(scores, self._trust[self._anchors[columns]])
+            starts = np.searchsorted(rows, np.arange(len(products) + 1))
+            return best_in_rows(sparse.csr_array((scores, columns, starts), products.shape), k)
+
+        first, least = best_over(floors(products, k)), np.zeros((len(products), 1))
+        last = first.where(first.ranks == k)
+        least[last.rows, 0] = last.scores * (1 - 1e-6)
+        return best_over(least)
+
     def _reach_of(self, rows: NDArray[Any]) -> tuple[sparse.csr_array, NDArray[np.float64]]:
         """Where these neighbourhoods' links lead, and the scale that makes each 1 to itself."""
-        count = self._links.shape[0]
+        mixtures, (count, width) = self._mixtures[rows], self._links.shape
+
+        def links(block: NDArray[Any]) -> NDArray[Any]:
+            return dense_product(mixtures[block], self._links, self._is_large)
+
         # Following only a neighbourhood's strongest links loses nothing and is ten times quicker.
-        strongest = best_products(self._mixtures, self._links, rows, 2 * neighbour_count(count))
-        reach = strongest._replace(rows=np.searchsorted(rows, strongest.rows))
-        matrix = reach.matrix(len(rows), count)
-        scale = inverse(np.sqrt(matrix.multiply(self._mixtures[rows]).sum(axis=1)))
-        return scale_rows(matrix, scale), scale
+        kept = 2 * neighbour_count(count)
+        strongest = best(links, np.arange(len(rows)), width, kept, "Following links")
+        reach = strongest.matrix(len(rows), width)
+        scale = inverse(np.sqrt(reach.multiply(self._narrowed(mixtures)).sum(axis=1)))
+        return single(scale_rows(reach, scale)), scale
 
-    def _said(self, rows: NDArray[Any]) -> NDArray[np.float32]:
-        return np.asarray((self._mixtures[rows] @ self._styles).sqrt().toarray(), np.float32)
+    def _narrowed(self, links: sparse.csr_array) -> sparse.csr_array:
+        layout = (links.data.copy(), self._places[links.indices], links.indptr)
+        return single(sparse.csr_array(layout, (links.shape[0], len(self._anchors) + 1)))
 
-    def _styles_of(self, rows: NDArray[Any]) -> NDArray[np.float32]:
-        said = self._said(rows)
+    def _unusual(self, said: NDArray[Any]) -> NDArray[np.float32]:
         said -= self._usual_styles
         said *= inverse(np.linalg.norm(said, axis=1, keepdims=True))
         return said

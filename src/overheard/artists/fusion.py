@@ -16,7 +16,9 @@ from overheard.artists.diffusion import Diffusion, neighbour_count, neighbour_gr
 from overheard.artists.evidence import Evidence, evidence_job
 from overheard.artists.links import links_in, named_links
 from overheard.artists.neighbours import best_products, roughly_nearest
+from overheard.artists.products import MANY
 from overheard.artists.ranking import Ranked
+from overheard.artists.shortlists import nearly_nearest
 from overheard.artists.support import anchors, distinct_posts, trust
 from overheard.artists.tag_hierarchy import hierarchy, tag_key
 from overheard.artists.weighting import Weighting, scale_rows, unit_rows, weigh
@@ -63,7 +65,7 @@ class Fusion:
 
     def memo(self, name: str, compute: Callable[[], T]) -> T:
         """Keep something that follows from the counts and the recipe."""
-        return self.view.memo((name, type(self), self.recipe), compute)
+        return self.view.memo((name, type(self).__name__, self.recipe), compute)
 
     @cached_property
     def _shares(self) -> tuple[dict[str, float], float]:
@@ -123,11 +125,12 @@ class Fusion:
         is_anchor = anchors(self.view)
         order = np.argsort(~is_anchor, kind="stable")
         scale = np.minimum(self.posts / _ENOUGH_POSTS, 1) ** 0.25
-        near = roughly_nearest(
+        among = int(is_anchor.sum())
+        near = (nearly_nearest if among >= MANY else roughly_nearest)(
             scale_rows(self.vectors, scale)[order],
             neighbour_count(len(order)),
             None if beside is None else (beside * scale[:, None])[order],
-            among=int(is_anchor.sum()),
+            among,
         )
         return neighbour_graph(
             Ranked(order[near.rows], order[near.columns], near.scores), is_anchor

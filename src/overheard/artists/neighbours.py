@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from overheard.artists.pairs import dot_products
+from overheard.artists.products import MANY, dense_product, single
 from overheard.artists.ranking import (
     Ranked,
     best_in_block,
     best_in_rows,
+    floors,
     in_blocks,
-    kth_best,
     places,
     rank,
 )
@@ -27,7 +28,8 @@ from overheard.threads import in_threads
 #: times quicker. So terms in more than this share of the rows go into a dense matrix.
 _DENSE_SHARE = 0.08
 _TILE = 512
-_SPARSE_TERMS_AT_ONCE = 60_000
+#: Among ``MANY`` rows, the sparse product is quicker, and more so in larger tiles.
+_LARGE_DENSE_SHARE, _LARGE_TILE = 0.13, 2048
 #: Single precision could put scores this close in the wrong order, so some spare ones are kept.
 _DOUBT, _SPARE = 1e-5, 6
 
@@ -35,10 +37,10 @@ _DOUBT, _SPARE = 1e-5, 6
 def nearest(vectors: sparse.csr_array, k: int) -> Ranked:
     """Each row's ``k`` nearest other rows. Rows that share nothing never are."""
     rough = roughly_nearest(vectors, k + _SPARE)
-    floors = np.zeros(vectors.shape[0])
+    least = np.zeros(vectors.shape[0])
     last = rough.where(rough.ranks == k)
-    floors[last.rows] = last.scores * (1 - _DOUBT)
-    rows, columns, _ = rough.where(rough.scores > floors[rough.rows])
+    least[last.rows] = last.scores * (1 - _DOUBT)
+    rows, columns, _ = rough.where(rough.scores > least[rough.rows])
     return rank(rows, columns, dot_products(vectors, rows, columns), k)
 
 
@@ -83,32 +85,27 @@ def roughly_nearest(
     extra = np.empty((count, 0)) if beside is None else beside
     df = np.bincount(vectors.indices, minlength=vectors.shape[1])
     df_among = np.bincount(vectors.indices[: vectors.indptr[among]], minlength=len(df))
-    is_dense = df * df_among > max(_DENSE_SHARE**2 * count * among, 1)
+    is_large = among >= MANY
+    share, size = (_LARGE_DENSE_SHARE, _LARGE_TILE) if is_large else (_DENSE_SHARE, _TILE)
+    is_dense = df * df_among > max(share**2 * count * among, 1)
     # A term of one row adds only to that row's product with itself.
     common, rare = np.flatnonzero(is_dense), np.flatnonzero(~is_dense & (df > 1) & (df_among > 0))
-    starts = [*range(0, among, _TILE), *range(among, count, _TILE), count]
+    starts = [*range(0, among, size), *range(among, count, size), count]
 
-    def split(number: int) -> tuple[NDArray[Any], list[sparse.csr_array]]:
+    def split(number: int) -> tuple[NDArray[Any], sparse.csr_array]:
         rows = slice(starts[number], starts[number + 1])
-        band = vectors[rows]
-        band = sparse.csr_array(
-            (band.data.astype(np.float32), band.indices, band.indptr), band.shape
-        )
-        dense = np.hstack([band[:, common].toarray(), extra[rows]], dtype=np.float32)
-        band = band[:, rare]
-        step = _TILE // (band.nnz // _SPARSE_TERMS_AT_ONCE + 1) + 1
-        return dense, [band[row : row + step] for row in range(0, len(dense), step)]
+        band = single(vectors[rows])
+        return np.hstack([band[:, common].toarray(), extra[rows]], dtype=np.float32), band[:, rare]
 
     bands = list(in_threads(split, range(len(starts) - 1), "Comparing artists"))
     leaders = _Leaders(count, min(k, count - 1))
 
     def compare_with_later(first: int) -> None:
-        dense, parts = bands[first]
-        by_term = sparse.vstack(parts, format="csr").T.tocsr()
+        dense, by_term = bands[first][0], bands[first][1].T.tocsr()
         for second in range(first, len(bands)):
             tile = bands[second][0] @ dense.T
             if by_term.nnz:
-                tile += np.vstack([_product(part, by_term) for part in bands[second][1]])
+                tile += dense_product(bands[second][1], by_term, is_large)
             if first == second:
                 np.fill_diagonal(tile, 0)
             elif starts[second] < among:
@@ -117,14 +114,6 @@ def roughly_nearest(
 
     list(in_threads(compare_with_later, range(starts.index(among)), "Comparing artists"))
     return leaders.ranked()
-
-
-def _product(rows: sparse.csr_array, by_term: sparse.csr_array) -> NDArray[Any]:
-    """``(rows @ by_term).toarray()`` in half the time: no sparse result is counted and built."""
-    steps = by_term[rows.indices]
-    steps.data *= np.repeat(rows.data, np.diff(steps.indptr))
-    layout = (steps.data, steps.indices, steps.indptr[rows.indptr])
-    return np.asarray(sparse.csr_array(layout, (rows.shape[0], by_term.shape[1])).toarray())
 
 
 class _Leaders:
@@ -148,8 +137,13 @@ class _Leaders:
         k = cells.shape[1]
         is_better = tile >= np.maximum(cells["score"][:, :1], np.finfo(np.float32).tiny)
         if np.count_nonzero(is_better) > 2 * cells.size:
-            is_better &= tile >= kth_best(tile, k)
-        rows, columns = np.divmod(np.flatnonzero(is_better), tile.shape[1])
+            is_better &= tile >= floors(tile, k)
+        if is_better.flags.c_contiguous:
+            found = np.flatnonzero(is_better)
+        else:  # a transposed tile is scanned in the order in which it lies in memory
+            columns, rows = np.divmod(np.flatnonzero(is_better.T), len(tile))
+            found = np.sort(rows * tile.shape[1] + columns)
+        rows, columns = np.divmod(found, tile.shape[1])
         place = places(rows)
         merged = np.zeros((len(tile), k + place.max(initial=0) + 1), self._CELL)
         merged["score"][rows, k + place] = tile[rows, columns]
