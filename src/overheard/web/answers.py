@@ -1,6 +1,5 @@
 """Each answer comes from one state of the collection, and is reused while that state lasts."""
 
-import secrets
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
@@ -8,17 +7,24 @@ from collections.abc import Callable, Hashable, Sequence
 from fastapi import Request, Response
 
 from overheard.collection import Collection
+from overheard.indexer.backlog import Backlog
+from overheard.indexer.view import PROVISIONAL
+
+#: Names the earlier revisions whose neighbours, tags or map a response holds, or is "provisional".
+AS_OF = "Overheard-As-Of"
 
 MAX_KEPT_BYTES = 64_000_000
 _BYTES_PER_ENTRY = 1_000  # about what a response takes beyond its body and query
 
 
 class Answers:
-    """The most recently used responses of one revision. Threads may share it."""
+    """The most recently used responses of one revision. Threads may share it.
 
-    def __init__(self, collection: Collection) -> None:
-        self._collection = collection
-        self._run = secrets.token_hex(4)  # a restart may bring another version or model
+    ``run`` sets its ETags apart from those before a restart, which may bring another model.
+    """
+
+    def __init__(self, collection: Collection, backlog: Backlog, run: str) -> None:
+        self._collection, self._backlog, self._run = collection, backlog, run
         self._lock = threading.Lock()
         self._etag = ""
         self._kept: OrderedDict[Hashable, tuple[Response, int]] = OrderedDict()
@@ -27,17 +33,30 @@ class Answers:
     def get(self, request: Request, build: Callable[[Collection], Response]) -> Response:
         query = request.scope["query_string"]
         key = (request.scope["path"], query)
-        with self._collection.snapshot() as pinned:
-            etag = f'"{pinned.revision()}-{self._run}"'
+        held = request.headers.get("if-none-match", "")
+        waits = "no-cache" in request.headers.get("cache-control", "").lower()
+        with (
+            self._collection.snapshot(None if waits else self._backlog) as pinned,
+            pinned.view() as view,
+        ):
+            etag = f'"{view.state.revision}-{self._run}"'
             # Going back shows whatever a browser has stored, forgotten posts included.
             headers = {"ETag": etag, "Cache-Control": "no-store"}
-            if etag in request.headers.get("if-none-match", ""):
+            if etag in held:
                 return Response(status_code=304, headers=headers)
             if response := self._recall(etag, key):
                 return response
+            request.state.as_of = view.as_of
             response = build(pinned)
+        if earlier := sorted(view.as_of):
+            # It will change when the backlog is done, though the collection does not.
+            headers["ETag"] = "-".join([etag[:-1], *earlier]) + '"'
+            headers[AS_OF] = PROVISIONAL if PROVISIONAL in earlier else ", ".join(earlier)
+            if headers["ETag"] in held:
+                return Response(status_code=304, headers=headers)
         response.headers.update(headers)
-        self._keep(etag, key, response, len(response.body) + len(query) + _BYTES_PER_ENTRY)
+        if not earlier:
+            self._keep(etag, key, response, len(response.body) + len(query) + _BYTES_PER_ENTRY)
         return response
 
     def _recall(self, etag: str, key: Hashable) -> Response | None:

@@ -1,19 +1,29 @@
 """The application: pages, the API, and what a failure looks like in each."""
 
+import secrets
+import zlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
 from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from filelock import FileLock
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from overheard._version import __version__
 from overheard.collection import Collection
 from overheard.errors import NotFoundError, OverheardError
-from overheard.web import api, corrections, pages, search_page, station_pages
+from overheard.indexer.backlog import Backlog
+from overheard.web import api, corrections, monitoring, pages, search_page, station_pages
 from overheard.web.answers import Answers
 from overheard.web.failures import explained, is_api
 from overheard.web.guard import MAX_REQUEST_BYTES, Guard, checked_token
+from overheard.web.metrics import Metrics, Observed
 
 _STATIC: list[str | tuple[str, str]] = [
     ("overheard.web", "static"),
@@ -22,12 +32,27 @@ _STATIC: list[str | tuple[str, str]] = [
 
 
 def create_app(
-    collection: Collection, *, token: str | None = None, model: str = "fast", edit: bool = False
+    collection: Collection,
+    *,
+    token: str | None = None,
+    model: str = "fast",
+    edit: bool = False,
+    shared: Path | None = None,
 ) -> ASGIApp:
     """An ASGI application that answers only localhost or, given a ``token``, those who have it.
 
-    With ``edit``, whoever it answers may also correct links and opinions.
+    With ``edit``, whoever it answers may also correct links and opinions. The workers of one
+    server are given one ``shared`` folder, new at each start, so that they have the same ETags and
+    take turns at slow work.
     """
+    run = f"{zlib.crc32(bytes(shared)):08x}" if shared else secrets.token_hex(4)
+    backlog = Backlog(collection.view, FileLock(shared / "backlog.lock") if shared else None)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        await run_in_threadpool(backlog.close)
+
     app = FastAPI(
         title="Overheard",
         version=__version__,
@@ -35,23 +60,27 @@ def create_app(
         openapi_url="/api/openapi.json",
         docs_url=None,  # these two load scripts from other hosts
         redoc_url=None,
+        lifespan=lifespan,
         redirect_slashes=False,
         max_body_size=MAX_REQUEST_BYTES,
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.collection = collection
-    app.state.answers = Answers(collection)
+    app.state.answers = Answers(collection, backlog, run)
+    app.state.metrics = Metrics()
+    app.state.probe = monitoring.Probe(collection)
     app.state.model = model
     app.state.edits = edit
     for kind in (OverheardError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _failure)
     app.include_router(api.router)
     app.include_router(corrections.router, include_in_schema=edit)
+    app.include_router(monitoring.router)
     app.include_router(pages.router)
     app.include_router(search_page.router)
     app.include_router(station_pages.router)
     app.mount("/static", StaticFiles(packages=_STATIC))
-    return Guard(app, checked_token(token))
+    return Observed(Guard(app, checked_token(token)), app.state.metrics)
 
 
 def _failure(request: Request, error: Exception) -> Response:

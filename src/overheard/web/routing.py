@@ -19,7 +19,7 @@ class QueryRoute(APIRoute):
     """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        if self.body_field:
+        if self.body_field or inspect.iscoroutinefunction(self.endpoint):
             return super().get_route_handler()
         fields: dict[str, Any] = {
             name: (given.annotation, ... if given.default is given.empty else given.default)

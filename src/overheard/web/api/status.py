@@ -2,7 +2,7 @@
 
 from fastapi import Request, Response
 
-from overheard.errors import NotFoundError, UnavailableError
+from overheard.errors import UnavailableError
 from overheard.web import schemas
 from overheard.web.answers import answer
 from overheard.web.api.replies import api_router, json_reply
@@ -11,15 +11,12 @@ router = api_router()
 
 
 @router.get("/health", response_model=schemas.Health)
-def health(request: Request) -> Response:
+async def health(request: Request) -> Response:
     """Whether the collection, if there is one yet, can be read. Needs no token."""
-    try:
-        request.app.state.collection.revision()
-    except NotFoundError:
-        pass
-    except UnavailableError:
+    is_up, _ = await request.app.state.probe()
+    if not is_up:
         # Anyone may ask, so the reason, which names the collection's place, is left out.
-        raise UnavailableError("The collection cannot be read. /api/info says why.") from None
+        raise UnavailableError("The collection cannot be read. /api/info says why.")
     return json_reply({"status": "ok"})
 
 
