@@ -1,7 +1,7 @@
 """Take a title apart: form, instruments, number, key, opus, and the names that it goes by."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -49,6 +49,7 @@ _OPUS = re.compile(
     r"(?: (?:no )?(\d{1,2})\b)?"
 )
 _NUMBER = re.compile(r"\b(?:no (\d{1,3}|one)|(\d{1,3})th|(\d{1,3}))\b")
+_NUMBERED = re.compile(r"\bno \d+\b")
 _BEFORE_A_MOVEMENT = re.compile(r" movement (?:\d+|[iv]+(?= *$))\b")
 _COUNTED = word_set("movement act scene book variation hands voices part parts")
 _PLURAL_INSTRUMENTS = {f"{instrument}s": instrument for instrument in INSTRUMENTS}
@@ -123,7 +124,7 @@ def _families(instruments: frozenset[str]) -> frozenset[str]:
 
 def describes_only(words: Sequence[str]) -> bool:
     """Whether all these words are structural or minor, so that they name no work."""
-    return all(word[0].isdigit() for word in set(words) - _UNTELLING)
+    return all(word in _UNTELLING or word[0].isdigit() for word in words)
 
 
 @lru_cache(maxsize=65_536)
@@ -173,13 +174,14 @@ def parse_titles(titles: Sequence[str]) -> list[Title]:
     >>> title.number, title.tonic, set(title.opus), title.item, title.names
     (14, 'c sharp', {('op', '27')}, 2, ('moonlight',))
     """
-    layouts = [_layout(title[:MAX_TITLE_LENGTH]) for title in titles]
-    pieces = list({piece for layout in layouts for side in layout for piece in side})
+    layouts = {title: _layout(title[:MAX_TITLE_LENGTH]) for title in dict.fromkeys(titles)}
+    pieces = list({piece for layout in layouts.values() for side in layout for piece in side})
     terms = dict(zip(pieces, terms_of(pieces), strict=True))
-    return [
-        _parse([terms[piece] for piece in whole], [terms[piece] for piece in part])
-        for whole, part in layouts
-    ]
+    parsed = {
+        title: _parse([terms[piece] for piece in whole], [terms[piece] for piece in part])
+        for title, (whole, part) in layouts.items()
+    }
+    return [parsed[title] for title in titles]
 
 
 def whole_of(title: str) -> str:
@@ -205,22 +207,25 @@ def _segments(text: str) -> list[str]:
 
 def _parse(whole: list[str], part: list[str]) -> Title:
     title = describe(whole[0])
-    names = tuple(dict.fromkeys(_names(whole)))
+    names = _names(whole)
     if not names and not title.forms and not title.opus and whole[0]:
         names = (whole[0],)
     if names and not title.forms and " no " not in f" {whole[0]} ":
         title = replace(title, number=None)  # the digits of "Song 2" are part of its name
     if part:
         title = title.completed_by(replace(describe(part[0]), number=None, tonic=None, mode=None))
-    return replace(title, names=names, part=tuple(dict.fromkeys(_names(part))) or tuple(part[:1]))
+    return replace(title, names=names, part=_names(part) or tuple(part[:1]))
 
 
-def _names(segments: list[str]) -> Iterator[str]:
+def _names(segments: list[str]) -> tuple[str, ...]:
     """What is left of each segment once keys and numbers are gone, if that describes no work."""
-    for segment in segments:
-        for name in re.sub(r"\bno \d+\b", "|", _KEY.sub("|", _OPUS.sub("|", segment))).split("|"):
-            if not describes_only(name.split()):
-                yield name.strip()
+    return tuple(dict.fromkeys(name for segment in segments for name in _names_in(segment)))
+
+
+@lru_cache(maxsize=65_536)
+def _names_in(segment: str) -> tuple[str, ...]:
+    pieces = _NUMBERED.sub("|", _KEY.sub("|", _OPUS.sub("|", segment))).split("|")
+    return tuple(piece.strip() for piece in pieces if not describes_only(piece.split()))
 
 
 def short_names(name: str) -> list[str]:

@@ -23,7 +23,8 @@ def standard_terms(texts: pl.Series) -> pl.Series:
 
 def terms_of(texts: Iterable[str]) -> list[str]:
     """``standard_terms`` for plain strings."""
-    return standard_terms(pl.Series(list(texts), dtype=pl.String)).to_list()
+    column = pl.Series(list(texts), dtype=pl.String)
+    return standard_terms(column).to_list() if len(column) else []
 
 
 def key_of(words: Sequence[str]) -> str:

@@ -31,6 +31,8 @@ from overheard.text.names import name_key
 #: A now-playing bot cuts a long title short, and "in E f..." is not in E.
 _CUT_SHORT = re.compile(r"(?<=.{12})(?: in [A-G])? ?\S*(?:\.\.\.|…)$")
 _SYMBOL = re.compile(r"[&!$]")
+_NOT_OF_A_NAME = MINOR_WORDS | NAME_SUFFIXES
+_NO_NAME_ALONE = NAME_PARTICLES | FUNCTION_WORDS
 _LONGEST_RUN = 4
 _MIN_CLIPPED = 4
 #: Past this many titles and names, some hundreds of megabytes, they are forgotten and read anew.
@@ -200,7 +202,7 @@ def _name_cues(whole: Cue) -> Iterator[Cue]:
     def cue(words: Sequence[str], kind: Kind) -> Cue:
         return Cue(whole.role, whole.name, " ".join(words), kind)
 
-    words = [word for word in whole.terms.split() if word not in MINOR_WORDS | NAME_SUFFIXES]
+    words = [word for word in whole.terms.split() if word not in _NOT_OF_A_NAME]
     yield whole
     if len(words) >= 3 and is_rare(initials := "".join(word[0] for word in words)):
         yield cue([initials], Kind.INITIALS)
@@ -213,7 +215,7 @@ def _name_cues(whole: Cue) -> Iterator[Cue]:
     if len(words) > 1:
         yield from (cue(short, Kind.SHORTENED) for short in (words[-2:], [words[0], words[-1]]))
         for at, word in enumerate(words, 1):
-            if len(word) > 2 and word not in NAME_PARTICLES | FUNCTION_WORDS:
+            if len(word) > 2 and word not in _NO_NAME_ALONE:
                 yield cue([word], Kind.SURNAME if at == len(words) else Kind.GIVEN_NAME)
     for word in filter(is_rare, words[-1:]):
         for length in range(_MIN_CLIPPED, min(len(word) - 1, 8)):
@@ -253,9 +255,9 @@ def _is_description(terms: str) -> bool:
 
 def _catalogued(title: Title, repertoire: Repertoire) -> list[Work]:
     """The catalogue's entries for a title: the work, and whichever of its parts is being played."""
-    found = repertoire.find(title) or repertoire.find(
-        replace(title, names=title.names + title.part)
-    )
+    found = repertoire.find(title)
+    if not found and title.part:
+        found = repertoire.find(replace(title, names=title.names + title.part))
     inside = (
         work
         for wording in title.names + title.part

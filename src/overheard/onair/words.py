@@ -103,7 +103,7 @@ def read_words(texts: pl.Series) -> pl.DataFrame:
 
 def with_words(spans: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
     """The spans (``post``, ``start``, ``end``) that hold words, with the ``first`` and ``last``."""
-    words = words.drop_nulls("term")
+    words = words.select("post", "start", "at").filter(words["term"].is_not_null())
     places = words["post"] * 2**32 + words["start"]
     first, after = (
         places.search_sorted(spans["post"] * 2**32 + spans[side]) for side in ("start", "end")

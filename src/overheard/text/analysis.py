@@ -40,7 +40,7 @@ _SYMBOLS = {"A": "&", "E": "!", "D": "$"}
 
 _PLAIN_WORD = f"[A-Za-z0-9]{{1,{MAX_TERM_LENGTH}}}"
 _PLAIN_WORDS = re.compile(f"{_PLAIN_WORD}(?:[ -]{_PLAIN_WORD})*")
-_SLICE_ROWS = 20_000
+_FEW_ROWS, _SLICE_ROWS = 100, 20_000
 
 
 def analyse(text: pl.Series) -> pl.Series:
@@ -58,6 +58,8 @@ def analyse(text: pl.Series) -> pl.Series:
 
 
 def _analyse(text: pl.Series) -> pl.Series:
+    if len(text) <= _FEW_ROWS and (terms := _plain_terms(text.to_list())) is not None:
+        return pl.Series(text.name, terms, pl.String)
     words = (
         _rewrite(fold(text), "<", (HTML_TAG, " "))
         .str.replace_many(["&amp;", "&#39;", "&#039;", "&apos;", "&rsquo;"], ["&", *"''''"])
@@ -86,15 +88,21 @@ def _analyse(text: pl.Series) -> pl.Series:
 
 
 def analyse_few(texts: Sequence[str]) -> list[str]:
-    """The terms of a few texts. Plain words, as most in a query are, need no column."""
-    if all(map(_PLAIN_WORDS.fullmatch, texts)):
-        return [text.lower().replace("-", " ") for text in texts]
-    return analyse(pl.Series(texts, dtype=pl.String)).to_list()
+    """The terms of a few texts."""
+    return _plain_terms(texts) or analyse(pl.Series(texts, dtype=pl.String)).to_list()
 
 
 def analyse_one(text: str) -> str:
     """The terms of one text."""
     return analyse_few([text])[0]
+
+
+def _plain_terms(texts: Sequence[str | None]) -> list[str] | None:
+    """Plain words, as most queries and names are, need none of the passes over a column."""
+    plain = [text for text in texts if text and _PLAIN_WORDS.fullmatch(text)]
+    if len(plain) < len(texts):
+        return None
+    return [text.lower().replace("-", " ") for text in plain]
 
 
 def _rewrite(text: pl.Series, sign: str, *rules: tuple[str, str]) -> pl.Series:

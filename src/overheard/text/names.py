@@ -10,6 +10,22 @@ from overheard.text.folding import fold
 _ARTICLE = r"^the\s+(\S)|(\S),\s*the$"
 _AND = r"&(?:amp;)?|\s\+\s|[\s-]'?n'?[\s-]|'n'"
 _NOT_A_LETTER = r"[^\p{L}\p{N}\p{M}]+"
+_PLAIN = pl.col("plain")
+_WORDS = (
+    pl.when(_PLAIN.str.contains(r"[\p{L}\p{N}]"))
+    .then(
+        _PLAIN.str.replace(_ARTICLE, "${1}${2}")
+        .str.replace_all(_AND, " and ")
+        .str.replace_all(r"([a-z])!([a-z]{2})", "${1}i${2}")
+        .str.replace_all(r"([a-z])\$|\$([a-z])", "${1}s${2}")
+        .str.replace_all("'", "", literal=True)
+        .str.replace_all(_NOT_A_LETTER, " ")
+        .str.strip_chars(" ")
+    )
+    .otherwise(_PLAIN.str.replace_all(r"\s+", ""))
+    .alias("words")
+)
+_JOINED = pl.col("words").str.replace_all(" ", "", literal=True)
 
 
 def name_key(names: pl.Series) -> pl.Series:
@@ -20,43 +36,18 @@ def name_key(names: pl.Series) -> pl.Series:
 
     Pieces that would run together into an everyday word stay apart, since D:Ream is not Dream.
     """
-    return (
-        fold(names)
-        .str.strip_chars()
-        .to_frame("plain")
-        .lazy()
-        .select(_key())
-        .collect()
-        .to_series()
-        .rename(names.name)
-    )
+    plain = fold(names).str.strip_chars().to_frame("plain")
+    keys = plain.lazy().select(_WORDS).with_columns(joined=_JOINED).collect()
+    # A search, since ``is_in`` would hash all those words anew for each few names.
+    listed = _everyday()
+    nearest = listed.gather(listed.search_sorted(keys["joined"]).clip(0, len(listed) - 1))
+    return keys["words"].zip_with(nearest == keys["joined"], keys["joined"]).rename(names.name)
 
 
 @cache
-def _key() -> pl.Expr:
-    plain = pl.col("plain")
-    words = (
-        plain.str.replace(_ARTICLE, "${1}${2}")
-        .str.replace_all(_AND, " and ")
-        .str.replace_all(r"([a-z])!([a-z]{2})", "${1}i${2}")
-        .str.replace_all(r"([a-z])\$|\$([a-z])", "${1}s${2}")
-        .str.replace_all("'", "", literal=True)
-        .str.replace_all(_NOT_A_LETTER, " ")
-        .str.strip_chars(" ")
-    )
-    joined = words.str.replace_all(" ", "", literal=True)
-    everyday = pl.Series(
-        [
-            word
-            for word in {*everyday_words(), *listed_words("catalogue/title-words.txt")}
-            if len(word) > 2
-        ]
-    ).implode()
-    return (
-        pl.when(~plain.str.contains(r"[\p{L}\p{N}]")).then(plain.str.replace_all(r"\s+", ""))
-        .when(joined.is_in(everyday)).then(words)
-        .otherwise(joined)
-    )  # fmt: skip
+def _everyday() -> pl.Series:
+    words = {*everyday_words(), *listed_words("catalogue/title-words.txt")}
+    return pl.Series([word for word in words if len(word) > 2]).sort()
 
 
 def has_article(names: pl.Series) -> pl.Series:

@@ -6,9 +6,11 @@ tokens: they leave a gap, which no name crosses.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -117,7 +119,7 @@ def tokenise(texts: Sequence[str]) -> Tokens:
                 windows.append((post, len(forms), offset + skipped, owned_from, owned_to))
             offset += len(line)
 
-    index = {token: number for number, token in enumerate(dict.fromkeys(flat))}
+    index: dict[str, int] = defaultdict(count().__next__)  # numbers each form as it is first met
     form = np.fromiter(map(index.__getitem__, flat), np.int64, len(flat))
     posts, lengths, offsets, owned_froms, owned_tos = np.array(windows, np.int64).reshape(-1, 5).T
     widths = np.array([len(token) for token in index], np.int64)[form]

@@ -22,7 +22,7 @@ _PARTS = 1 << 14
 _UNKNOWN = CUE_CODES + _PARTS
 
 _POSTS_AT_ONCE = 5000
-_TOKENS_AT_ONCE = 4096  # small enough for a layer's values to stay in the processor's cache
+_TOKENS_AT_ONCE = 2048  # small enough for a layer's values to stay in the processor's cache
 _KEPT = np.float32(0.8)  # the share of an embedding that dropout spares
 _VOWELS_AND_DOUBLES = re.compile(r"(?<=.)[aeiouyh]|(.)(?=\1)")
 
