@@ -42,7 +42,9 @@ ANNOTATIONS = pl.Schema(
         "attributions": pl.String(),  # the words that gave the post each of its artists
         "artists": NAMES,
         "mentions": pl.String(),
+        "lookups": NAMES,  # what the names in ``mentions`` rest on: see catalogue/lookups.py
         "works": NAMES,
+        "renamings": pl.String(),  # the names that other posts or a play give to mentions
         "opinions": pl.String(),
         "opinion": NAMES,
         "links": pl.String(),
@@ -191,3 +193,12 @@ def json_lists(rows: pl.DataFrame, item: pl.Struct, posts: int) -> pl.Series:
         .sort("post")
     )
     return pl.repeat(None, posts, dtype=pl.String, eager=True).scatter(lists["post"], lists["item"])
+
+
+def value_lists(rows: pl.DataFrame, column: str, posts: int) -> pl.Series:
+    """For each of so many posts, the distinct values in its rows, sorted."""
+    lists = rows.select("post", column).unique().sort(column).group_by("post").agg(column)
+    every = pl.int_range(posts, eager=True).to_frame("post")
+    return every.join(lists, "post", "left", maintain_order="left")[column].fill_null(
+        pl.lit([], NAMES)
+    )

@@ -9,6 +9,7 @@ import polars as pl
 
 from overheard.catalogue.builtin import built_in
 from overheard.catalogue.credits import natural_order
+from overheard.catalogue.lookups import digests
 from overheard.catalogue.names import NameIndex, Rank, name_rows
 from overheard.catalogue.repertoire import Repertoire, make_work
 from overheard.catalogue.titles import parse_titles, whole_of
@@ -18,6 +19,9 @@ from overheard.text.names import name_key
 
 #: Gives the frame that is kept under a name, or else computes it.
 FrameCache = Callable[[str, Callable[[], pl.DataFrame]], pl.DataFrame]
+
+#: How the lookups of a contributor's works, and of a title's makers, begin.
+WORKS_OF, MAKERS_OF = "works of ", "makers of "
 
 _GIVEN, _BUILT_IN, _SEEN = range(3)
 # What a work is found by when no contributor is named: its title up to the first detail, a quoted
@@ -80,6 +84,14 @@ class Catalogue:
         )
         return dict(rows.group_by("contributor").agg(pl.col("terms").unique().sort()).iter_rows())
 
+    def descriptions(self, names: Sequence[str]) -> list[str]:
+        """For each name, a text that changes with whom it means or with what else they go by."""
+        found = zip(names, self.names.find(names), strict=True)
+        formal = [who[0] if len(who) == 1 else name for name, who in found]
+        groups = [[who, *self.members(who)] for who in formal]
+        wordings = self.wordings(who for group in groups for who in group)
+        return [str([(who, wordings.get(who)) for who in group]) for group in groups]
+
     def repertoires(self, contributors: Iterable[str]) -> dict[str, Repertoire]:
         """The works of each contributor. Titles are parsed only when they are first asked for."""
         contributors = set(contributors)
@@ -91,6 +103,16 @@ class Catalogue:
         """Who has a work that each key is a title, nickname or catalogue number of."""
         rows = self._work_keys.filter(pl.col("key").is_in(list(keys)))
         return dict(rows.group_by("key").agg(pl.col("contributor").sort()).iter_rows())
+
+    def digests(self) -> pl.DataFrame:
+        """Of what each key finds among the names, the ``repertoires`` and the ``makers``."""
+        works = self._works.select(*CATALOGUE, "source").unique()
+        parts = [
+            self.names.digests(),
+            digests(works, WORKS_OF + pl.col("contributor")),
+            digests(self._work_keys, MAKERS_OF + pl.col("key")),
+        ]
+        return pl.concat(parts)
 
     @cached_property
     def _work_keys(self) -> pl.DataFrame:

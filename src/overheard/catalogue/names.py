@@ -7,7 +7,13 @@ from functools import cached_property
 import polars as pl
 from rapidfuzz.distance import OSA
 
-from overheard.catalogue.spelling import SpellingIndex, allowed_edits
+from overheard.catalogue.lookups import digests, lookup
+from overheard.catalogue.spelling import (
+    SpellingIndex,
+    allowed_edits,
+    block_digests,
+    searched_blocks,
+)
 from overheard.catalogue.vocabulary import ENSEMBLES, NAME_PARTICLES, NAME_SUFFIXES, word_set
 from overheard.catalogue.wording import (
     is_rare,
@@ -98,10 +104,7 @@ class NameIndex:
 
     def find(self, names: Sequence[str], misspelt: bool = True) -> list[tuple[str, ...]]:
         """Who each text could mean: a name, alias or surname, with initials, or ``misspelt``."""
-        wordings = [_without_honorific(terms.split()) for terms in terms_of(names)]
-        keys = self._keys(names, [" ".join(words) for words in wordings])
-        self._fetch(key.removesuffix("s") for key in keys)
-        self._fetch(words[-1] for words in wordings if words)
+        wordings, keys = self._wordings(names)
         found = [
             self._best(key) or self._by_given_names(words) or self._as_possessive(key, words)
             for key, words in zip(keys, wordings, strict=True)
@@ -109,11 +112,7 @@ class NameIndex:
         missed = [
             at
             for at, key in enumerate(keys)
-            if misspelt
-            and not found[at]
-            and len(key) >= _MIN_MISSPELT_LENGTH
-            and not self._listed[key]
-            and any(map(is_rare, wordings[at]))
+            if misspelt and not found[at] and self._may_be_misspelt(key, wordings[at])
         ]
         if missed:
             guesses = self._spellings.near([keys[at] for at in missed])
@@ -121,6 +120,36 @@ class NameIndex:
             for at, near in zip(missed, guesses, strict=True):
                 found[at] = self._nearest(keys[at], wordings[at], near)
         return found
+
+    def lookups(self, names: Sequence[str], misspelt: bool = True) -> list[list[str]]:
+        """The keys that ``find`` may look up for each text."""
+        wordings, keys = self._wordings(names)
+        written = name_key(pl.Series(names, dtype=pl.String))
+        return [
+            [own, key, key.removesuffix("s"), *words[-1:]]
+            + [*blocks] * (misspelt and self._may_be_misspelt(key, words))
+            for own, key, words, blocks in zip(
+                written, keys, wordings, searched_blocks(keys), strict=True
+            )
+        ]
+
+    def digests(self) -> pl.DataFrame:
+        """Of the rows that each of the ``lookups`` finds."""
+        rows = digests(self.rows, pl.col("key"))
+        blocks = block_digests(self.rows["key"], rows["digest"])
+        return pl.concat([rows, blocks.select(lookup(pl.col("block")), "digest")])
+
+    def _wordings(self, names: Sequence[str]) -> tuple[list[list[str]], list[str]]:
+        """The words and the key of each text, with all that they could be listed under fetched."""
+        wordings = [_without_honorific(terms.split()) for terms in terms_of(names)]
+        keys = self._keys(names, [" ".join(words) for words in wordings])
+        surnames = (words[-1] for words in wordings if words)
+        self._fetch([*surnames, *(key.removesuffix("s") for key in keys)])
+        return wordings, keys
+
+    def _may_be_misspelt(self, key: str, words: list[str]) -> bool:
+        is_unknown = len(key) >= _MIN_MISSPELT_LENGTH and not self._listed[key]
+        return is_unknown and any(map(is_rare, words))
 
     def _keys(self, names: Sequence[str], terms: Sequence[str]) -> list[str]:
         """The key of each name as it is written if that is listed, or else of its ``terms``."""

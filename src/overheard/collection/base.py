@@ -23,7 +23,7 @@ T = TypeVar("T")
 class BaseCollection:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._memo = Memo("")
+        self._memo = Memo()
 
     def __enter__(self) -> Self:
         return self
@@ -33,7 +33,7 @@ class BaseCollection:
 
     def close(self) -> None:
         """Let go of open files and connections."""
-        self._memo = Memo("")
+        self._memo = Memo()
         self._backend.close()
 
     def exists(self) -> bool:
@@ -54,7 +54,7 @@ class BaseCollection:
                 reader = stack.enter_context(backend.read())
             memo = self._memo
             if memo.revision != reader.state.revision:
-                memo = self._memo = Memo(reader.state.revision)
+                memo = self._memo = Memo(reader.state, memo)
             yield View(backend, reader, memo)
 
     @contextmanager

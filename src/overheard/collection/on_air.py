@@ -40,13 +40,13 @@ class OnAirMethods(BaseCollection):
         threshold: float | None = None,
     ) -> pl.DataFrame:
         """The plays that each post is about, with a ``score``, ``because`` and ``opinion``."""
-        from overheard.indexer.link_opinions import judged_links
+        from overheard.indexer.links import judged_links
         from overheard.reports.stations import is_on_station
 
         with self.view() as view:
             wanted = is_on_station(view, station)
             links = judged_links(view, method, play=play, window=window, threshold=threshold)
-            return links.filter(wanted)
+            return links.filter(wanted).drop("sureness")
 
     def correct_link(
         self,

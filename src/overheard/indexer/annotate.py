@@ -7,16 +7,17 @@ cannot save them, being allowed only to read or finding a writer at work, gets t
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import polars as pl
 
 from overheard.errors import UnavailableError
-from overheard.indexer.changes import Changes, changes_since
+from overheard.indexer.changes import Changes, changed_hours, with_digests
 from overheard.indexer.update import updating
 from overheard.indexer.view import View
 from overheard.progress import report
 from overheard.records import IDENTITY, STORED_POST
-from overheard.storage.interface import EVERY_POST, PostFilter
+from overheard.storage.interface import EVERY_POST, TABLES, PostFilter, in_batches
 
 
 class Annotator(ABC):
@@ -30,7 +31,11 @@ class Annotator(ABC):
 
     @abstractmethod
     def version(self, view: View) -> str:
-        """Changes with anything but posts and plays that the results rest on, such as a model."""
+        """Changes with all that every result rests on, such as a model."""
+
+    def digests(self, view: View) -> pl.DataFrame | None:
+        """The ``DIGEST`` of each thing, besides posts and plays, that only some results rest on."""
+        return None
 
     def touched(self, view: View, changes: Changes) -> list[PostFilter]:
         """The posts whose results may differ after ``changes``."""
@@ -41,6 +46,13 @@ class Annotator(ABC):
         """The ``fields`` of each of ``posts``, row for row. ``posts`` holds their stored values."""
 
 
+class Progress(NamedTuple):
+    """What an annotator has done for a view."""
+
+    rows: pl.DataFrame  # the identities and fields that differ from the view's
+    is_saved: bool
+
+
 def annotated_posts(
     view: View,
     annotators: Sequence[Annotator],
@@ -48,7 +60,7 @@ def annotated_posts(
     where: PostFilter = EVERY_POST,
 ) -> Iterator[pl.DataFrame]:
     """Batches of posts with these annotators' fields current. ``where`` tests what is stored."""
-    newer = [rows for each in annotators if not (rows := bring_up_to_date(view, each)).is_empty()]
+    newer = [rows for each in annotators if len(rows := bring_up_to_date(view, each).rows)]
     needed = list(dict.fromkeys([*IDENTITY, *columns])) if newer else columns
     for posts in view.reader.posts(where, needed):
         for rows in newer:
@@ -61,19 +73,18 @@ def is_current(view: View, annotator: Annotator) -> bool:
     return view.state.annotated.get(annotator.name) == _mark(view, annotator)
 
 
-def bring_up_to_date(view: View, annotator: Annotator, must_save: bool = False) -> pl.DataFrame:
-    """Annotate what needs it, and return the identities and fields that differ from ``view``'s."""
+def bring_up_to_date(view: View, annotator: Annotator, must_save: bool = False) -> Progress:
+    """Annotate what needs it."""
     nothing = STORED_POST.to_frame().select(*IDENTITY, *annotator.fields)
     if is_current(view, annotator):
-        return nothing
+        return Progress(nothing, True)
 
-    def work() -> pl.DataFrame:
-        for needed in annotator.needs:
-            bring_up_to_date(view, needed, must_save)
+    def work() -> Progress:
+        needs = [bring_up_to_date(view, needed, must_save) for needed in annotator.needs]
         name, stamp = f"unsaved {annotator.name}", f"{view.state.revision} {view.state.write}"
         if not must_save and (unsaved := view.cache.load(name, stamp)) is not None:
-            return unsaved
-        parts, is_saved = [nothing], True
+            return Progress(unsaved, False)
+        parts, is_saved = [nothing], all(needed.is_saved for needed in needs)
         for rows in _differences(view, annotator):
             # The last batch waits, to be saved in one write with the mark.
             is_saved = is_saved and _save(view, annotator, parts[-1], False, must_save)
@@ -82,48 +93,83 @@ def bring_up_to_date(view: View, annotator: Annotator, must_save: bool = False) 
         rows = pl.concat(parts)
         if not is_saved:
             view.cache.save(name, rows, stamp)
-        return rows
+        return Progress(rows, is_saved)
 
     return view.memo(("annotated", annotator.name, view.state.write), work)
 
 
-def _version(view: View, annotator: Annotator) -> str:
+def version_of(view: View, annotator: Annotator) -> str:
+    """Its own version, and those of the annotators that it needs."""
     own = view.memo(("version", annotator.name), lambda: annotator.version(view))
-    return " ".join([own, *(_version(view, needed) for needed in annotator.needs)])
+    return " ".join([own, *(version_of(view, needed) for needed in annotator.needs)])
+
+
+def touched_since(view: View, annotator: Annotator, write: int) -> list[PostFilter]:
+    """The posts whose results may differ from those after ``write``."""
+    lookups = pl.Series("lookup", [], pl.UInt32)
+    if (digests := _digests(view, annotator)) is not None:
+        lookups = digests.filter(pl.col("write") > write)["lookup"]
+    hours = changed_hours(view.table("changes"), write)
+    own = annotator.touched(view, Changes(PostFilter(changed_since=write), hours, lookups))
+    needed = (where for each in annotator.needs for where in touched_since(view, each, write))
+    every = [*needed, *own]
+    filters = [where for at, where in enumerate(every) if where not in every[:at]]
+    return [EVERY_POST] if EVERY_POST in filters else filters
+
+
+def posts_in_any(
+    view: View, annotators: Sequence[Annotator], columns: Sequence[str], filters: list[PostFilter]
+) -> Iterator[pl.DataFrame]:
+    """Like ``annotated_posts``, with each post once. ``columns`` include the identity."""
+
+    def distinct() -> Iterator[pl.DataFrame]:
+        met = pl.Series(dtype=pl.UInt64)
+        for number, where in enumerate(filters):
+            for posts in annotated_posts(view, annotators, columns, where):
+                hashes = posts.select(IDENTITY).hash_rows()
+                yield posts.filter(~hashes.is_in(met.implode())) if number else posts
+                met.append(hashes)
+
+    return distinct() if len(filters) == 1 else in_batches(distinct())
 
 
 def _mark(view: View, annotator: Annotator) -> list[str | int]:
-    return [_version(view, annotator), view.state.changed]
+    return [version_of(view, annotator), view.state.changed]
 
 
-def _touched(view: View, annotator: Annotator, changes: Changes) -> list[PostFilter]:
-    filters = [where for each in annotator.needs for where in _touched(view, each, changes)]
-    return filters + [where for where in annotator.touched(view, changes) if where not in filters]
+def _digests(view: View, annotator: Annotator) -> pl.DataFrame | None:
+    """The annotator's table of digests, as it is to be saved."""
+
+    def compare() -> pl.DataFrame | None:
+        table = f"{annotator.name} digests"
+        if table not in TABLES:
+            return None
+        stored = view.reader.table(table)
+        digests = None if is_current(view, annotator) else annotator.digests(view)
+        if digests is None or digests.equals(stored.filter(pl.col("digest") != 0).drop("write")):
+            return stored
+        return with_digests(stored, digests, view.state.changed).sort("lookup")
+
+    return view.memo(("digests", annotator.name), compare)
 
 
 def _differences(view: View, annotator: Annotator) -> Iterator[pl.DataFrame]:
     version, write = view.state.annotated.get(annotator.name, ["", 0])
-    filters = [EVERY_POST]
-    if version == _version(view, annotator):
-        filters = _touched(view, annotator, changes_since(view.reader, write))
-    columns = list(dict.fromkeys([*IDENTITY, *annotator.reads, *annotator.fields]))
-    done = pl.Series(dtype=pl.UInt64)
-    for where in filters:
-        for posts in annotated_posts(view, annotator.needs, columns, where):
-            report(annotator.task, len(done), view.state.posts if where == EVERY_POST else None)
-            hashes = posts.select(IDENTITY).hash_rows()
-            if where is not filters[0]:
-                posts = posts.filter(~hashes.is_in(done.implode()))
-            done.append(hashes)
-            if not posts.is_empty():
-                new = annotator.annotate(view, posts).select(annotator.fields)
-                differs = pl.any_horizontal(posts[each.name].ne_missing(each) for each in new)
-                yield posts.select(IDENTITY).hstack(new).filter(differs)
+    is_same = version == version_of(view, annotator)
+    filters = touched_since(view, annotator, write) if is_same else [EVERY_POST]
+    columns, done = list(dict.fromkeys([*IDENTITY, *annotator.reads, *annotator.fields])), 0
+    for posts in posts_in_any(view, annotator.needs, columns, filters):
+        report(annotator.task, done, view.state.posts if filters == [EVERY_POST] else None)
+        done += posts.height
+        new = annotator.annotate(view, posts).select(annotator.fields)
+        differs = pl.any_horizontal(posts[each.name].ne_missing(each) for each in new)
+        yield posts.select(IDENTITY).hstack(new).filter(differs)
 
 
 def _save(view: View, annotator: Annotator, rows: pl.DataFrame, is_last: bool, must: bool) -> bool:
     if rows.is_empty() and not is_last:
         return True
+    digests = _digests(view, annotator)
     try:
         if not view.backend.exists():
             return False
@@ -135,6 +181,8 @@ def _save(view: View, annotator: Annotator, rows: pl.DataFrame, is_last: bool, m
             ):
                 return False
             update.annotate(rows, view.state.changed)
+            if digests is not None:  # with every batch, in case the last never comes
+                update.writer.put_table(f"{annotator.name} digests", digests)
             if is_last:
                 marks = {**update.state.annotated, annotator.name: _mark(view, annotator)}
                 update.state = replace(update.state, annotated=marks)

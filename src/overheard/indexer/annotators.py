@@ -6,12 +6,13 @@ from contextlib import AbstractContextManager
 from overheard.errors import UnavailableError
 from overheard.indexer.annotate import Annotator, bring_up_to_date, is_current
 from overheard.indexer.links import LINKS
-from overheard.indexer.mentions import MENTIONS, WORKS
+from overheard.indexer.mentions import MENTIONS
 from overheard.indexer.opinions import OPINION
 from overheard.indexer.requests import REQUESTS
 from overheard.indexer.view import View
+from overheard.indexer.works import WORKS
 
-ANNOTATORS: list[Annotator] = [MENTIONS, WORKS, LINKS, REQUESTS, OPINION]
+ANNOTATORS: list[Annotator] = [MENTIONS, LINKS, WORKS, REQUESTS, OPINION]
 
 
 def store_fields(read: Callable[[], AbstractContextManager[View]], fields: set[str]) -> None:
@@ -19,7 +20,7 @@ def store_fields(read: Callable[[], AbstractContextManager[View]], fields: set[s
     for annotator in ANNOTATORS:
         if asked := sorted(fields.intersection(annotator.fields)):
             with read() as before:
-                differences = bring_up_to_date(before, annotator)
+                differences = bring_up_to_date(before, annotator).rows
             with read() as after:
                 is_stored = (
                     is_current(after, annotator) or after.state.changed > before.state.changed

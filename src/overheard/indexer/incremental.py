@@ -54,3 +54,8 @@ def extended(
     if len(parts) > 1 or not is_current.all():
         cache.save(name, rows, stamp)
     return rows.drop_nulls(schema.names()[1])
+
+
+def stamp_of(*frames: pl.DataFrame) -> str:
+    """The same for frames with the same rows, in any order."""
+    return "".join(f"{int(rows.hash_rows().sum()):016x}" for rows in frames)

@@ -8,6 +8,7 @@ import polars as pl
 
 from overheard.errors import InputError, NotFoundError
 from overheard.indexer.corrections import find_post
+from overheard.indexer.followed import followed_plays
 from overheard.indexer.view import View
 from overheard.onair.schedule import is_on
 from overheard.records import IDENTITY, NAMES
@@ -21,7 +22,7 @@ def link_correction(
 ) -> dict[str, Any]:
     """The fields of the ``CORRECTION`` that gives a post just these plays."""
     post = find_post(view, post_id, source, ["station"])
-    found = view.plays().filter(pl.col("id").is_in(list(plays)))
+    found = followed_plays(view).filter(pl.col("id").is_in(list(plays)))
     if station is not None:
         found = found.filter(is_on(station))
     elif post["station"] and found["id"].is_duplicated().any():
@@ -68,7 +69,7 @@ def with_corrections(view: View, posts: pl.DataFrame, links: pl.DataFrame) -> pl
     )
     if latest.is_empty():
         return links
-    plays = view.plays().select("station", "title", play_id="id")
+    plays = followed_plays(view).select("station", "title", play_id="id")
     given = (
         latest.explode("play_id")
         .join(plays, on="play_id")

@@ -9,21 +9,37 @@ from zlib import crc32
 import numpy as np
 import polars as pl
 
+from overheard.catalogue.lookups import digests, lookup, summed
 from overheard.errors import InputError, NotFoundError
-from overheard.indexer.annotate import Annotator, annotated_posts
-from overheard.indexer.changes import Changes
+from overheard.indexer.annotate import Annotator
+from overheard.indexer.catalogues import (
+    credits_key,
+    given_stamp,
+    listed_catalogue,
+    listed_stamp,
+    readings,
+)
+from overheard.indexer.changes import Changes, spans_around
+from overheard.indexer.followed import ORDER, followed_plays, followed_posts
 from overheard.indexer.link_corrections import corrected_posts, marked_accounts, with_corrections
+from overheard.indexer.link_opinions import (
+    JUDGEMENT,
+    judgements,
+    opinions_version,
+    with_corrected_opinions,
+)
 from overheard.indexer.view import View
 from overheard.onair.accounts import is_repost, is_stations_own
 from overheard.onair.model import model_version
 from overheard.onair.pairs import Matcher
 from overheard.onair.schedule import MAX_LENGTH, is_on
 from overheard.progress import report
-from overheard.records import NAMES, TIME, json_lists, json_rows
+from overheard.records import STORED_POST, TIME, json_lists, json_rows, value_lists
 from overheard.storage.interface import PostFilter
 
 if TYPE_CHECKING:
     from overheard.catalogue.catalogue import Catalogue
+    from overheard.onair.tracks import Track
 
 LINK = pl.Schema(
     {
@@ -45,17 +61,21 @@ METHODS = {"default": (45.0, 0.5), "thesis": (15.0, 0.5)}
 MAX_WINDOW = 24 * 60
 POST_COLUMNS = ["source", "id", "text", "created_at", "station", "author", "repost_of", "spans"]
 
-#: One of a post's stored ``links``.
-_ITEM = pl.Struct(
-    {name: LINK[name] for name in ("play_id", "score", "because", "station", "title")}
+#: One of a post's stored ``links``, with the model's opinion of the play.
+LINK_ITEM = pl.Struct(
+    {
+        **{name: LINK[name] for name in ("play_id", "score", "because", "station", "title")},
+        **JUDGEMENT,
+    }
 )
+_FOUND = pl.Schema({"post": pl.Int64, **LINK_ITEM.to_schema()})
 _SHOWN = ["source", "id", "text", "created_at", "author", "repost_of"]
 #: No play that starts longer than this after a post has any bearing on its link.
 _AHEAD = timedelta(minutes=10)
 _POSTS_AT_ONCE = 20_000
 _CHARACTERS_AT_ONCE = 4_000_000
-#: Changes to a log are read as at most this many spans of time.
-_MOST_SPANS = 20
+
+_Settings = tuple[str, float, float]
 
 
 class _Links(Annotator):
@@ -65,40 +85,38 @@ class _Links(Annotator):
     fields, reads = ("links", "plays"), POST_COLUMNS
 
     def version(self, view: View) -> str:
-        from overheard.indexer.catalogues import listed_stamp
-
         if not view.state.plays:
             return "no plays"
         accounts = crc32("\n".join(marked_accounts(view)).encode())
-        return f"{model_version()} {listed_stamp(view)} {accounts:x}"
+        return f"{model_version()} {opinions_version()} {given_stamp(view)} {accounts:x}"
+
+    def digests(self, view: View) -> pl.DataFrame:
+        """A listed artist bears on links only through the plays that credit them."""
+        return summed([digests(readings(view), pl.col("key"))])
 
     def touched(self, view: View, changes: Changes) -> list[PostFilter]:
         """The posts that changed, and those around each hour of the log that did."""
-        hour, reach = pl.col("hour"), timedelta(hours=1) + _reach(METHODS["default"][0])
-        gap = hour.diff()
-        is_apart = (gap > reach) & (gap.rank("ordinal", descending=True) < _MOST_SPANS)
-        spans = changes.hours.to_frame().group_by(is_apart.fill_null(False).cum_sum().alias("span"))
-        around = spans.agg(since=hour.min() - _AHEAD, until=hour.max() + reach).drop("span")
-        filters = [PostFilter(since=since, until=until) for since, until in around.iter_rows()]
+        hours = changes.hours
+        if not changes.lookups.is_empty():
+            is_reread = lookup(credits_key()).is_in(changes.lookups.implode())
+            starts = followed_plays(view).filter(is_reread)["start"]
+            hours = pl.concat([hours, starts.dt.truncate("1h")]).unique().sort()
+        spans = spans_around(hours, _AHEAD, _reach(METHODS["default"][0]))
+        filters = [PostFilter(since=since, until=until) for since, until in spans]
         return [changes.posts, *filters, *([corrected_posts(view)] if filters else [])]
 
     def annotate(self, view: View, posts: pl.DataFrame) -> pl.DataFrame:
         links = _linked(view, posts, settings("default"))
-        by_post = links.group_by("post").agg(pl.col("play_id").unique().sort())
-        rows = pl.int_range(posts.height, eager=True).to_frame("post")
-        rows = rows.join(by_post, on="post", how="left", maintain_order="left")
-        return rows.select(
-            links=json_lists(links, _ITEM, posts.height),
-            plays=pl.col("play_id").fill_null(pl.lit([], NAMES)),
+        return pl.select(
+            links=json_lists(links, LINK_ITEM, posts.height),
+            plays=value_lists(links, "play_id", posts.height),
         )
 
 
 LINKS = _Links()
 
 
-def settings(
-    method: str, window: float | None = None, threshold: float | None = None
-) -> tuple[str, float, float]:
+def settings(method: str, window: float | None = None, threshold: float | None = None) -> _Settings:
     """The method's name, window (minutes) and threshold: its own, unless others are given."""
     if method.lower() not in METHODS:
         raise InputError(f"No method {method!r} for links. Choose {' or '.join(METHODS)}.")
@@ -152,17 +170,45 @@ def collection_links(
 ) -> pl.DataFrame:
     """The links of a collection's posts in order of time, or just those to one play or station.
 
-    Those of the default settings are stored with the posts, and others are cached.
+    They have the columns of ``LINK`` and ``JUDGEMENT``. Those of the default settings are stored
+    with the posts, and others are cached.
     """
     chosen = settings(method, window, threshold)
-    links = view.cached(f"link rows {chosen}", partial(_all_links, view, chosen))
+    if chosen != settings("default"):
+        links = view.cached(f"link rows {chosen}", partial(_all_links, view, chosen))
+    elif view.state.plays:
+        links = followed_posts(view, "links", LINKS, [*_SHOWN, "links"], _stored).drop("id")
+    else:
+        links = _stored(STORED_POST.to_frame()).drop("id")
     if station is not None:
         links = links.filter(is_on(station))
     if play is not None:
         links = links.filter(pl.col("play_id") == play)
-        if links.is_empty() and play not in view.plays()["id"]:
+        if links.is_empty() and play not in followed_plays(view)["id"]:
             raise NotFoundError(f"No play has the id {play!r}. The command plays lists them.")
     return links
+
+
+def judged_links(
+    view: View,
+    method: str = "default",
+    *,
+    play: str | None = None,
+    window: float | None = None,
+    threshold: float | None = None,
+) -> pl.DataFrame:
+    """The ``LINK`` rows of ``collection_links``, each with its ``opinion`` and its ``sureness``."""
+    links = collection_links(view, method, play=play, window=window, threshold=threshold)
+    return with_corrected_opinions(view, links).drop("contributors")
+
+
+def tracks_of(view: View, plays: pl.DataFrame) -> list["Track"]:
+    """The track of each play. Those that linking has read are not read again."""
+    from overheard.onair.matcher import DefaultMatcher
+
+    matcher = _matcher(view, settings("default"))
+    assert isinstance(matcher, DefaultMatcher)
+    return matcher.tracks.of(plays)
 
 
 def stretches(
@@ -176,7 +222,9 @@ def stretches(
         (size.cum_sum() // _CHARACTERS_AT_ONCE).alias("n"), maintain_order=True
     ):
         times = stretch["created_at"]
-        plays = view.plays(times[0] - before, times[-1] + _AHEAD)
+        plays = followed_plays(view).filter(
+            pl.col("start").is_between(times[0] - before, times[-1] + _AHEAD, "left")
+        )
         is_near = times.search_sorted(plays["start"] - _AHEAD) < times.search_sorted(
             plays["start"] + before, side="right"
         )
@@ -187,7 +235,7 @@ def keyed_posts(view: View, window: float) -> Iterator[pl.DataFrame]:
     """The posts that have a play near them. ``key`` is a hash of the post and of those plays."""
     if not view.state.plays:
         return
-    plays = view.plays()
+    plays = followed_plays(view)
     starts, before = plays["start"], _reach(window)
     # Running sums, which may wrap around, give the hash of any run of plays by one subtraction.
     sums = np.cumsum(np.insert(plays.hash_rows().to_numpy(), 0, 0))
@@ -207,34 +255,38 @@ def _reach(window: float) -> timedelta:
     return MAX_LENGTH + timedelta(minutes=window, seconds=1)
 
 
-def _linked(view: View, posts: pl.DataFrame, chosen: tuple[str, float, float]) -> pl.DataFrame:
-    """The ``_ITEM`` of each link, with the row of its ``post``, best first."""
-    from overheard.indexer.catalogues import listed_catalogue
+def _matcher(view: View, chosen: _Settings) -> Matcher:
+    def make() -> Matcher:
+        return make_matcher(chosen[0], listed_catalogue(view), *chosen[1:])
 
-    method, window, threshold = chosen
+    is_default = chosen == settings("default")
+    return view.kept("matcher", listed_stamp(view), make) if is_default else view.memo(chosen, make)
+
+
+def _linked(view: View, posts: pl.DataFrame, chosen: _Settings) -> pl.DataFrame:
+    """The ``LINK_ITEM`` of each link, with the row of its ``post``, best first."""
     posts = posts.with_columns(post=pl.int_range(pl.len()))
-    parts = [pl.DataFrame(schema={"post": pl.Int64, **_ITEM.to_schema()})]
-    for stretch, plays in stretches(view, posts, window) if view.state.plays else ():
+    parts = [_FOUND.to_frame().drop(*JUDGEMENT)]
+    for stretch, plays in stretches(view, posts, chosen[1]) if view.state.plays else ():
         if not plays.is_empty():
-            matcher = view.memo(
-                chosen, lambda: make_matcher(method, listed_catalogue(view), window, threshold)
-            )
-            links = link_posts(stretch, plays, matcher, marked_accounts(view))
+            links = link_posts(stretch, plays, _matcher(view, chosen), marked_accounts(view))
             parts.append(links.select(parts[0].columns))
     links = with_corrections(view, posts, pl.concat(parts))
-    return links.sort("post", -pl.col("score"), "play_id", "station")
+    links = links.sort("post", -pl.col("score"), "play_id", "station")
+    return links.hstack(judgements(view, links, posts["text"]))
 
 
-def _all_links(view: View, chosen: tuple[str, float, float]) -> pl.DataFrame:
-    def shown(posts: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
-        rows = posts.select(_SHOWN)[links["post"]].hstack(links)
-        return rows.with_columns(post_id="id", repost=is_repost()).select(LINK.names())
+def _shown(posts: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
+    rows = posts.select(_SHOWN)[links["post"]].hstack(links)
+    return rows.with_columns(post_id="id", repost=is_repost()).select(*LINK, *JUDGEMENT, "id")
 
-    parts = [LINK.to_frame()]
-    if chosen != settings("default"):
-        batches = view.posts(columns=POST_COLUMNS)
-        parts += (shown(posts, _linked(view, posts, chosen)) for posts in batches)
-    elif view.state.plays:
-        batches = annotated_posts(view, [LINKS], [*_SHOWN, "links"])
-        parts += (shown(posts, json_rows(posts["links"], _ITEM)) for posts in batches)
-    return pl.concat(parts).sort("created_at", "source", "post_id", maintain_order=True)
+
+def _stored(posts: pl.DataFrame) -> pl.DataFrame:
+    return _shown(posts, json_rows(posts["links"], LINK_ITEM))
+
+
+def _all_links(view: View, chosen: _Settings) -> pl.DataFrame:
+    batches = view.posts(columns=POST_COLUMNS)
+    parts = (_shown(posts, _linked(view, posts, chosen)) for posts in batches)
+    rows = pl.concat([_stored(STORED_POST.to_frame()), *parts])
+    return rows.sort(ORDER, maintain_order=True).drop("id")

@@ -1,81 +1,78 @@
-"""The annotators that store each post's mentions, and index its works."""
-
-from collections.abc import Sequence
-from zlib import crc32
+"""The annotator that stores each post's mentions."""
 
 import polars as pl
 
-from overheard.indexer.annotate import Annotator, annotated_posts
+from overheard.catalogue.lookups import lookup
+from overheard.indexer.annotate import Annotator
 from overheard.indexer.changes import Changes
 from overheard.indexer.spool import by_text_size
 from overheard.indexer.view import View
 from overheard.ner.finding import MODEL_VERSION
-from overheard.records import ATTRIBUTION, MENTION, NAMES, json_lists, json_rows
+from overheard.records import ATTRIBUTION, MENTION, json_lists, json_rows, value_lists
 from overheard.storage.interface import EVERY_POST, PostFilter
 from overheard.threads import in_threads
+
+#: A work that is under an artist, and has no catalogue's name, looks up their other titles.
+IS_UNCATALOGUED = pl.col("artist").is_not_null() & pl.col("name").is_null()
+TITLE_KEY = pl.concat_str("artist", "text", separator="\x1f")
+
+#: For more lookups than this, reading every post beats asking for those that have any.
+_MOST_LOOKUPS = 2_000
 
 
 class _Mentions(Annotator):
     """A Contributor that gave its post an artist has that name. Others are looked up."""
 
     name, task = "mentions", "Naming entities"
-    fields, reads = ("spans", "mentions"), ("text", "attributions", "artists")
+    fields, reads = ("spans", "mentions", "lookups"), ("text", "attributions", "artists")
 
     def version(self, view: View) -> str:
-        from overheard.indexer.catalogues import full_stamp
+        return MODEL_VERSION
 
-        rejected = " ".join(view.table("names").filter(pl.col("artist").is_null())["key"])
-        return f"{MODEL_VERSION} {full_stamp(view)} {crc32(rejected.encode()):x}"
+    def digests(self, view: View) -> pl.DataFrame:
+        from overheard.indexer.catalogues import catalogue_digests
+
+        return catalogue_digests(view)
+
+    def touched(self, view: View, changes: Changes) -> list[PostFilter]:
+        return [changes.posts, *having_lookups(changes.lookups)]
 
     def annotate(self, view: View, posts: pl.DataFrame) -> pl.DataFrame:
         from overheard.indexer.catalogues import full_catalogue, given_roster
         from overheard.ner.finding.spans import read_spans, with_spans
-        from overheard.ner.naming import default_mentions, name_mentions
+        from overheard.ner.naming import default_mentions, faint_lookups, linker_for, name_mentions
 
         catalogue, roster = full_catalogue(view), given_roster(view)
 
         def annotate(part: pl.DataFrame) -> pl.DataFrame:
-            topic, spans = read_spans(part["spans"])
-            found = with_attributions(default_mentions(part["text"], spans, catalogue), part)
-            named = name_mentions(part["text"], found, topic, catalogue, roster)
+            texts, (topic, spans) = part["text"], read_spans(part["spans"])
+            found = with_attributions(default_mentions(texts, spans, catalogue), part)
+            linker = linker_for(found, catalogue)
+            named = _placed(name_mentions(texts, found, topic, linker, roster), part)
+            keys = [
+                faint_lookups(texts, spans, catalogue),
+                linker.lookups(found),
+                named.filter(IS_UNCATALOGUED).select("post", key=TITLE_KEY),
+            ]
+            lookups = pl.concat(keys).select("post", lookup(pl.col("key")).cast(pl.String))
             return part.select(
-                "spans", mentions=json_lists(_placed(named, part), MENTION, part.height)
+                "spans",
+                mentions=json_lists(named, MENTION, part.height),
+                lookups=value_lists(lookups, "lookup", part.height),
             )
 
         posts = with_spans(posts, posts["spans"].is_null())
         return pl.concat(in_threads(annotate, by_text_size(posts)))
 
 
-class _Works(Annotator):
-    """A work that no catalogue has goes by its commonest spelling under its artist."""
-
-    name, task = "works", "Grouping works"
-    fields, reads = ("works",), ("mentions",)
-
-    def __init__(self, mentions: Annotator) -> None:
-        self.needs = (mentions,)
-
-    def version(self, view: View) -> str:
-        return ""
-
-    def touched(self, view: View, changes: Changes) -> list[PostFilter]:
-        return [changes.posts, PostFilter(changes.artists)]
-
-    def annotate(self, view: View, posts: pl.DataFrame) -> pl.DataFrame:
-        works = json_rows(posts["mentions"], MENTION).filter(label="Work")
-        is_whole = 2 * posts.height > view.state.posts or view.state.posts > posts.height > 50_000
-        titles = known_titles(
-            view, None if is_whole else works["artist"].drop_nulls().unique().to_list()
-        )
-        works = with_titles(works, titles).drop_nulls("name")
-        named = works.group_by("post").agg(works=pl.col("name").unique().sort())
-        rows = pl.int_range(posts.height, eager=True).to_frame("post")
-        rows = rows.join(named, on="post", how="left", maintain_order="left")
-        return rows.select(pl.col("works").fill_null(pl.lit([], NAMES)))
-
-
 MENTIONS = _Mentions()
-WORKS = _Works(MENTIONS)
+
+
+def having_lookups(lookups: pl.Series) -> list[PostFilter]:
+    """The posts whose mentions rest on any of these."""
+    if len(lookups) > _MOST_LOOKUPS:
+        return [EVERY_POST]
+    return [PostFilter(values={"lookups": lookups.cast(pl.String).to_list()})] * (len(lookups) > 0)
 
 
 def with_attributions(mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
@@ -115,31 +112,6 @@ def with_attributions(mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFra
         on=["post", "start", "end"],
     )
     return with_texts(pl.concat([rows, found], how="diagonal").sort("post", "start"), posts["text"])
-
-
-def known_titles(view: View, artists: Sequence[str] | None = None) -> pl.DataFrame:
-    """The ``title`` for each spelling of the uncatalogued works of these artists, or of all."""
-    from overheard.ner.titles import grouped_titles
-
-    def group() -> pl.DataFrame:
-        where = EVERY_POST if artists is None else PostFilter(artists)
-        parts = [pl.DataFrame(schema={"artist": pl.String, "text": pl.String})]
-        for posts in annotated_posts(view, [MENTIONS], ["mentions"], where):
-            works = json_rows(posts["mentions"], MENTION).filter(pl.col("name").is_null())
-            parts.append(works.select("artist", "text").drop_nulls())
-        return grouped_titles(pl.concat(parts))
-
-    return view.memo("titles", group) if artists is None else group()
-
-
-def with_titles(mentions: pl.DataFrame, titles: pl.DataFrame) -> pl.DataFrame:
-    """Name the works that have an artist and no catalogue's name."""
-    rows = mentions.join(titles, on=["artist", "text"], how="left", maintain_order="left")
-    is_grouped = pl.col("name").is_null() & pl.col("title").is_not_null()
-    return rows.with_columns(
-        pl.coalesce("name", "title"),
-        name_score=pl.when(is_grouped).then("score").otherwise("name_score"),
-    ).drop("title")
 
 
 def _placed(mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:

@@ -10,7 +10,9 @@ from overheard.indexer.view import View
 KIND = "opinion"
 
 
-def overruled(view: View, rows: pl.DataFrame, subjects: pl.Expr) -> pl.DataFrame:
+def overruled(
+    view: View, rows: pl.DataFrame, subjects: pl.Expr, score: str = "score"
+) -> pl.DataFrame:
     """Give ``rows`` the corrected ``opinion``, with a ``score`` of 1; a rejected one is null.
 
     ``subjects`` lists the artists and plays that each row answers to, so that an opinion of a
@@ -29,7 +31,7 @@ def overruled(view: View, rows: pl.DataFrame, subjects: pl.Expr) -> pl.DataFrame
         .filter(subject.is_null() | is_meant(subject) | is_meant(subject.replace(now)))
         .sort("number")
         .unique("row", keep="last")
-        .select("row", opinion="value", score=1.0)
+        .select("row", pl.lit(1.0).alias(score), opinion="value")
     )
     return rows.with_row_index("row").update(latest, on="row", include_nulls=True).drop("row")
 

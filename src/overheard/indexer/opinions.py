@@ -8,13 +8,22 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from overheard.indexer.annotate import Annotator, annotated_posts, is_current
-from overheard.indexer.links import LINKS
+from overheard.indexer.link_opinions import opinions_version, with_corrected_opinions
+from overheard.indexer.links import LINK_ITEM, LINKS
 from overheard.indexer.mentions import MENTIONS
 from overheard.indexer.on_demand import with_annotations
 from overheard.indexer.opinion_corrections import overruled
 from overheard.indexer.view import View
 from overheard.progress import report
-from overheard.records import IDENTITY, MENTION, NAMES, STORED_POST, json_lists, json_rows
+from overheard.records import (
+    IDENTITY,
+    MENTION,
+    NAMES,
+    STORED_POST,
+    json_lists,
+    json_rows,
+    value_lists,
+)
 from overheard.storage.interface import EVERY_POST, PostFilter
 
 if TYPE_CHECKING:
@@ -30,23 +39,19 @@ _MOST_ON_DEMAND = 2_000  # posts, which take about half a second
 
 class _Opinions(Annotator):
     name, task = "opinions", "Reading opinions"
-    fields, reads = ("opinions", "opinion"), ("text", "artists", "mentions")
+    fields, reads = ("opinions", "opinion"), ("text", "artists", "mentions", "links")
     needs = (MENTIONS, LINKS)
 
     def version(self, view: View) -> str:
-        from overheard.indexer.link_opinions import version
-
-        return version()
+        return opinions_version()
 
     def annotate(self, view: View, posts: pl.DataFrame) -> pl.DataFrame:
         from overheard.ner.opinion import load_opinion_model
 
         items = _judged(view, posts, load_opinion_model())
-        held = items.group_by("post").agg(pl.col("opinion").unique().sort())
-        rows = pl.int_range(posts.height, eager=True).to_frame("post")
-        return rows.join(held, on="post", how="left", maintain_order="left").select(
+        return pl.select(
             opinions=json_lists(items, _ITEM, posts.height),
-            opinion=pl.col("opinion").fill_null(pl.lit([], NAMES)),
+            opinion=value_lists(items, "opinion", posts.height),
         )
 
 
@@ -101,7 +106,7 @@ def _by_another_model(
     # The stored ``opinion`` is the default model's, so it cannot choose posts for this one.
     values = {field: wanted for field, wanted in where.values.items() if field != "opinion"}
     needed = list(dict.fromkeys([*columns, *OPINION.reads]))
-    for posts in annotated_posts(view, [MENTIONS], needed, replace(where, values=values)):
+    for posts in annotated_posts(view, OPINION.needs, needed, replace(where, values=values)):
         report(OPINION.task, done)
         done += posts.height
         yield _of_artists(_judged(view, posts, loaded), posts, columns)
@@ -115,7 +120,6 @@ def _of_artists(items: pl.DataFrame, posts: pl.DataFrame, columns: Sequence[str]
 
 def _judged(view: View, posts: pl.DataFrame, model: "OpinionModel") -> pl.DataFrame:
     """The ``_ITEM`` for each of the posts' artists and plays, with the row of its ``post``."""
-    from overheard.indexer.link_opinions import play_opinions
     from overheard.ner.opinion.targets import artist_targets, judge
 
     numbered = posts.with_columns(
@@ -123,7 +127,8 @@ def _judged(view: View, posts: pl.DataFrame, model: "OpinionModel") -> pl.DataFr
         post_id="id",
         post=pl.int_range(pl.len()),
     )
-    plays = numbered.select("post", *_POST).join(play_opinions(view), on=_POST)
+    links = json_rows(posts["links"], LINK_ITEM).join(numbered.select("post", *_POST), on="post")
+    plays = with_corrected_opinions(view, links).with_columns(score="sureness")
     credited = plays.explode("contributors").group_by("post", artist="contributors").agg("play_id")
     targets = artist_targets(numbered)
     artists = (

@@ -33,8 +33,6 @@ class Redrafting:
         self._drafts, self._cuts = Drafts(), Drafts()
         self._drafted = pl.Series(dtype=pl.UInt64)  # hashes of identities
         self._is_restarted = False
-        #: Every artist who has gained, lost or changed a post.
-        self.touched: set[str] = set()
 
     def close(self) -> None:
         self._drafts.close()
@@ -45,12 +43,10 @@ class Redrafting:
         self._drafts.add(posts)
         if not self._is_restarted:
             self._drafted.append(posts.select(IDENTITY).hash_rows())
-            self.touched |= _distinct(posts["artists"])
 
     def withdraw(self, posts: pl.DataFrame) -> None:
         """Take out posts as they have been stored until now, each once."""
         if not posts.is_empty():
-            self.touched |= _distinct(posts["artists"])
             posts, is_drafted = _analysed(posts), self._is_drafted(posts)
             self._drafts.remove(posts.filter(is_drafted))
             self._cuts.add(posts.filter(~is_drafted))
@@ -159,7 +155,3 @@ class Redrafting:
 
 def _analysed(posts: pl.DataFrame) -> pl.DataFrame:
     return posts.with_columns(terms=analyse(posts["text"]))
-
-
-def _distinct(names: pl.Series) -> set[str]:
-    return set(names.explode().drop_nulls().unique())

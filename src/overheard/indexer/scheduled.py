@@ -1,55 +1,47 @@
 """What the schedule adds to a collection's mentions, whose ``post`` is a row of ``posts``."""
 
-from functools import cache
-
 import polars as pl
 
 from overheard.catalogue.credits import CREDIT_COLUMNS
-from overheard.indexer.catalogues import listed_catalogue, listed_stamp
+from overheard.indexer.catalogues import credits_key, listed_catalogue, listed_stamp
+from overheard.indexer.credited import linked_plays
 from overheard.indexer.incremental import extended
-from overheard.indexer.links import collection_links, keyed_posts, stretches
+from overheard.indexer.links import collection_links, keyed_posts, stretches, tracks_of
 from overheard.indexer.view import View
 from overheard.ner.mention_rows import KEYED_MENTION, mention_rows
 from overheard.onair.formal_names import names_from_plays
 from overheard.onair.thesis import ThesisMatcher
-from overheard.onair.tracks import Tracks
 
 _POST = ["source", "post_id"]
 _MENTIONS_AT_ONCE = 20_000
 
 
-def named_by_plays(view: View, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
-    """A mention of the play that its post is linked to takes its name from that play."""
-    links = collection_links(view)
+def named_by_plays(view: View, mentions: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
+    """A mention of a play that its ``post`` is linked to takes its name from that play."""
     if links.is_empty() or mentions.is_empty():
         return mentions
-    plays = view.plays()
-    plays = plays.with_columns(track=plays.select(CREDIT_COLUMNS).hash_rows())
-    played = links.join(
-        plays.select("station", "track", play_id="id"), on=["station", "play_id"], nulls_equal=True
+    played = linked_plays(view, links).select("station", "play_id", *CREDIT_COLUMNS, credits_key())
+    tracks = links.join(played, on=["station", "play_id"], nulls_equal=True, maintain_order="left")
+    said = ["text", "label", "name", "key"]
+    linked = mentions.with_row_index("row").join(
+        tracks.select("post", "key"), on="post", maintain_order="left_right"
     )
-    said = pl.struct("text", "label", "name", "track")
-    linked = (
-        mentions.with_row_index("row")
-        .join(_numbered(played, posts).select("post", "track"), on="post")
-        .select("row", said.struct.unnest(), key=said.hash())
-    )
-    credits = plays.select("track", *CREDIT_COLUMNS).unique("track")
-    tracks = cache(lambda: Tracks(listed_catalogue(view)))
+    credits = played.select("key", *CREDIT_COLUMNS).unique("key")
+    parts = [linked.select(said).clear().with_columns(new=pl.col("name"))]
+    for batch in linked.select(said).unique().sort("key").iter_slices(_MENTIONS_AT_ONCE):
+        on_air = tracks_of(view, batch.join(credits, on="key", maintain_order="left"))
+        names = names_from_plays(list(zip(*batch.drop("key"), on_air, strict=True)))
+        parts.append(batch.with_columns(new=pl.Series(names, dtype=pl.String)))
+    named = linked.join(pl.concat(parts), on=said, nulls_equal=True, maintain_order="left")
+    # The likeliest play comes first, and so has the last word.
+    named = named.filter(pl.col("new").ne_missing(pl.col("name"))).unique("row", keep="first")
+    return mentions.with_columns(mentions["name"].clone().scatter(named["row"], named["new"]))
 
-    def name(new: pl.DataFrame) -> pl.DataFrame:
-        names = []
-        for batch in new.iter_slices(_MENTIONS_AT_ONCE):
-            on_air = tracks().of(batch.join(credits, on="track", maintain_order="left"))
-            rows = zip(batch["text"], batch["label"], batch["name"], on_air, strict=True)
-            names += names_from_plays(list(rows))
-        return new.select("key", name=pl.Series(names, dtype=pl.String))
 
-    distinct = linked.unique("key").sort("track").iter_slices(_MENTIONS_AT_ONCE)
-    schema = pl.Schema({"key": pl.UInt64(), "name": pl.String()})
-    names = extended(view.cache, "names from plays", listed_stamp(view), distinct, name, schema)
-    named = linked.select("row", "key").join(names, on="key")
-    return mentions.with_columns(mentions["name"].clone().scatter(named["row"], named["name"]))
+def named_by_links(view: View, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
+    """``named_by_plays``, with the collection's links."""
+    links = collection_links(view).join(_numbers(posts), on=_POST, maintain_order="left")
+    return named_by_plays(view, mentions, links)
 
 
 def with_matched(view: View, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
@@ -74,7 +66,7 @@ def with_matched(view: View, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.
     matched = extended(view.cache, "matched words", listed_stamp(view), keyed, match, schema)
     reached = pl.col("end").cum_max().shift(fill_value=0).over("post", "label")
     return (
-        pl.concat([mentions, _numbered(matched, posts).select(mentions.columns)])
+        pl.concat([mentions, _numbers(posts).join(matched, on=_POST).select(mentions.columns)])
         .sort("post", "label", "start", "end", "name")
         .with_columns(overlap=reached.cast(pl.Int64) - pl.col("start"))
         .with_columns(
@@ -92,5 +84,5 @@ def with_matched(view: View, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.
     )
 
 
-def _numbered(rows: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
-    return posts.select("source", post_id="id").with_row_index("post").join(rows, on=_POST)
+def _numbers(posts: pl.DataFrame) -> pl.DataFrame:
+    return posts.select("source", post_id="id").with_row_index("post")

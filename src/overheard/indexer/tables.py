@@ -12,7 +12,8 @@ from overheard.text.roster import Roster
 
 def with_formal_names(rows: pl.DataFrame, roster: Roster) -> pl.DataFrame:
     """Respell the ``artist`` column of a table as the collection spells each artist."""
-    written = rows["artist"].drop_nulls().unique()
+    written = rows["artist"].drop_nulls()
+    written = written.filter(~written.is_in(roster.names["artist"].implode())).unique()
     formal = pl.col("artist").replace(written, roster.resolve(written).fill_null(written))
     return rows.with_columns(formal) if len(written) else rows
 

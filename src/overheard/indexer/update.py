@@ -199,15 +199,12 @@ class Update:
         if self._attribution is not None:
             self.writer.put_table("names", self._attribution.names(with_posts))
         term_sets = self._documents().write(self._may_lag and not is_erasure)
-        if self._write > 1:
-            feed = self.writer.table("changes")
-            feed = with_changes(feed, self._write, self._documents().touched, self._starts)
-            if is_erasure:  # an artist's name may be words of the post that went
-                feed = feed.filter(pl.col("artist").is_in(with_posts).fill_null(True))
-            self.writer.put_table("changes", feed)
+        revision = uuid.uuid4().hex
+        feed = with_changes(self.writer.table("changes"), self._write, revision, self._starts)
+        self.writer.put_table("changes", feed)
         self.state = replace(
             self.state,
-            revision=uuid.uuid4().hex,
+            revision=revision,
             erasure=self.state.erasure or uuid.uuid4().hex,
             analysis=analysis_fingerprint(),
             term_sets=term_sets,

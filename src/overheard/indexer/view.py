@@ -12,7 +12,7 @@ from overheard.errors import NotFoundError
 from overheard.indexer.tables import Vocabulary, with_formal_names
 from overheard.records import POST
 from overheard.storage.cache import Cache, Result
-from overheard.storage.interface import Backend, PostFilter, Reader
+from overheard.storage.interface import Backend, PostFilter, Reader, State
 from overheard.storage.matrix import TermMatrix
 
 T = TypeVar("T")
@@ -24,8 +24,12 @@ PROVISIONAL = "provisional"
 class Memo:
     """Results held in memory for one revision. Threads that want the same one compute it once."""
 
-    def __init__(self, revision: str) -> None:
-        self.revision = revision
+    def __init__(self, state: State | None = None, earlier: "Memo | None" = None) -> None:
+        self.revision, self._erasure = (state.revision, state.erasure) if state else ("", "")
+        #: Results that say what they were made from. They outlast revisions, but no erasure.
+        self.lasting: dict[Hashable, Any] = (
+            earlier.lasting if earlier and earlier._erasure == self._erasure else {}
+        )
         self._results: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
 
@@ -63,6 +67,21 @@ class View:
     def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Keep a result in memory until the collection changes."""
         return memo.get(key, compute) if (memo := self._memo()) else compute()
+
+    @property
+    def lasting(self) -> dict[Hashable, Any]:
+        """What earlier revisions have left in memory for later ones."""
+        return memo.lasting if (memo := self._memo()) else {}
+
+    def kept(self, key: Hashable, stamp: Hashable, compute: Callable[[], T]) -> T:
+        """Keep a result in memory for as long as its ``stamp`` stays the same."""
+
+        def renew() -> T:
+            if (last := self.lasting.get(key)) is None or last[0] != stamp:
+                last = self.lasting[key] = stamp, compute()
+            return cast(T, last[1])
+
+        return self.memo(("kept", key, stamp), renew)
 
     @property
     def cache(self) -> Cache:

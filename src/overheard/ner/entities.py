@@ -10,7 +10,7 @@ from overheard.errors import InputError
 from overheard.ner.finding.spans import read_spans, tag_spans
 from overheard.ner.finding.topic import topic_around
 from overheard.ner.mention_rows import KEYED_MENTION, mention_rows, widened
-from overheard.ner.naming import default_mentions, name_mentions
+from overheard.ner.naming import default_mentions, linker_for, name_mentions
 from overheard.ner.taggers import Tagger, load_tagger
 from overheard.progress import report
 from overheard.sources import Source
@@ -48,7 +48,9 @@ def entities_in(
         if tagger.fingerprint == load_tagger().fingerprint:
             topic, spans = read_spans(tag_spans(batch["text"]))
             mentions = default_mentions(batch["text"], spans, catalogue)
-            rows = name_mentions(batch["text"], mentions, topic, catalogue, roster)
+            rows = name_mentions(
+                batch["text"], mentions, topic, linker_for(mentions, catalogue), roster
+            )
         else:
             rows = named(batch, tag_texts(batch, tagger), catalogue, roster)
         parts.append(widened(rows, batch))
@@ -88,4 +90,4 @@ def named(
     mentions = rows.join(tagged, on="key", maintain_order="left_right").drop("key")
     mentions = mentions.cast({"label": pl.String, "score": pl.Float64, "name_score": pl.Float64})
     topic = topic_around(posts["text"].to_list(), mentions)
-    return name_mentions(posts["text"], mentions, topic, catalogue, roster)
+    return name_mentions(posts["text"], mentions, topic, linker_for(mentions, catalogue), roster)

@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from overheard.catalogue.catalogue import Catalogue
-from overheard.catalogue.repertoire import Repertoire, Work, name_keys
+import polars as pl
+
+from overheard.catalogue.catalogue import MAKERS_OF, WORKS_OF, Catalogue
+from overheard.catalogue.repertoire import Work, name_keys
 from overheard.catalogue.titles import Title, parse_titles
 from overheard.catalogue.wording import is_rare, key_of, terms_of
 from overheard.ner.attachment import ADJOINING, candidates
-from overheard.records import Mention
+from overheard.records import NAMES, Mention
 from overheard.text.everyday import everyday_words
+from overheard.text.names import name_key
 
-#: A title that more contributors than this have used identifies nothing.
+#: A name or a title that more contributors than this go by identifies nothing.
 _MAX_MAKERS = 5
 
 
@@ -19,36 +22,35 @@ def link_mentions(
     texts: Sequence[str], posts: Sequence[Sequence[Mention]], catalogue: Catalogue
 ) -> list[list[Mention]]:
     """The mentions of each text, in order, with ``name`` set where it is clear or was given."""
-    linker = _Linker([mention for post in posts for mention in post], catalogue)
+    every = [mention for post in posts for mention in post]
+    linker = Linker([(m.text, m.label, m.name) for m in every], catalogue)
     return list(map(linker.link, texts, posts))
 
 
-class _Linker:
-    """Looks up all the distinct wordings of a batch at once, then weighs them post by post."""
+class Linker:
+    """Looks up all the distinct wordings of a batch at once, then weighs them post by post.
 
-    def __init__(self, mentions: list[Mention], catalogue: Catalogue) -> None:
-        people = list(
-            {
-                each
-                for m in mentions
-                if m.label == "Contributor"
-                for each in (m.text, m.name or m.text)
-            }
-        )
-        works = list({mention.text for mention in mentions if mention.label == "Work"})
-        self._could_be = dict(zip(people, catalogue.names.find(people), strict=True))
+    ``mentions`` gives the text, label and any name of those that it will be asked about.
+    """
+
+    def __init__(
+        self, mentions: Sequence[tuple[str, str, str | None]], catalogue: Catalogue
+    ) -> None:
+        named = (each for text, label, name in mentions if label != "Work" for each in (text, name))
+        people = [each for each in set(named) if each is not None]
+        works = list({text for text, label, _ in mentions if label == "Work"})
+        self._names = catalogue.names
+        self._could_be = dict(zip(people, map(_if_few, catalogue.names.find(people)), strict=True))
         self._terms = dict(zip(people + works, terms_of(people + works), strict=True))
         self._titles = dict(zip(works, parse_titles(works), strict=True))
-        keys = {text: _telling_keys(title) for text, title in self._titles.items()}
+        keys = self._keys = {text: _telling_keys(title) for text, title in self._titles.items()}
         makers = catalogue.makers({key for listed in keys.values() for key in listed})
         self._makers = {
-            text: next((makers[key] for key in listed if key in makers), [])
+            text: _if_few(next((makers[key] for key in listed if key in makers), ()))
             for text, listed in keys.items()
         }
         wanted = [*self._could_be.values(), *self._makers.values()] if works else []
-        self._repertoires: dict[str, Repertoire] = catalogue.repertoires(
-            who for listed in wanted if len(listed) <= _MAX_MAKERS for who in listed
-        )
+        self._repertoires = catalogue.repertoires(who for listed in wanted for who in listed)
         self._found: dict[tuple[str, str], Work | None] = {}
 
     def link(self, text: str, mentions: Sequence[Mention]) -> list[Mention]:
@@ -74,6 +76,34 @@ class _Linker:
             replace(mention, name=names[at]) if at in names and not mention.name else mention
             for at, mention in enumerate(mentions)
         ]
+
+    def lookups(self, mentions: pl.DataFrame) -> pl.DataFrame:
+        """Each ``key`` that the names in a ``post`` rest on, those of the names themselves too."""
+
+        def by_text(keys: dict[str, list[str]]) -> pl.DataFrame:
+            rows = {"text": list(keys), "key": list(keys.values())}
+            return pl.DataFrame(rows, {"text": pl.String, "key": NAMES}).explode("key").drop_nulls()
+
+        is_work = pl.col("label") == "Work"
+        said = mentions.with_columns(has_work=is_work.any().over("post"))
+        people = pl.concat(
+            said.remove(is_work).select("post", "has_work", text=column)
+            for column in ("text", "name")
+        )
+        wordings = list(self._could_be)
+        own = by_text(dict(zip(wordings, self._names.lookups(wordings), strict=True)))
+        who = by_text({text: list(found) for text, found in self._could_be.items()})
+        of_titles = {
+            text: [MAKERS_OF + key for key in keys]
+            + [WORKS_OF + maker for maker in self._makers[text]]
+            for text, keys in self._keys.items()
+        }
+        parts = [
+            people.join(pl.concat([own, who.with_columns(name_key(who["key"]))]), on="text"),
+            people.filter("has_work").join(who.with_columns(key=WORKS_OF + pl.col("key")), "text"),
+            said.filter(is_work).join(by_text(of_titles), on="text"),
+        ]
+        return pl.concat(part.select("post", "key") for part in parts)
 
     def _work_among(
         self,
@@ -130,6 +160,10 @@ class _Linker:
 
     def _key(self, text: str) -> str:
         return key_of(self._terms[text].split())
+
+
+def _if_few(contributors: Sequence[str]) -> tuple[str, ...]:
+    return tuple(contributors) if len(contributors) <= _MAX_MAKERS else ()
 
 
 def _telling_keys(title: Title) -> list[str]:

@@ -10,9 +10,9 @@ from overheard.catalogue.wording import ordinary_words
 from overheard.ner.attachment import maker
 from overheard.ner.finding.alone import name_scores
 from overheard.ner.finding.spans import Tagged, likeliest, with_texts
-from overheard.ner.linking import link_mentions
+from overheard.ner.linking import Linker
 from overheard.ner.taggers.crf import THRESHOLD, without_overlaps
-from overheard.records import Mention
+from overheard.records import NAMES, Mention
 from overheard.text.folding import fold
 from overheard.text.names import name_key
 from overheard.text.roster import Roster
@@ -26,7 +26,7 @@ def default_mentions(texts: pl.Series, spans: pl.DataFrame, catalogue: Catalogue
 
     ``name_mentions`` keeps one that ``is_faint`` only if the name decision bears it out.
     """
-    faint = with_texts(spans.filter(~pl.col("is_work"), pl.col("score") <= THRESHOLD), texts)
+    faint = _faint(texts, spans)
     wordings = faint["text"].unique()
     found = catalogue.names.find(wordings.to_list(), misspelt=False)
     known = wordings.filter(pl.Series([len(who) == 1 for who in found], dtype=pl.Boolean))
@@ -48,11 +48,24 @@ def default_mentions(texts: pl.Series, spans: pl.DataFrame, catalogue: Catalogue
     )
 
 
+def faint_lookups(texts: pl.Series, spans: pl.DataFrame, catalogue: Catalogue) -> pl.DataFrame:
+    """Each ``key`` that ``default_mentions`` looks up for a ``post``."""
+    faint = _faint(texts, spans)
+    wordings = faint.select("text").unique()
+    keys = catalogue.names.lookups(wordings["text"].to_list(), misspelt=False)
+    by_text = wordings.with_columns(key=pl.Series(keys, dtype=NAMES)).explode("key")
+    return faint.join(by_text.unique(), on="text").select("post", "key")
+
+
+def linker_for(mentions: pl.DataFrame, catalogue: Catalogue) -> Linker:
+    return Linker(mentions.select("text", "label", "name").unique().rows(), catalogue)
+
+
 def name_mentions(
     texts: pl.Series,
     mentions: pl.DataFrame,
     topic: pl.Series,
-    catalogue: Catalogue,
+    linker: Linker,
     roster: Roster | None = None,
 ) -> pl.DataFrame:
     """Fill in ``name`` and ``name_score``, and give each Work its ``artist`` if it has one.
@@ -65,7 +78,7 @@ def name_mentions(
         post: [Mention(*row[1:]) for row in own] for post, own in groupby(fields, itemgetter(0))
     }
     read = texts.gather(list(posts)).to_list()
-    linked = link_mentions(read, list(posts.values()), catalogue)
+    linked = list(map(linker.link, read, posts.values()))
     names = pl.Series("name", [m.name for post in linked for m in post], pl.String)
     makers: list[int | None] = []
     for text, post in zip(read, linked, strict=True):
@@ -101,3 +114,7 @@ def name_mentions(
     return (
         rows.remove(pl.col("is_faint") & pl.col("name").is_null()) if "is_faint" in rows else rows
     )
+
+
+def _faint(texts: pl.Series, spans: pl.DataFrame) -> pl.DataFrame:
+    return with_texts(spans.filter(~pl.col("is_work"), pl.col("score") <= THRESHOLD), texts)

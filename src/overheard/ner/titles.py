@@ -1,6 +1,7 @@
 """The spellings of one artist's work, put under the one that is most used."""
 
 import polars as pl
+from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from overheard.text.names import best_spelling, name_key
@@ -11,10 +12,12 @@ _RARER = 3
 
 
 def grouped_titles(works: pl.DataFrame) -> pl.DataFrame:
-    """For each ``artist`` and ``text`` among the mentions of works, its ``title``."""
+    """The ``title`` for each ``artist`` and ``text``, given how often each is written (``len``).
+
+    A text that is its own title has no row.
+    """
     text = pl.col("text")
-    spelt = works.group_by("artist", "text").len()
-    spelt = spelt.with_columns(key=name_key(spelt["text"]))
+    spelt = works.with_columns(key=name_key(works["text"]))
     titles = (
         spelt.sort(
             text == text.str.to_lowercase(), -pl.col("len").cast(pl.Int64), *best_spelling(text)
@@ -25,13 +28,18 @@ def grouped_titles(works: pl.DataFrame) -> pl.DataFrame:
     # Titles that differ in a number, in figures or Roman, are different works.
     is_plain = ~pl.col("title").str.contains(r"[0-9]|\b[IVX]+\b|\b[A-G]\b")
     long = titles.filter(pl.col("key").str.len_chars() >= _SHORTEST_SLIP, is_plain)
-    long = long.with_columns(initial=pl.col("key").str.head(1))
-    pairs = long.join(long.filter(pl.col("len") >= _RARER), on=["artist", "initial"])
+    key = pl.col("key")
+    long = long.with_columns(initial=key.str.head(1), size=key.str.len_chars().cast(pl.Int64))
+    common = long.filter(pl.col("len") >= _RARER)
+    common = pl.concat(common.with_columns(pl.col("size") + change) for change in (-1, 0, 1))
+    pairs = long.join(common, on=["artist", "initial", "size"])
     pairs = pairs.filter(pl.col("len_right") >= _RARER * pl.col("len"))
-    is_slip = [OSA.distance(*keys) <= 1 for keys in pairs["key", "key_right"].iter_rows()]
-    slips = pairs.filter(pl.Series(is_slip, dtype=pl.Boolean)).sort("len_right", "key_right")
+    keys = (pairs[side].to_list() for side in ("key", "key_right"))
+    edits = process.cpdist(*keys, scorer=OSA.distance, score_cutoff=1)
+    slips = pairs.filter(pl.Series(edits <= 1)).sort("len_right", "key_right")
     slips = slips.unique(["artist", "key"], keep="last").select(
         "artist", "key", title="title_right"
     )
     titles = titles.update(slips, on=["artist", "key"])
-    return spelt.join(titles, on=["artist", "key"]).select("artist", "text", "title")
+    rows = spelt.join(titles, on=["artist", "key"]).select("artist", "text", "title")
+    return rows.filter(text != pl.col("title"))

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from overheard.errors import InputError, NotFoundError
-from overheard.indexer.link_opinions import LINK_KEY, judged_links, play_opinions
+from overheard.indexer.links import judged_links
 from overheard.indexer.requests import collection_requests
 from overheard.indexer.view import View
 from overheard.reports.clock import StationClock
@@ -91,8 +91,6 @@ def station_report(
     first, last = _period(clock, days(view).filter(is_of(station))["day"], since, until, tz)
 
     links = judged_links(view).filter(is_of(station), ~pl.col("repost"))
-    sureness = play_opinions(view).select(*LINK_KEY, sureness="score")
-    links = links.join(sureness, on=LINK_KEY, nulls_equal=True, maintain_order="left")
     plays = _plays(view, station, clock, links, first, last)
     reactions = links.join(
         plays.select(*_PLAY, "artist"), on=_PLAY, nulls_equal=True, maintain_order="left"

@@ -30,8 +30,13 @@ TABLES = {
     "terms": pl.Schema({"term_set": pl.String(), "term": pl.String()}),
     "forgotten": BLOCKED,
     "corrections": CORRECTION,
-    # Derived: the last write to change the posts of each artist, or the plays of each hour.
-    "changes": pl.Schema({"artist": pl.String(), "hour": TIME, "write": pl.Int64()}),
+    # Derived: the last write to change the plays of each hour, and the writes of recent revisions.
+    "changes": pl.Schema({"hour": TIME, "revision": pl.String(), "write": pl.Int64()}),
+    # Derived: what an annotator's lookups last found, and the write since which they have.
+    **dict.fromkeys(
+        ["mentions digests", "works digests", "links digests"],
+        pl.Schema({"lookup": pl.UInt32(), "digest": pl.UInt32(), "write": pl.Int64()}),
+    ),
     # Derived: how many posts give each spelling in their column, and the tagger's scores for it.
     "spellings": pl.Schema({"name": pl.String(), "posts": pl.Int64(), "score": pl.Int64()}),
     # Derived: the phrases looked for in posts, with a digest of what was known of each.

@@ -12,7 +12,7 @@ import polars as pl
 
 from overheard.records import ARTIST, CATALOGUE, TAG
 from overheard.storage.blocklist import BLOCKED, Blocklist, id_key
-from overheard.storage.interface import FORMAT, State, Writer
+from overheard.storage.interface import FORMAT, TABLES, State, Writer
 
 #: The small tables as format 1 had them.
 FORMAT_1_TABLES = {
@@ -54,6 +54,7 @@ def _without_uris(name: str, bookmark: str) -> str:
 
 def _to_format_3(writer: Writer, state: State) -> State:
     """Format 2 has the same records, but lays out what is derived from them in another way."""
+    writer.put_table("changes", TABLES["changes"].to_frame())
     return replace(state, annotated={})
 
 

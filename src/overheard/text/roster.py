@@ -16,13 +16,13 @@ class Roster:
     """``names`` has each ``key`` once, with a ``name``, its ``artist`` and their ``origin``."""
 
     def __init__(self, names: pl.DataFrame) -> None:
-        self._names = names.drop_nulls("artist")
+        self.names = names.drop_nulls("artist")
         self.rejected = names.filter(pl.col("artist").is_null())["key"]
 
     @cached_property
     def origins(self) -> pl.DataFrame:
         """Each ``artist`` in order, with the ``origin``: ``listed``, ``column`` or ``found``."""
-        return self._names.select("artist", "origin").unique().sort("artist")
+        return self.names.select("artist", "origin").unique().sort("artist")
 
     @cached_property
     def artists(self) -> list[str]:
@@ -33,21 +33,21 @@ class Roster:
     def artist_of(self) -> dict[str, str]:
         """The formal name for each name and alias."""
         own = {artist: artist for artist in self.artists}
-        return dict(self._names.select("name", "artist").iter_rows()) | own
+        return dict(self.names.select("name", "artist").iter_rows()) | own
 
     @cached_property
     def forms(self) -> pl.DataFrame:
         """Each analysed form of each name: ``terms``, ``joined``, ``name`` and ``artist``."""
-        forms = spellings(self._names["name"])
-        return forms.hstack(self._names[forms["phrase"]]).drop("phrase", "key", "origin")
+        forms = spellings(self.names["name"])
+        return forms.hstack(self.names[forms["phrase"]]).drop("phrase", "key", "origin")
 
     @cached_property
     def _folded(self) -> pl.Series:
-        return fold(self._names["name"])
+        return fold(self.names["name"])
 
     def resolve(self, names: pl.Series) -> pl.Series:
         """The formal name for each of ``names``, or null."""
-        keys, artists = self._names["key"], self._names["artist"]
+        keys, artists = self.names["key"], self.names["artist"]
         return name_key(names).replace_strict(keys, artists, default=None, return_dtype=pl.String)
 
     def find(self, name: str) -> str:
@@ -73,4 +73,4 @@ class Roster:
             )
             # Part of a name may be typed, but a short name within a long text is no suggestion.
             rows += [row for name, _, row in alike if len(name) > 0.6 * len(key)]
-        return list(dict.fromkeys(self._names["artist"].gather(rows)))[:limit]
+        return list(dict.fromkeys(self.names["artist"].gather(rows)))[:limit]
