@@ -1,9 +1,6 @@
 """Turn what listeners post about music into a searchable index.
 
->>> import overheard
->>> collection = overheard.open("overheard-data")  # doctest: +SKIP
->>> collection.ingest("posts.csv")  # doctest: +SKIP
->>> collection.similar("Miles Davis")  # doctest: +SKIP
+``overheard.open`` gives a ``Collection``, which has a method for each command.
 """
 
 from importlib import import_module

@@ -12,7 +12,14 @@ _listener: ContextVar[Listener | None] = ContextVar("progress", default=None)
 
 @contextmanager
 def reporting_to(listener: Listener) -> Iterator[None]:
-    """Send the progress of everything done inside the block to ``listener``."""
+    """Send the progress of everything done inside the block to ``listener``.
+
+    It is called with the task, the number of items done, and their total or ``None``.
+
+    >>> with reporting_to(print):
+    ...     report("Tagging", 10, 40)
+    Tagging 10 40
+    """
     token = _listener.set(listener)
     try:
         yield

@@ -2,7 +2,6 @@
 
 import doctest
 import re
-import shutil
 
 import pytest
 
@@ -15,20 +14,6 @@ def pages_with(language):
     return pytest.mark.parametrize(
         "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
     )
-
-
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    run("overheard demo", folder).check_returncode()
-    return folder
-
-
-@pytest.fixture
-def folder(demo, tmp_path, monkeypatch):
-    shutil.copytree(demo, tmp_path, symlinks=True, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
 
 
 def coarse(text):

@@ -36,10 +36,17 @@ def open(
     shards: int | None = None,
     replicas: int | None = None,
 ) -> "Collection":
-    """The collection in a folder, or at ``https://host:9200/name``. The first ingest makes it.
+    """The collection at a location. Nothing is made until the first ingest.
 
-    ``engine`` (``tantivy`` or ``lucene``, for a folder), ``shards`` and ``replicas`` (for a
-    cluster) apply to what is written from now on.
+    Args:
+        location: A folder, or ``https://host:9200/name`` on a cluster.
+        engine: ``tantivy`` or ``lucene``, for a folder. It applies to what is written from now on.
+        shards: For each index on a cluster.
+        replicas: Likewise.
+
+    >>> with overheard.open("overheard-demo") as collection:
+    ...     collection.info()["posts"].item()
+    320
     """
     if not str(location).strip():
         raise InputError("The collection's name is empty. Name a folder, or . for this one.")
@@ -55,7 +62,11 @@ def open(
 
 
 def exists(location: Location) -> bool:
-    """Whether there is a collection at ``location``."""
+    """Whether there is a collection at ``location``.
+
+    >>> overheard.exists("overheard-demo"), overheard.exists("elsewhere")
+    (True, False)
+    """
     with open(location) as collection:
         return collection.exists()
 
@@ -71,13 +82,24 @@ class Collection(
     OnAirMethods,
     EvaluationMethods,
 ):
-    """Posts, plays and their indexes. Each call sees one committed state; threads may share it."""
+    """Posts, plays and their indexes. Each call sees one committed state; threads may share it.
+
+    Answers are Polars frames. A *source* is a path, a Polars, pandas or Arrow frame, or a list of
+    dicts. A time is a ``datetime``, a ``date`` or ISO 8601 text. In the methods' examples,
+    ``collection`` is the one that ``overheard demo`` makes.
+    """
 
     @contextmanager
     def snapshot(self, backlog: "Backlog | None" = None) -> Iterator["Collection"]:
         """The collection as it is now, for several questions whose answers must agree.
 
-        A server passes its ``backlog``, to use earlier neighbours while new ones are worked out.
+        Args:
+            backlog: A server's, to use earlier neighbours while new ones are worked out.
+
+        >>> with collection.snapshot() as now:
+        ...     _ = collection.ingest([{"artist": "Can", "text": "Spoon"}])
+        ...     now.info()["posts"].item(), collection.info()["posts"].item()
+        (320, 321)
         """
         with self.view() as view:
             yield _Snapshot(self._backend, backlog.view_of(view) if backlog else view)
@@ -85,16 +107,24 @@ class Collection(
     def collect(
         self, service: str, queries: str | Sequence[str] = (), **options: Any
     ) -> "Collected":
-        """Ask ``mastodon``, ``bluesky``, ``x``, ``lastfm``, ``musicbrainz``, ``now-playing``.
+        """Fetch from a live service, and return what was collected.
 
-        ``options`` are those of ``overheard.sources.services.collect``.
+        Args:
+            service: ``mastodon``, ``bluesky``, ``x``, ``lastfm``, ``musicbrainz``, ``now-playing``.
+            queries: Hashtags or searches; for ``now-playing``, the station's URL.
+            options: Those of ``overheard.sources.services.collect``, such as ``limit``.
+
+        >>> collection.collect("mastodon", "#radio3", station="Radio 3")  # doctest: +SKIP
         """
         from overheard.sources.services import collect
 
         return collect(self, service, queries, **options)
 
     def refresh(self) -> None:
-        """Verify the index files, and work out what the default answers need ahead of time."""
+        """Verify the index files, and work out what the default answers need ahead of time.
+
+        >>> collection.refresh()
+        """
         from overheard.indexer.annotate import bring_up_to_date
         from overheard.indexer.annotators import ANNOTATORS
 

@@ -12,7 +12,11 @@ from overheard.records import ALL_TERMS
 
 class ArtistMethods(BaseCollection):
     def info(self) -> pl.DataFrame:
-        """One row: ``engine``, ``posts``, ``artists`` (with posts), ``plays``, ``term_sets``."""
+        """One row: ``engine``, ``posts``, ``artists`` (with posts), ``plays``, ``term_sets``.
+
+        >>> collection.info().select("posts", "plays").row(0)
+        (320, 13)
+        """
         return self._ask(listings.info)
 
     def artists(self, *, n: int | None = None) -> pl.DataFrame:
@@ -20,40 +24,80 @@ class ArtistMethods(BaseCollection):
 
         The columns are ``artist``, ``genre``, ``aliases``, ``mbid``, ``posts`` and ``origin``,
         which is ``listed``, ``column`` or ``found``.
+
+        >>> collection.artists().select("artist", "origin").row(0)
+        ('A Tribe Called Quest', 'listed')
         """
         return self._ask(listings.artists, n and row_count(n))
 
     def why(
         self, artist: str | None = None, *, post: str | None = None, n: int = 10
     ) -> pl.DataFrame:
-        """The mentions that gave posts to ``artist``, or artists to ``post``, least sure first.
+        """The mentions that gave posts their artists, each with a ``score``, the least sure first.
 
-        Each row has the ``mention``, its ``score`` and ``because``: ``collection.why("Burial")``.
+        Args:
+            artist: Only this artist's.
+            post: Only those in the post with this id.
+            n: How many.
+
+        >>> collection.why(post="demo-001")["mention"].to_list()
+        ['B.B. King']
         """
         from overheard.artists.why import why
 
         return self._ask(why, artist, post, row_count(n))
 
     def artist(self, name: str) -> pl.DataFrame:
-        """The row of ``artists()`` that ``name`` means, in any spelling or as an alias."""
+        """The row of ``artists()`` that ``name`` means, in any spelling or as an alias.
+
+        >>> collection.artist("coltrane")["artist"].item()
+        'John Coltrane'
+        """
         return self._ask(browse.artist, name)
 
     def suggest(self, typed: str, *, n: int = 10) -> pl.DataFrame:
-        """The rows of ``artists()`` whose names start like ``typed``, or are spelt like it."""
+        """Up to ``n`` rows of ``artists()`` whose names start like ``typed``, or are spelt like it.
+
+        >>> collection.suggest("mile", n=1)["artist"].item()
+        'Miles Davis'
+        """
         return self._ask(browse.suggest, typed, row_count(n))
 
     def posts(self, artist: str, *, n: int = 10, offset: int = 0) -> pl.DataFrame:
-        """An artist's newest posts: ``id``, ``text``, ``created_at``, ``author``, ``source``."""
+        """An artist's posts, newest first, with ``id``, ``text``, ``created_at`` and ``author``.
+
+        Args:
+            artist: A name or alias.
+            n: How many.
+            offset: How many to pass over first.
+
+        >>> collection.posts("Miles Davis", n=5).height
+        5
+        """
         return self._ask(browse.posts, artist, row_count(n), row_count(offset))
 
     def activity(self, artist: str) -> pl.DataFrame:
-        """An artist's ``posts`` in each ``period``, whose ``unit`` suits the time they span."""
+        """The number of ``posts`` about ``artist`` in each ``period``, whose ``unit`` suits them.
+
+        >>> collection.activity("Miles Davis")["posts"].sum()
+        16
+        """
         return self._ask(browse.activity, artist)
 
     def profile(
         self, artist: str, *, terms: str = ALL_TERMS, weighting: Weighting = "tfidf", n: int = 10
     ) -> pl.DataFrame:
-        """The heaviest terms of an artist's virtual document, with ``tf``, ``df``, ``weight``."""
+        """The heaviest terms in an artist's posts, with ``tf``, ``df`` and ``weight``.
+
+        Args:
+            artist: A name or alias.
+            terms: The term set.
+            weighting: ``tf`` or ``tfidf``.
+            n: How many terms.
+
+        >>> collection.profile("Miles Davis", terms="dictionary", n=2)["term", "tf"].rows()
+        [('trumpet', 4), ('jazz', 8)]
+        """
         return self._ask(profile, artist, terms, weighting, row_count(n))
 
     def similar(
@@ -66,7 +110,19 @@ class ArtistMethods(BaseCollection):
         n: int = 10,
         reasons: int = 5,
     ) -> pl.DataFrame:
-        """The artists most like ``artist``, or like each, with ``reasons`` terms in ``because``."""
+        """The artists most like one, best first, with a ``score`` and the reasons in ``because``.
+
+        Args:
+            artist: A name or alias. Without one, every artist is answered for.
+            method: ``default``, ``paper`` (Schedl 2010 exactly) or ``neural``.
+            terms: The term set; for the paper's method, ``all_terms`` unless given.
+            weighting: The paper's ``tf`` or ``tfidf``.
+            n: How many for each artist.
+            reasons: How many terms ``because`` has. With 0, the answer is quicker.
+
+        >>> sorted(collection.similar("Miles Davis", n=2)["similar"])
+        ['Bill Evans', 'John Coltrane']
+        """
         from overheard.artists.similar import similar
 
         return self._ask(
@@ -83,10 +139,20 @@ class ArtistMethods(BaseCollection):
         n: int = 10,
         tag: str | None = None,
     ) -> pl.DataFrame:
-        """What listeners call ``artist``, or each artist, with the evidence in ``because``.
+        """What listeners call an artist, with the evidence in ``because``.
 
-        The default's ``score`` is the chance that listeners would give the tag. With ``tag``, only
-        that tag's rows are kept, the likeliest first: ``collection.tags(tag="shoegaze")``.
+        The default's ``score`` is the chance that listeners would give the tag.
+
+        Args:
+            artist: A name or alias. Without one, every artist is answered for.
+            method: ``default``, or ``paper`` for Schedl 2010 exactly.
+            terms: The term set that the tags come from.
+            weighting: The paper's ``tf`` or ``tfidf``.
+            n: How many for each artist.
+            tag: Keep only this tag's rows, the likeliest first.
+
+        >>> collection.tags("Miles Davis", n=1)["tag"].item()
+        'jazz'
         """
         from overheard.artists.tags import tags, with_tag
 
@@ -94,7 +160,16 @@ class ArtistMethods(BaseCollection):
         return rows if tag is None else with_tag(rows, tag)
 
     def matrix(self, terms: str = ALL_TERMS, weighting: Weighting = "tfidf") -> Matrix:
-        """A SciPy sparse matrix of artists by terms, with the names of its rows and columns."""
+        """A SciPy sparse matrix of artists by terms, with the names of its rows and columns.
+
+        Args:
+            terms: The term set.
+            weighting: ``tf`` or ``tfidf``.
+
+        >>> values, artists, terms = collection.matrix("dictionary", "tf")
+        >>> int(values[artists.index("Miles Davis"), terms.index("trumpet")])
+        4
+        """
         return self._ask(matrix, terms, weighting)
 
     def trends(
@@ -110,12 +185,21 @@ class ArtistMethods(BaseCollection):
         top: int | None = None,
         opinions: bool = True,
     ) -> pl.DataFrame:
-        """The most discussed, or fastest ``rising``, artists of each period or value of a field.
+        """The most discussed artists of each period, or of each value of a field.
 
-        ``by`` is ``day``, ``week``, ``month``, ``year``, a field of posts or a column of yours.
-        ``where`` keeps the posts with given values, and ``top`` the first artists of each group:
-        ``collection.trends("month", where={"lang": "en"}, rising=True, top=3)``. Without
-        ``opinions`` it gives no ``positive`` and ``negative`` counts, and does not wait for them.
+        Args:
+            by: ``day``, ``week``, ``month``, ``year``, a field of posts or a column of yours.
+            artist: Only this artist.
+            since: Only the posts from this time on.
+            until: Only the posts before this time.
+            tz: The zone of a time that has no offset.
+            where: Only the posts with these values, as in ``{"lang": ["en", "de"]}``.
+            rising: Order by the rise over what was ``expected``, and say what made each spike.
+            top: Keep this many artists in each group.
+            opinions: Count ``positive`` and ``negative`` posts, which needs each to be read once.
+
+        >>> collection.trends("year", artist="Miles Davis")["posts"].item()
+        16
         """
         from overheard.artists.trends import BASELINES, trends
 
@@ -124,7 +208,11 @@ class ArtistMethods(BaseCollection):
             return trends(view, by, posts, tz, rising, top, opinions)
 
     def map(self) -> pl.DataFrame:
-        """A point for each artist, near similar ones: ``x``, ``y``, ``posts`` and ``group``."""
+        """A point for each artist, near similar ones: ``x``, ``y``, ``posts`` and ``group``.
+
+        >>> collection.map().filter(artist="Miles Davis")["group"].item()
+        'jazz'
+        """
         from overheard.artists.map import artist_map
 
         return self._ask(artist_map)

@@ -32,17 +32,31 @@ class BaseCollection:
         self.close()
 
     def close(self) -> None:
-        """Let go of open files and connections."""
+        """Let go of open files and connections, as the end of a ``with`` block does.
+
+        >>> collection.close()
+        """
         self._memo = Memo()
         self._backend.close()
 
     def exists(self) -> bool:
-        """Whether anything has been ingested here."""
+        """Whether anything has been ingested here.
+
+        >>> overheard.open("elsewhere").exists()
+        False
+        """
         return self._backend.exists()
 
     @contextmanager
     def view(self) -> Iterator[View]:
-        """One consistent read. A damaged or outdated index is first rebuilt from the records."""
+        """One consistent read, for Overheard's own parts. Most callers want ``snapshot``.
+
+        A damaged or outdated index is first rebuilt from the records.
+
+        >>> with collection.view() as view:
+        ...     view.state.posts
+        320
+        """
         with ExitStack() as stack:
             backend = self._backend
             if (reader := _sound_reader(backend, stack)) is None:
@@ -59,7 +73,12 @@ class BaseCollection:
 
     @contextmanager
     def view_by(self, fields: Iterable[str]) -> Iterator[View]:
-        """A read in which the engine can filter and count by ``fields``, annotations included."""
+        """A ``view`` in which the engine can filter and count by ``fields``, annotations included.
+
+        >>> with collection.view_by(["opinion"]) as view:
+        ...     "opinions" in view.state.annotated
+        True
+        """
         waiting: set[str] = set()
         if typed := list(fields):
             with self.view() as view:
@@ -88,12 +107,23 @@ class BaseCollection:
             yield view, PostFilter(artists, *times, values=exact_values(view, where or {}))
 
     def revision(self) -> str:
-        """A mark that changes whenever any answer could."""
+        """A mark that changes whenever any answer could.
+
+        >>> before = collection.revision()
+        >>> _ = collection.forget("demo-001")
+        >>> collection.revision() == before
+        False
+        """
         with self.view() as view:
             return view.state.revision
 
     def bookmark(self, name: str) -> str | None:
-        """How far a crawl had come at its last ingest."""
+        """The text that ``ingest`` last stored under this ``name``, such as a crawl's position.
+
+        >>> _ = collection.ingest([{"text": "hello"}], bookmarks={"my crawl": "page 2"})
+        >>> collection.bookmark("my crawl")
+        'page 2'
+        """
         if not self.exists():
             return None
         with self.view() as view:

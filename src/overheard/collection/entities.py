@@ -19,7 +19,16 @@ class EntityMethods(BaseCollection):
         model: str | Path = "fast",
         catalogue: "Source | Sequence[Source] | None" = None,
     ) -> pl.DataFrame:
-        """The Contributors and Works in the posts, or in ``texts``, which need no collection."""
+        """The Contributors and Works in each post, with their offsets and formal ``name``.
+
+        Args:
+            texts: Tag these instead: strings, or a frame of ``id`` and ``text``.
+            model: ``fast``, ``neural``, ``thesis``, or a folder that ``train_tagger`` wrote.
+            catalogue: Sources of more formal names, for this call's texts.
+
+        >>> collection.entities("more Shosty please")["text", "name"].rows()
+        [('Shosty', 'Dmitri Shostakovich')]
+        """
         from overheard.indexer.entities import collection_entities
         from overheard.ner.entities import find_entities
 

@@ -25,11 +25,19 @@ class EvaluationMethods(BaseCollection):
         own: "OwnMethods" = None,
         **reading: Any,
     ) -> "Report":
-        """Score the paper's grid and our methods. Genres and tags default to the collection's.
+        """Score the paper's grid of methods, and ours, on whichever truth is known.
 
-        ``own`` adds your method, or a dict of them by name: a table of ``artist`` and ``similar``,
-        a matrix of similarities or features, or a function from a name to names, best first.
-        ``collection.evaluate_similarity("genres.csv", own={"mine": nearest})``.
+        Args:
+            genres: A source of ``artist`` and ``genre``; by default, the collection's genres.
+            similar: A source of ``artist`` and ``similar``, or HetRec's files.
+            tags: A source of ``artist``, ``tag`` and ``count``; by default, the known tags.
+            neural: Also score the neural method.
+            own: Your method, or a dict of them by name: a table of ``artist`` and ``similar``, a
+                matrix of similarities or features, or a function from a name to names, best first.
+            reading: How to read the sources, as in ``ingest``.
+
+        >>> collection.evaluate_similarity().table("summary")["measure"][0]
+        'genre accuracy, k=9'
         """
         from overheard.eval.similarity import evaluate_similarity
         from overheard.sources import ReadOptions
@@ -42,10 +50,16 @@ class EvaluationMethods(BaseCollection):
     def evaluate_tags(
         self, tags: "Source | None" = None, *, own: "OwnMethods" = None, **reading: Any
     ) -> "Report":
-        """Score the paper's labels and our tags against ``tags``, or else the known tags.
+        """Score the paper's labels, and our tags, by their overlap with known tags.
 
-        ``own`` is as in ``evaluate_similarity``, with tags in the place of similar artists:
-        ``collection.evaluate_tags("tags.csv", own="predicted.csv")``.
+        Args:
+            tags: A source of ``artist``, ``tag`` and ``count``; by default, the known tags.
+            own: As in ``evaluate_similarity``, with tags in the place of similar artists.
+            reading: How to read the sources, as in ``ingest``.
+
+        >>> known = collection.artists().select("artist", tag="genre")
+        >>> "default" in collection.evaluate_tags(known).table("summary")["method"]
+        True
         """
         from overheard.eval.tags import evaluate_tags
         from overheard.sources import ReadOptions
@@ -63,11 +77,19 @@ class EvaluationMethods(BaseCollection):
         run: Location | None = None,
         **reading: Any,
     ) -> "Report":
-        """Score the search for artists, on the queries with ``min_relevant`` artists or more.
+        """Score the search for artists by TREC's measures, beside BM25.
 
-        ``judgements`` has ``query``, ``artist`` and perhaps ``relevance``, or is TREC qrels, whose
-        ids ``queries`` spells out. ``run`` gets the default's, or the neural, ranking:
-        ``collection.evaluate_search("qrels.txt", "topics.tsv", run="default.run")``.
+        Args:
+            judgements: A source of ``query``, ``artist`` and perhaps ``relevance``; or TREC qrels.
+            queries: The words of the queries, if the judgements have only their ids.
+            neural: Also score the neural method.
+            min_relevant: Leave out queries with fewer relevant artists.
+            run: A file for the default's, or the neural, ranking in TREC's format.
+            reading: How to read the sources, as in ``ingest``.
+
+        >>> judged = collection.artists().select("artist", query="genre")
+        >>> "default" in collection.evaluate_search(judged).table("summary")["method"]
+        True
         """
         from overheard.eval.search import evaluate_search
         from overheard.sources import ReadOptions
@@ -80,11 +102,17 @@ class EvaluationMethods(BaseCollection):
     def evaluate_artists(
         self, labelled: "Source", *, artists: "Source | None" = None, **reading: Any
     ) -> "Report":
-        """Score the artists that posts are given against a table of ``artist`` (empty for none).
+        """Score the artists that raw posts are given against labelled ones.
 
-        It has the ``id`` of each of the collection's posts. Or it has their ``text``, and if the
-        collection lacks them they are scored by themselves, with any list of ``artists``:
-        ``collection.evaluate_artists("labelled.csv")``.
+        Args:
+            labelled: A source of ``artist`` (empty for none), with the ``id`` of the collection's
+                posts or their ``text``. Texts that the collection lacks are scored by themselves.
+            artists: A list to score those texts with.
+            reading: How to read the sources, as in ``ingest``.
+
+        >>> report = collection.evaluate_artists([{"id": "demo-001", "artist": "B.B. King"}])
+        >>> report.table("mistakes").height
+        0
         """
         from overheard.eval.artists import evaluate_artists, holds, read_labels
         from overheard.sources import read_options
@@ -100,7 +128,17 @@ class EvaluationMethods(BaseCollection):
             return apart._recorded(apart._ask(evaluate_artists, labels), "evaluate_artists", given)
 
     def evaluate_links(self, labelled: "Source", **options: Any) -> "Report":
-        """Score the links against a table of ``post_id``, ``play_id`` and perhaps ``kind``."""
+        """Score the links between posts and plays against labelled ones.
+
+        Args:
+            labelled: A source of ``post_id``, ``play_id`` (empty for none) and perhaps ``kind``.
+            options: ``method`` (by default both), ``window`` and ``threshold``, as in ``links``;
+                and for the thesis's table 8, ``spans`` (labelled entities) and ``model``.
+
+        >>> labelled = [{"post_id": "onair-001", "play_id": "p001"}]
+        >>> collection.evaluate_links(labelled, method="default").table("scores")["f1"].item()
+        1.0
+        """
         from overheard.eval.links import evaluate_links
 
         report = self._ask(evaluate_links, labelled, **options)

@@ -25,7 +25,17 @@ class OnAirMethods(BaseCollection):
         until: Time | None = None,
         tz: str | None = None,
     ) -> pl.DataFrame:
-        """What was on air, with the number of posts about each play."""
+        """What was on air, with the number of ``posts`` about each play.
+
+        Args:
+            station: Only this station's; ``-`` means the plays that name none.
+            since: Only the plays from this time on.
+            until: Only the plays before this time.
+            tz: The zone of a time that has no offset.
+
+        >>> collection.plays(station="Harbour Classical")["title"][0]
+        'Suite bergamasque: III. Clair de lune'
+        """
         from overheard.reports.plays import list_plays
 
         return self._ask(list_plays, station, read_time(since, tz), read_time(until, tz))
@@ -39,7 +49,18 @@ class OnAirMethods(BaseCollection):
         window: float | None = None,
         threshold: float | None = None,
     ) -> pl.DataFrame:
-        """The plays that each post is about, with a ``score``, ``because`` and ``opinion``."""
+        """The plays that each post is about, with a ``score``, ``because`` and ``opinion``.
+
+        Args:
+            method: ``default``, or ``thesis`` for Porcaro 2018.
+            play: Only the play with this id.
+            station: Only this station's plays.
+            window: The minutes that a post may come after a play's end (45); thesis: start (15).
+            threshold: The lowest probability (0.5); thesis: the share of words needed (0.5).
+
+        >>> collection.links(play="p001")["post_id"].to_list()
+        ['onair-001', 'onair-002']
+        """
         from overheard.indexer.links import judged_links
         from overheard.reports.stations import is_on_station
 
@@ -64,9 +85,8 @@ class OnAirMethods(BaseCollection):
             source: The post's source, if several have a post with that id.
             station: The plays' station, if several have a play with such an id.
 
-        Example::
-
-            collection.correct_link("1042", ["p17", "p18"])
+        >>> collection.correct_link("onair-002", ["p001", "p002"])
+        1
         """
         from overheard.indexer.link_corrections import link_correction
 
@@ -74,7 +94,13 @@ class OnAirMethods(BaseCollection):
         return self._correct(self._ask(link_correction, post, listed, source, station))
 
     def confirm_link(self, post: str, *, source: str | None = None) -> int:
-        """Keep a post's present links, whatever a later model finds. See ``correct_link``."""
+        """Keep a post's present links, whatever a later model finds.
+
+        The arguments, ``post`` and ``source``, and the result are those of ``correct_link``.
+
+        >>> collection.confirm_link("onair-001")
+        1
+        """
         from overheard.indexer.corrections import find_post
         from overheard.indexer.links import collection_links
 
@@ -87,11 +113,12 @@ class OnAirMethods(BaseCollection):
         return self.correct_link(post, links["play_id"].to_list(), source=source, station=station)
 
     def mark_account(self, author: str) -> int:
-        """Take an account for a station's own: its posts are neither reactions nor requests.
+        """Take ``author`` for a station's own account, and return the correction's number.
 
-        Example::
+        Its posts are then neither reactions nor requests.
 
-            collection.mark_account("@breakfast_dj")
+        >>> collection.mark_account("@breakfast_dj")
+        1
         """
         from overheard.indexer.link_corrections import account_correction
 
@@ -110,11 +137,16 @@ class OnAirMethods(BaseCollection):
         until: Time | None = None,
         tz: str | None = None,
     ) -> pl.DataFrame:
-        """The posts that are about no play, in order of time. The arguments are those of ``plays``.
+        """The posts that are about no play, in order of time.
 
-        Example::
+        Args:
+            station: Only the posts to this station, or to none.
+            since: Only the posts from this time on.
+            until: Only the posts before this time.
+            tz: The zone of a time that has no offset.
 
-            collection.unlinked(station="Evening FM", since="2024-07-01")
+        >>> "onair-006" in collection.unlinked(station="Harbour Classical")["post_id"]
+        True
         """
         from overheard.reports.unlinked import unlinked_posts
 
@@ -139,9 +171,8 @@ class OnAirMethods(BaseCollection):
             until: Only the posts before this time.
             tz: The zone of a time that has no offset.
 
-        Example::
-
-            collection.requests(since="2024-07-01").filter(pl.col("played_at").is_null())
+        >>> collection.requests().filter(post_id="onair-006")["artist", "played_at"].row(0)
+        ('Jean Sibelius', None)
         """
         from overheard.indexer.requests import collection_requests
         from overheard.reports.stations import check_station
@@ -166,30 +197,46 @@ class OnAirMethods(BaseCollection):
             until: The first moment after the period; by default, the end of the log's last day.
             tz: The zone of a time that has no offset; by default, the station's own.
 
-        Example::
-
-            week = collection.report(station="Evening FM", since="2024-07-01", until="2024-07-08")
-            week.table("artists").head(10)
-            week.write("week.html")
+        >>> week = collection.report(station="Tideway FM", since="2024-03-25", until="2024-04-01")
+        >>> week.table("tracks")["plays"].sum()
+        6
         """
         from overheard.reports.station_report import station_report
 
         return self._ask(station_report, station, since, until, tz)
 
     def station_warnings(self) -> list[str]:
-        """A sentence for each station whose posts cannot be linked, since no log has its name."""
+        """A sentence for each station whose posts cannot be linked, since no log has its name.
+
+        >>> _ = collection.ingest([{"text": "lovely", "station": "Night FM"}])
+        >>> collection.station_warnings()
+        ["No log is for the station 'Night FM', so its 1 post cannot be linked. ..."]
+        """
         from overheard.reports.stations import station_warnings
 
         return self._ask(station_warnings)
 
     def days(self) -> pl.DataFrame:
-        """Each ``station`` and ``day`` that has ``plays``, by the station's own clock."""
+        """Each ``station`` and ``day`` that has ``plays``, by the station's own clock.
+
+        >>> collection.days().row(0)
+        ('Harbour Classical', datetime.date(2024, 3, 29), 7)
+        """
         from overheard.reports.station_day import days
 
         return self._ask(days)
 
     def station_day(self, station: str | None = None, day: date | None = None) -> "StationDay":
-        """A day's tracks, each with the posts about it; by default, the latest day."""
+        """A day's tracks, each with the posts about it.
+
+        Args:
+            station: By default, the first with plays on the day.
+            day: By the station's own clock; by default, the latest with plays.
+
+        >>> first = collection.station_day("Harbour Classical").tracks[0]
+        >>> first.id, len(first.reactions)
+        ('p001', 2)
+        """
         from overheard.reports.station_day import station_day
 
         return self._ask(station_day, station, day)

@@ -35,9 +35,8 @@ class OpinionMethods(BaseCollection):
             tz: The zone of a time that has no offset.
             where: Only the posts with these values, as in ``{"opinion": "negative"}``.
 
-        Example::
-
-            collection.opinions(artist="Oasis")["opinion"].value_counts()
+        >>> collection.opinions("love Blur, can't stand Oasis")["artist", "opinion"].rows()
+        [('Blur', 'positive'), ('Oasis', 'negative')]
         """
         if texts is not None:
             from overheard.ner.opinion import find_opinions
@@ -69,9 +68,8 @@ class OpinionMethods(BaseCollection):
             play: Only the opinion of this play, and of its artists.
             source: The post's source, if several have a post with that id.
 
-        Example::
-
-            collection.correct_opinion("1042", "negative", artist="Oasis")
+        >>> collection.correct_opinion("demo-001", "positive", artist="B.B. King")
+        1
         """
         from overheard.indexer.opinion_edits import opinion_correction
 

@@ -34,13 +34,26 @@ class SearchMethods(BaseCollection):
         n: int = 10,
         opinions: bool = False,
     ) -> pl.DataFrame:
-        """The ``n`` artists that best fit a description, or the posts that hold its words.
+        """The artists that best fit a description, or the posts that hold its words.
 
-        A query has plain words, ``"phrases"``, ``-word``, ``a OR b`` and ``prefix*``. With a list
-        of queries, each row starts with its ``query``. ``method="bm25"`` takes every word
-        literally. ``opinions`` adds each post's ``opinion``, which is slow until ``refresh`` has
-        stored them. ``where`` keeps the posts with given values in any fields:
-        ``collection.search("sad songs", where={"lang": ["en", "de"]})``.
+        Args:
+            query: Plain words, ``"phrases"``, ``-word``, ``a OR b`` and ``prefix*``. With a list of
+                queries, each row starts with its ``query``.
+            within: ``artists`` or ``posts``.
+            method: ``default``, ``bm25`` (every word literally) or, for artists, ``neural``.
+            terms: The term set.
+            artist: Only this artist's posts.
+            since: Only the posts from this time on.
+            until: Only the posts before this time.
+            tz: The zone of a time that has no offset.
+            where: Only the posts with these values, as in ``{"lang": ["en", "de"]}``.
+            n: How many rows for each query.
+            opinions: Add each post's ``opinion``, which is slow until ``refresh`` has stored them.
+
+        >>> collection.search("mellow piano", n=1)["artist"].item()
+        'Bill Evans'
+        >>> collection.search("jazz -piano", "posts", artist="Miles Davis").height
+        8
         """
         _check(within, method)
         find = find_posts
@@ -73,10 +86,22 @@ class SearchMethods(BaseCollection):
         where: Where | None = None,
         top: int | None = None,
     ) -> pl.DataFrame:
-        """How many ``posts`` there are, or a search of them matches. Filters are as in ``search``.
+        """How many ``posts`` there are, in one row or for each ``value`` of each ``field``.
 
-        There is one row, or one for each of the ``top`` commonest values of each field in ``by``:
-        ``collection.count("vinyl", by=["artists", "author"], top=5)``.
+        Args:
+            query: Only the posts that match this, as in ``search``.
+            by: The fields to count by.
+            method: ``default`` or ``bm25``.
+            terms: The term set.
+            artist: Only this artist's posts.
+            since: Only the posts from this time on.
+            until: Only the posts before this time.
+            tz: The zone of a time that has no offset.
+            where: Only the posts with these values, as in ``{"lang": ["en", "de"]}``.
+            top: Keep this many of each field's commonest values.
+
+        >>> collection.count("jazz", by="artists", top=1).row(0)
+        ('artists', 'Miles Davis', 8)
         """
         _check("posts", method)
         fields = [by] if isinstance(by, str) else by
@@ -95,7 +120,10 @@ class SearchMethods(BaseCollection):
     ) -> pl.DataFrame:
         """Where a search departs from what was ``typed``: what is ``searched``, and why.
 
-        ``collection.explain("radiohed")`` has the row ``("radiohed", ["radiohead"], "spelling")``.
+        ``query``, ``within``, ``method`` and ``terms`` are as in ``search``.
+
+        >>> collection.explain("pianno").rows()
+        [('pianno', ['piano'], 'spelling')]
         """
         _check(within, method)
         with self.view() as view:
@@ -111,7 +139,17 @@ class SearchMethods(BaseCollection):
     def highlights(
         self, query: str, texts: Sequence[str], *, terms: str = ALL_TERMS
     ) -> list[list[Span]]:
-        """Where the words of ``query`` start and end in each of ``texts``."""
+        """Where the words of a query start and end in each text.
+
+        Args:
+            query: As in ``search``.
+            texts: Any texts, such as the ``text`` of its rows.
+            terms: The term set.
+
+        >>> [[(start, end)]] = collection.highlights("jazz", ["Cool Jazz"])
+        >>> start, end
+        (5, 9)
+        """
         with self.view() as view:
             clauses = post_query(view, query, "default", view.term_set(terms))[0].clauses
         return find_spans(texts, {phrase for clause in clauses for phrase in clause})

@@ -87,10 +87,15 @@ def evaluate_entities(
     gazetteers: str | Path | None = None,
     schedule: Iterable[str] = (),
 ) -> Report:
-    """Score ``models`` on ``posts``: by default ``fast``, and ``thesis`` if it is installed.
+    r"""Score ``models`` on ``posts``: by default ``fast``, and ``thesis`` if it is installed.
 
     A thesis model also brings the thesis's tables 5 to 7, by cross-validation in ``folds`` parts;
     ``gazetteers`` and ``schedule`` change their word lists as they do for ``train_tagger``.
+
+    >>> from overheard.sources.labelled import read_labelled
+    >>> _ = Path("labels.bio").write_text("more O\nRavel B-Contributor\n")
+    >>> evaluate_entities(read_labelled("labels.bio").posts, ["fast"]).table("mistakes").height
+    0
     """
     if not any(post.mentions for post in posts):
         raise InputError("There is nothing to score: no post has a Contributor or a Work.")

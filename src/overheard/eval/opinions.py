@@ -26,9 +26,15 @@ _CAPTIONS = {
 
 
 def evaluate_opinions(labelled: pl.DataFrame, models: Sequence[str | Path] = ()) -> Report:
-    """Score ``models``, by default ``fast``, on rows of ``text``, ``artist`` and ``opinion``.
+    """Score opinion models by mean recall and the share of opinions that they reverse.
 
-    >>> evaluate_opinions(read_opinions("labelled.csv").rows).table("scores")  # doctest: +SKIP
+    Args:
+        labelled: ``text``, ``artist`` and ``opinion``, as ``read_opinions`` gives them.
+        models: Names or folders; by default ``fast``.
+
+    >>> labelled = pl.DataFrame({"text": ["I love Blur"], "artist": "Blur", "opinion": "positive"})
+    >>> "fast" in evaluate_opinions(labelled).table("scores")["model"]
+    True
     """
     if labelled.is_empty():
         raise InputError("There is nothing to score: no post has both a text and an opinion.")

@@ -86,7 +86,11 @@ class Report:
         return self.tables | self.details
 
     def table(self, name: str) -> pl.DataFrame:
-        """The table of findings or details with this name."""
+        """The table of findings or details with this ``name``.
+
+        >>> Report("Mine", tables={"scores": pl.DataFrame({"f1": [0.5]})}).table("scores").rows()
+        [(0.5,)]
+        """
         if name not in self.all_tables:
             raise NotFoundError(f"no table {name!r}: choose from {', '.join(self.all_tables)}")
         return self.all_tables[name]

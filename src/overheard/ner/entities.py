@@ -25,9 +25,15 @@ _TEXTS_AT_ONCE = 20_000
 def find_entities(
     texts: Texts, model: str | Path = "fast", catalogue: Source | Sequence[Source] | None = None
 ) -> pl.DataFrame:
-    """One row for each mention in ``texts``: strings, numbered from 1, or ``id`` and ``text``.
+    """One row for each mention, with its offsets, ``label`` and formal ``name``.
 
-    ``catalogue`` adds files or frames of contributors and works to the built-in one.
+    Args:
+        texts: Strings, which are numbered from 1, or a frame of ``id`` and ``text``.
+        model: ``fast``, ``neural``, ``thesis``, or a folder that ``train_tagger`` wrote.
+        catalogue: Files or frames of contributors and works, to add to the built-in one.
+
+    >>> find_entities("more Shosty please")["name"].item()
+    'Dmitri Shostakovich'
     """
     return entities_in(texts, load_tagger(model), Catalogue(added_rows(catalogue)))
 

@@ -49,9 +49,12 @@ class StationReport:
     def write(self, path: str | Path, table: str = "tracks") -> Path:
         """Write a self-contained ``.html`` page, an ``.xlsx`` workbook, or one table as ``.csv``.
 
-        Example::
+        Args:
+            path: The file, whose ending says which.
+            table: The one that a ``.csv`` holds.
 
-            collection.report(station="Evening FM").write("week.xlsx")
+        >>> collection.report(station="Tideway FM").write("week.xlsx").name
+        'week.xlsx'
         """
         path = Path(path)
         content = self.content(path.suffix.lstrip("."), table)

@@ -72,10 +72,17 @@ def read_labelled(
     labels: Mapping[str, str] | None = None,
     encoding: str | None = None,
 ) -> Labelled:
-    """Read labelled posts, telling each file's format from its content.
+    r"""Read labelled posts, telling each file's format from its content.
 
-    The usual names for the two labels (Artist, WoA, song...) are known. ``labels`` maps any others
-    to ``Contributor``, ``Work`` or ``O``.
+    Args:
+        sources: Files of CoNLL columns, JSON Lines spans or a spaCy DocBin.
+        labels: ``Contributor``, ``Work`` or ``O`` for any label that is not a usual name for one
+            (Artist, WoA, song...).
+        encoding: If not UTF-8, UTF-16 or Windows-1252.
+
+    >>> _ = Path("labels.bio").write_text("more O\nRavel B-Artist\n")
+    >>> read_labelled("labels.bio").posts[0].text
+    'more Ravel'
     """
     known = dict(_LABELS)
     for name, meaning in (labels or {}).items():

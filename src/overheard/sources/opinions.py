@@ -29,7 +29,14 @@ def read_opinions(
 ) -> Batch:
     """Read ``text``, ``opinion`` and, if the opinion is not of the whole text, ``artist``.
 
-    ``labels`` gives the opinion that each other label means, as in ``{"0": "negative"}``.
+    Args:
+        source: A file, a frame or a list of dicts.
+        options: How to read it.
+        labels: The opinion that each other label means.
+
+    >>> read = read_opinions([{"text": "dull", "opinion": "0"}], labels={"0": "negative"})
+    >>> read.rows["opinion"].item()
+    'negative'
     """
     meanings = dict(_SPELLINGS)
     for typed, opinion in (labels or {}).items():

@@ -39,11 +39,17 @@ def create_app(
     edit: bool = False,
     shared: Path | None = None,
 ) -> ASGIApp:
-    """An ASGI application that answers only localhost or, given a ``token``, those who have it.
+    """An ASGI application that serves the pages and the API.
 
-    With ``edit``, whoever it answers may also correct links and opinions. The workers of one
-    server are given one ``shared`` folder, new at each start, so that they have the same ETags and
-    take turns at slow work.
+    Args:
+        collection: What to serve.
+        token: What every request must bring. Without one, only localhost is answered.
+        model: The tagger that marks entities.
+        edit: Let whoever is answered correct links and opinions.
+
+    >>> from starlette.testclient import TestClient
+    >>> TestClient(create_app(collection), "http://localhost").get("/api/info").json()["posts"]
+    320
     """
     run = f"{zlib.crc32(bytes(shared)):08x}" if shared else secrets.token_hex(4)
     backlog = Backlog(collection.view, FileLock(shared / "backlog.lock") if shared else None)
