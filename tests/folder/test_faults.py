@@ -73,7 +73,7 @@ def test_a_second_writer_waits_or_is_told_why_not(folder, monkeypatch):
 
 
 def largest_index_file(folder):
-    return max(folder.glob("indexes/all_terms/*"), key=lambda file: file.stat().st_size)
+    return max(folder.glob("indexes/_*/*"), key=lambda file: file.stat().st_size)
 
 
 def test_a_large_file_is_checked_when_its_time_has_changed(original, folder, monkeypatch):
