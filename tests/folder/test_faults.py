@@ -8,7 +8,9 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import numpy as np
 import pytest
+import tantivy
 
 import overheard
 from fuzz.faults import SECRET, holders
@@ -140,6 +142,33 @@ def test_forgotten_text_is_in_no_file_even_with_a_reader_open(folder):
     assert collection.forget(["Burzum0", "Metallica0"]) == 2
     assert holders(folder) == []
     assert found(reader, SECRET) == []
+
+
+def test_forgotten_words_are_in_no_term_dictionary_or_vector(folder, engine):
+    """Both are compressed, so reading the files' bytes cannot tell."""
+    collection = overheard.open(folder)
+    collection.ingest(posts_by(Zorn=["quorns", *["jazz"] * 20]))
+    collection.ingest(posts_by(Zorn=[SECRET]), replace=True)
+    collection.ingest(posts_by(Kept="kept"))
+    collection.forget("Zorn0")
+    counts = [posts_with(folder / "indexes", engine, word) for word in ("quorns", SECRET, "kept")]
+    assert counts == [0, 0, 1]
+    (layer,) = folder.glob("indexes/_vectors/*")
+    names = np.load(layer)["all_terms.names"].tobytes()
+    assert [word for word in ("quorns", SECRET, "kept") if word.encode() in names] == ["kept"]
+
+
+def posts_with(indexes, engine, word):
+    """By the index's own statistics, which count deleted posts."""
+    if engine == "tantivy":
+        return tantivy.Index.open(str(indexes / "_posts")).searcher().doc_freq("terms", word)
+    from overheard.storage.folder.lucene import jvm, layout
+
+    def count():
+        reader = jvm.lucene("index.DirectoryReader").open(layout.directory(indexes / "_posts"))
+        return reader.docFreq(jvm.lucene("index.Term")("contents", word))
+
+    return jvm.call(count)
 
 
 def test_forget_reaches_a_link_that_copying_made_a_folder(folder, tmp_path):

@@ -213,10 +213,11 @@ def test_a_name_that_is_no_folder_is_refused(name, cause):
 
 def test_refresh_finds_damage_that_left_a_files_size_and_time(filled, monkeypatch):
     monkeypatch.setattr("overheard.storage.folder.generations._ALWAYS_READ_BYTES", 0)
-    file = Path("c/indexes/all_terms/base-data.npy")
-    sound, status = file.read_bytes(), file.stat()
-    file.write_bytes(sound[:-1] + b"\x07")
+    (file,) = Path("c/indexes/_posts").glob("*.pos")
+    sound, status, revision = file.read_bytes(), file.stat(), filled.revision()
+    file.write_bytes(bytes([sound[0] ^ 1]) + sound[1:])
     os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert overheard.open("c").profile("Can")["tf"].max() == 7
+    assert overheard.open("c").revision() == revision
     filled.refresh()
-    assert overheard.open("c").profile("Can")["tf"].max() == 1
+    assert filled.revision() != revision
+    assert [file.read_bytes() for file in Path("c/indexes/_posts").glob("*.pos")] == [sound]

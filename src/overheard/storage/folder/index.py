@@ -23,7 +23,8 @@ class IndexReader(Protocol):
     def search_posts(self, query: Query, where: PostFilter, limit: int | None) -> dict[int, float]:
         """The scores by key of the best ``limit`` posts, and of all that tie with the last."""
 
-    def count_posts(self, query: Query, where: PostFilter) -> int: ...
+    def count_posts(self, query: Query, where: PostFilter) -> int:
+        """Here and in a search, a query may have no clause if ``where`` tests something."""
 
 
 class IndexWriter(Protocol):
@@ -36,8 +37,11 @@ class IndexWriter(Protocol):
 
     def delete_posts(self, keys: Sequence[int]) -> None: ...
 
-    def commit(self, term_sets: Sequence[str]) -> None:
-        """Finish all writing, leaving an index for each of ``term_sets`` if it keeps any."""
+    def commit(self, term_sets: Sequence[str], is_erasure: bool) -> None:
+        """Finish all writing, leaving an index for each of ``term_sets`` if it keeps any.
+
+        After an erasure, no file holds a term of any deleted post or of an earlier version.
+        """
 
     def abandon(self) -> None:
         """Stop writing; the folder is about to be deleted."""

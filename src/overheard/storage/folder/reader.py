@@ -1,11 +1,12 @@
 """One committed state of a collection in a folder."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
+from overheard.records import STORED_POST
 from overheard.storage.folder.counts import columns_for, count_by
 from overheard.storage.folder.index import IndexReader
 from overheard.storage.folder.sqlite import SqliteStore
@@ -19,6 +20,9 @@ from overheard.storage.interface import (
     State,
 )
 from overheard.storage.matrix import TermMatrix
+
+_ANY = Query([])
+_MOST_KEYS = 200_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,11 @@ class FolderReader(SqliteStore):
         self.state = opened.state
         self._indexes, self._vectors = opened.indexes, opened.vectors
 
+    def posts(
+        self, where: PostFilter = EVERY_POST, columns: Sequence[str] | None = None
+    ) -> Iterator[pl.DataFrame]:
+        return self.select_posts(where, columns or STORED_POST.names(), self._keys_of(where))
+
     def term_vectors(self, term_set: str) -> TermMatrix:
         return self._vectors.matrix(term_set)
 
@@ -53,8 +62,17 @@ class FolderReader(SqliteStore):
         self, by: Sequence[str | Period], where: PostFilter = EVERY_POST, query: Query | None = None
     ) -> pl.DataFrame:
         if query is None:
-            return count_by(by, self.select_posts(where, columns_for(by)))
+            return count_by(by, self.posts(where, columns_for(by)))
         if not by:
             return pl.DataFrame({"posts": [self._indexes.count_posts(query, where)]})
         keys = list(self._indexes.search_posts(query, where, None))
         return count_by(by, self.select_posts(EVERY_POST, columns_for(by), keys))
+
+    def _keys_of(self, where: PostFilter) -> list[int] | None:
+        """What the index finds by facets and times, unless SQLite would find the posts sooner."""
+        is_keyed = where.changed_since or where.ids is not None or where.reposts_of is not None
+        if is_keyed or not (where.values or where.since or where.until):
+            return None
+        if self._indexes.count_posts(_ANY, where) > min(_MOST_KEYS, self.state.posts // 2):
+            return None
+        return list(self._indexes.search_posts(_ANY, where, None))

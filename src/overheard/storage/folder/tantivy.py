@@ -3,8 +3,10 @@
 import os
 import re
 import tempfile
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import cast
 
@@ -13,12 +15,22 @@ import tantivy
 from tantivy import Occur
 
 from overheard.errors import UnavailableError
+from overheard.storage.bm25 import K1, idf
 from overheard.storage.fields import facet_terms, term
+from overheard.storage.folder import tantivy_segments as segments
 from overheard.storage.folder.index import POSTS
 from overheard.storage.folder.sqlite import microseconds
 from overheard.storage.interface import PostFilter, Query
 
 _HEAP_BYTES = 200_000_000
+
+#: A segment is rewritten once more of it than this is deleted.
+_MOST_DELETED = 0.2
+
+#: A search leaves common words until last if they are this many times commoner than the others.
+_FAR_COMMONER = 3
+
+_Hits = list[tuple[float, tantivy.DocAddress]]
 
 
 def _schema() -> tantivy.Schema:
@@ -62,6 +74,7 @@ class TantivyReader:
     def __init__(self, folder: Path) -> None:
         try:
             self._searcher = _searcher(folder / POSTS)
+            self._documents = segments.document_count(folder / POSTS)
         except ValueError as error:
             raise OSError(str(error)) from error
 
@@ -81,24 +94,52 @@ class TantivyReader:
         return dict(zip(self._values("key", addresses), map(tf.__getitem__, kinds), strict=True))
 
     def search_posts(self, query: Query, where: PostFilter, limit: int | None) -> dict[int, float]:
-        searcher, wanted = self._searcher, _post_query(query, where)
-        everything = searcher.num_docs + 1
-        if limit is None or limit >= everything:
-            limit = size = self.count_posts(query, where) + 1
+        if limit is None or limit > self._searcher.num_docs:
+            limit = self.count_posts(query, where) + 1
+            hits = self._best(_post_query(query, where), limit)
         else:
-            size = limit + 10
-        hits = searcher.search(wanted, size, count=False).hits
-        while len(hits) == size and hits[-1][0] == hits[limit - 1][0]:
-            size = min(size * 8, everything)
-            hits = searcher.search(wanted, size, count=False).hits
-        if len(hits) > limit:
-            hits = [hit for hit in hits if hit[0] >= hits[limit - 1][0]]
+            hits = self._best_with_rare_words(query, where, limit) or self._best(
+                _post_query(query, where), limit
+            )
         keys = self._values("key", [address for _, address in hits])
         return {key: score for key, (score, _) in zip(keys, hits, strict=True)}
 
     def count_posts(self, query: Query, where: PostFilter) -> int:
         found = self._searcher.search(_post_query(query, where), 1)
         return int(found.count)  # type: ignore[attr-defined]
+
+    def _best(self, query: tantivy.Query, limit: int) -> _Hits:
+        """With all that tie with the last."""
+        size = limit + 10
+        hits = self._searcher.search(query, size, count=False).hits
+        while len(hits) == size and hits[-1][0] == hits[limit - 1][0]:
+            size *= 8
+            hits = self._searcher.search(query, size, count=False).hits
+        return [hit for hit in hits if hit[0] >= hits[limit - 1][0]] if len(hits) > limit else hits
+
+    def _best_with_rare_words(self, query: Query, where: PostFilter, limit: int) -> _Hits | None:
+        """The best hits for any of some words, if the commonest cannot earn a place by themselves.
+
+        This is MaxScore. Tantivy's own pruning walks through most posts that have a common word.
+        """
+        words = query.clauses[0] if len(query.clauses) == 1 else ()
+        if len(words) < 2 or " " in "".join(words):
+            return None
+        holders, words = zip(
+            *sorted([(self._searcher.doc_freq("terms", word), word) for word in words]), strict=True
+        )
+        weights = [idf(count, self._documents) for count in holders]
+        # The last hit is likely to have the weight of the word that brings the posts up to enough.
+        likely = weights[min(bisect_left([*accumulate(holders)], limit), len(words) - 1)]
+        rare, ceiling = len(words), 0.0
+        while rare > 1 and ceiling + (K1 + 1) * weights[rare - 1] < likely:
+            rare -= 1
+            ceiling += (K1 + 1) * weights[rare]
+        if sum(holders[rare:]) <= _FAR_COMMONER * sum(holders[:rare]):
+            return None
+        wanted = _post_query(Query([words[:rare]], query.excluded), where, words[rare:])
+        hits = self._best(wanted, limit)
+        return hits if len(hits) >= limit and hits[-1][0] > ceiling else None
 
     def _values(self, field: str, addresses: list[tantivy.DocAddress]) -> list[int]:
         return cast(list[int], self._searcher.fast_field_values(field, addresses))
@@ -110,7 +151,9 @@ def _phrase(phrase: str) -> tantivy.Query:
     return tantivy.Query.term_query(_SCHEMA, "terms", phrase, "freq")
 
 
-def _post_query(query: Query, where: PostFilter) -> tantivy.Query:
+def _post_query(query: Query, where: PostFilter, optional: Sequence[str] = ()) -> tantivy.Query:
+    """The ``optional`` words add to the score of a post that matches."""
+
     def joined(parts: list[tuple[Occur, tantivy.Query]]) -> tantivy.Query:
         return parts[0][1] if len(parts) == 1 else tantivy.Query.boolean_query(parts)
 
@@ -132,6 +175,7 @@ def _post_query(query: Query, where: PostFilter) -> tantivy.Query:
     return joined(
         [
             *((Occur.Must, clause) for clause in clauses),
+            *((Occur.Should, _phrase(word)) for word in optional),
             *((Occur.MustNot, _phrase(phrase)) for phrase in query.excluded),
             *((Occur.Must, tantivy.Query.const_score_query(test, 0)) for test in filters),
         ]
@@ -152,7 +196,8 @@ def _writing() -> Iterator[None]:
 class TantivyWriter:
     @_writing()
     def __init__(self, folder: Path) -> None:
-        self._writer = _open(folder / POSTS).writer(_HEAP_BYTES, num_threads=1)
+        self._folder = folder / POSTS
+        self._writer = self._new_writer()
 
     @_writing()
     def add_posts(self, posts: pl.DataFrame) -> None:
@@ -174,10 +219,23 @@ class TantivyWriter:
         self._writer.delete_documents_by_query(tantivy.Query.term_set_query(_SCHEMA, "key", keys))
 
     @_writing()
-    def commit(self, term_sets: Sequence[str]) -> None:
-        self._writer.commit()
-        self._writer.wait_merging_threads()
+    def commit(self, term_sets: Sequence[str], is_erasure: bool) -> None:
+        self._finish()
+        share = 0 if is_erasure else _MOST_DELETED
+        if segments.has_deletions(self._folder, share):
+            segments.mark_for_merging(self._folder, share)
+            self._writer = self._new_writer()
+            self._finish()
+            if segments.has_deletions(self._folder, share):  # a failed merge raises nothing
+                raise ValueError("Tantivy did not merge out the deleted posts")
 
     def abandon(self) -> None:
         with suppress(ValueError, RuntimeError):  # the latter if it has finished
             self._writer.wait_merging_threads()
+
+    def _new_writer(self) -> tantivy.IndexWriter:
+        return _open(self._folder).writer(_HEAP_BYTES, num_threads=1)
+
+    def _finish(self) -> None:
+        self._writer.commit()
+        self._writer.wait_merging_threads()

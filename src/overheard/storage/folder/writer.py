@@ -49,9 +49,10 @@ class _Draft:
 
     def finish(self, before: State, state: State) -> Generation:
         gone = {*before.term_sets} - {*state.term_sets}
+        is_erasure = state.erasure != before.erasure
         with ThreadPoolExecutor(1) as pool:
-            indexing = pool.submit(self.indexes.commit, state.term_sets)
-            self.vectors.commit(state.term_sets, bool(gone) or state.erasure != before.erasure)
+            indexing = pool.submit(self.indexes.commit, state.term_sets, is_erasure)
+            self.vectors.commit(state.term_sets, flatten=is_erasure or bool(gone))
             indexing.result()
         for term_set in gone:
             shutil.rmtree(self.generation.folder / term_set, ignore_errors=True)
@@ -59,7 +60,7 @@ class _Draft:
 
 
 class FolderWriter(SqliteStore):
-    erases_by_rebuilding = True
+    erases_by_rebuilding = False
 
     def __init__(self, database: sqlite3.Connection, home: Path, engine: str | None) -> None:
         super().__init__(database)
@@ -138,7 +139,8 @@ class FolderWriter(SqliteStore):
 
     def commit(self, state: State) -> None:
         generation = self._committed
-        if self._draft or state.term_sets != self.state.term_sets:
+        is_erasure = state.erasure != self.state.erasure
+        if self._draft or is_erasure or state.term_sets != self.state.term_sets:
             generation = self._drafted().finish(self.state, state)
             self.put_meta("indexes", json.dumps([generation.number, generation.files]))
         self.put_meta("state", json.dumps(state.to_json()))
@@ -160,7 +162,10 @@ class FolderWriter(SqliteStore):
             shutil.rmtree(draft.generation.folder, ignore_errors=True)
 
     def _scrub(self, erasure: str) -> None:
-        """Rewrite the file and empty the log, where deleted rows linger. A later write retries."""
+        """Rewrite the file and empty the log, where deleted rows linger. A later write retries.
+
+        ``secure_delete`` is not enough: it misses the copies that moving rows leaves in a page.
+        """
         self._database.execute(f"PRAGMA busy_timeout = {WRITER_WAIT_SECONDS * 1000}")
         try:
             self._database.execute("VACUUM")

@@ -72,10 +72,10 @@ class LuceneWriter:
                 self._unfinished[term_set] = artist, []
             self._unfinished[term_set][1].append(terms)
 
-    def commit(self, term_sets: Sequence[str]) -> None:
+    def commit(self, term_sets: Sequence[str], is_erasure: bool) -> None:
         for term_set in term_sets:
             self._finish_document(term_set)
-        self._queue(self._indexes.commit, term_sets)
+        self._queue(self._indexes.commit, term_sets, is_erasure)
         with _explained():
             while self._backlog:
                 self._backlog[0][0].result()
@@ -140,13 +140,13 @@ class _Indexes:
         document = self._forms[term_set].filled(artist, terms)
         self._writer(term_set).addDocument(document)
 
-    def commit(self, term_sets: Sequence[str]) -> None:
+    def commit(self, term_sets: Sequence[str], is_erasure: bool) -> None:
         for name in (POSTS, *term_sets):
-            if not (self._folder / name).exists():
+            if is_erasure or not (self._folder / name).exists():
                 self._writer(name)
         for name, writer in list(self._writers.items()):
-            if name != POSTS:
-                # Pyserini's statistics would count a rewritten document twice.
+            # Pyserini's statistics would count a rewritten document twice.
+            if is_erasure or name != POSTS:
                 writer.forceMergeDeletes()
             writer.close()
             del self._writers[name]
