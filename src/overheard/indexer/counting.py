@@ -23,7 +23,8 @@ def count_terms(documents: pl.DataFrame, sets: Mapping[str, Phrases]) -> dict[st
     vocabulary, words = encode(split.explode())
     ends = split.list.len().cum_sum().to_numpy()
     del split
-    forms = pl.concat(phrases.forms["terms"] for phrases in sets.values()).unique()
+    possible = {name: phrases.starting_with(vocabulary) for name, phrases in sets.items()}
+    forms = pl.concat(own["terms"] for own in possible.values()).unique()
     phrases = forms.filter(forms.str.contains(" ", literal=True))
 
     # A row for each word and then each phrase, and a column for each document.
@@ -41,8 +42,8 @@ def count_terms(documents: pl.DataFrame, sets: Mapping[str, Phrases]) -> dict[st
     def matrix(by_term: sparse.csr_array, terms: pl.Series) -> TermMatrix:
         return TermMatrix(by_term.T.tocsr(), artists, terms.rename("term"))
 
-    def count(phrases: Phrases) -> TermMatrix:
-        found = phrases.forms.join(rows, on="terms")
+    def count(forms: pl.DataFrame) -> TermMatrix:
+        found = forms.join(rows, on="terms")
         terms, entries = encode(found["term"])
         counts_as = sparse.csr_array(
             (np.ones(found.height, np.int32), (entries, found["row"].cast(pl.Int32))),
@@ -52,7 +53,7 @@ def count_terms(documents: pl.DataFrame, sets: Mapping[str, Phrases]) -> dict[st
 
     is_term = ~vocabulary.is_in(["", POST_BREAK])
     every_word = matrix(uses[is_term.arg_true().to_numpy()], vocabulary.filter(is_term))
-    return {ALL_TERMS: every_word, **{name: count(phrases) for name, phrases in sets.items()}}
+    return {ALL_TERMS: every_word, **{name: count(own) for name, own in possible.items()}}
 
 
 def _tally(

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
@@ -11,7 +12,7 @@ from overheard.errors import InputError
 from overheard.ner.finding import MODEL_VERSION
 from overheard.records import ALL_TERMS
 from overheard.text.analysis import ANALYSIS_VERSION
-from overheard.text.phrases import Phrases
+from overheard.text.phrases import Phrases, kept_phrases
 
 ARTIST_NAMES = "artist_names"
 DICTIONARY = "dictionary"
@@ -48,10 +49,10 @@ def own_name(name: str) -> str:
 
 
 def phrase_sets(
-    known: list[str], with_posts: list[str], tags: pl.DataFrame, own: pl.DataFrame
+    known: Sequence[str] | pl.Series, with_posts: list[str], tags: pl.DataFrame, own: pl.DataFrame
 ) -> dict[str, Phrases]:
     """Every term set but ``all_terms``. One of the user's may take a built-in one's place."""
-    lists = {ARTIST_NAMES: known, DICTIONARY: dictionary()}
+    lists: dict[str, Sequence[str] | pl.Series] = {ARTIST_NAMES: known, DICTIONARY: dictionary()}
     if not tags.is_empty():
         of_artists = tags.drop_nulls("artist")
         overall = tags.filter(pl.col("artist").is_null())
@@ -64,6 +65,6 @@ def phrase_sets(
             (TAGS_COLLECTION, in_collection),
             (TAGS_TOP_ARTISTS, of_artists),
         ):
-            lists[name] = rows["tag"].unique().sort().to_list()
+            lists[name] = rows["tag"].unique().sort()
     lists.update(own.group_by("term_set").agg("term").sort("term_set").iter_rows())
-    return {name: Phrases(listed) for name, listed in lists.items()}
+    return {name: kept_phrases(name, listed) for name, listed in lists.items()}

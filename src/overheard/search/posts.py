@@ -2,15 +2,23 @@
 
 from collections.abc import Sequence
 
+import orjson
 import polars as pl
 
 from overheard.indexer.slices import field_named, with_spellings_merged
 from overheard.indexer.view import View
 from overheard.records import ALL_TERMS, IDENTITY, NAMES, TIME
-from overheard.search.query import Spellings, known_spellings, literal_query, split
+from overheard.search.query import known_spellings, literal_query, split
 from overheard.search.words import Change, mended, posts_words
 from overheard.storage.interface import EVERY_POST, Hit, PostFilter, Query, best_first
 
+_HITS = pl.Schema(
+    zip(
+        Hit._fields,
+        [pl.String, pl.String, pl.Int64, pl.Float64, pl.String, NAMES, pl.String],
+        strict=True,
+    )
+)
 _COUNTS = pl.Schema({"field": pl.String(), "value": pl.String(), "posts": pl.Int64()})
 
 
@@ -19,8 +27,7 @@ def exact_query(view: View, text: str, term_set: str) -> Query:
     if term_set == ALL_TERMS:
         return literal_query(split(text), known_spellings(view))
     phrases = view.vocabulary.phrase_sets[term_set]
-    spellings = view.memo(("spellings", term_set), lambda: Spellings(phrases))
-    query = literal_query(split(text), spellings)
+    query = literal_query(split(text), phrases)
     clauses = [[form for form in clause if form in phrases.term_of] for clause in query.clauses]
     return Query(clauses, [form for form in query.excluded if form in phrases.term_of])
 
@@ -61,20 +68,13 @@ def find_posts(
     hits = [] if "*" in text else best_hits(view, exact_query(view, text, term_set), where, n)
     if not hits:
         hits = best_hits(view, post_query(view, text, method, term_set)[0], where, n)
-    ids, texts, times, scores, sources, artists, authors = (
-        zip(*hits, strict=True) if hits else [()] * 7
-    )
-    return pl.DataFrame(
-        [
-            pl.Series("id", ids, pl.String),
-            pl.Series("text", texts, pl.String),
-            pl.Series("created_at", times, pl.Int64).cast(TIME),
-            pl.Series("score", scores, pl.Float64),
-            pl.Series("source", sources, pl.String),
-            pl.Series("artists", artists, NAMES),
-            pl.Series("author", authors, pl.String),
-        ]
-    )
+    return _frame(hits)
+
+
+def _frame(hits: Sequence[Hit]) -> pl.DataFrame:
+    # Polars reads JSON several times faster than it takes in Python's lists.
+    rows = pl.read_json(orjson.dumps([hit._asdict() for hit in hits]), schema=_HITS)
+    return rows.replace_column(2, rows.to_series(2).cast(TIME))
 
 
 def with_opinions(view: View, hits: pl.DataFrame) -> pl.DataFrame:

@@ -1,16 +1,17 @@
 """From what someone types to a query. Any text is a query; none is a syntax error."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+
+import polars as pl
 
 from overheard.errors import InputError
 from overheard.indexer.term_sets import dictionary
 from overheard.indexer.view import View
 from overheard.storage.interface import Query
 from overheard.text.analysis import analyse_few
-from overheard.text.phrases import Phrases
+from overheard.text.phrases import Phrases, kept_phrases
 
 MAX_QUERY_LENGTH = 1_000
 _LONGEST_KNOWN_PHRASE = 5
@@ -19,25 +20,15 @@ _LONGEST_KNOWN_PHRASE = 5
 _PART = re.compile(r'(-?)(?:["“”„]([^"“”„]*)["“”„]?|([^\s"“”„]+))')
 
 
-class Spellings:
-    """The other ways to write a known phrase, so that "hip hop" and #hiphop find each other."""
+def known_spellings(view: View) -> Phrases:
+    """Terms and artists' names, so that "hip hop" and #hiphop find each other."""
 
-    def __init__(self, known: Phrases) -> None:
-        self._term_of = known.term_of
-        self._forms_of = defaultdict(list)
-        for form, term in known.term_of.items():
-            self._forms_of[term].append(form)
+    def listed() -> pl.Series:
+        names = view.reader.table("names").drop_nulls("artist")
+        formal = names["artist"].filter(names["artist"] != names["name"])
+        return pl.concat([pl.Series(dictionary()), names["name"], formal])
 
-    def of(self, phrase: str) -> list[str]:
-        """Every form of ``phrase``; none if it is not known."""
-        return self._forms_of[self._term_of[phrase]] if phrase in self._term_of else []
-
-
-def known_spellings(view: View) -> Spellings:
-    """Those of the dictionary's terms and the artists' names."""
-    return view.memo(
-        "spellings", lambda: Spellings(Phrases([*dictionary(), *view.vocabulary.roster.artist_of]))
-    )
+    return view.memo("spellings", lambda: kept_phrases("_spellings", listed()))
 
 
 @dataclass(frozen=True)
@@ -50,10 +41,10 @@ class Part:
     follows_or: bool = False
     is_prefix: bool = False  # typed with a star
 
-    def forms(self, spellings: Spellings) -> list[str]:
+    def forms(self, known: Phrases) -> list[str]:
         """Every way to write it. AC/DC is also written ACDC."""
         joined = [] if self.is_quoted else [self.phrase.replace(" ", "")]
-        return list(dict.fromkeys([self.phrase, *spellings.of(self.phrase), *joined]))
+        return list(dict.fromkeys([self.phrase, *known.spellings_of(self.phrase), *joined]))
 
 
 def split(text: str) -> list[Part]:
@@ -86,13 +77,13 @@ def any_of(phrases: Iterable[str]) -> str:
     return text
 
 
-def literal_query(parts: Sequence[Part], spellings: Spellings) -> Query:
+def literal_query(parts: Sequence[Part], known: Phrases) -> Query:
     """The query that wants every part, in any of its spellings."""
     clauses: list[list[str]] = []
     plain_words: list[str | None] = []
     excluded: list[str] = []
     for part in parts:
-        forms = part.forms(spellings)
+        forms = part.forms(known)
         if part.is_excluded:
             excluded += forms
         elif part.follows_or and clauses:
@@ -110,5 +101,5 @@ def literal_query(parts: Sequence[Part], spellings: Spellings) -> Query:
                 break
             words.append(word)
             for clause in clauses[first : first + len(words)]:
-                clause += spellings.of(" ".join(words))
+                clause += known.spellings_of(" ".join(words))
     return Query([list(dict.fromkeys(clause)) for clause in clauses], [*dict.fromkeys(excluded)])
