@@ -62,3 +62,21 @@ def test_xs_compliance_results_delete_posts(collection, write):
     (tally,) = collection.ingest(write(results))
     assert tally.deleted == 2
     assert collection.search("song", "posts")["id"].to_list() == ["2"]
+
+
+def test_xs_compliance_results_delete_users_but_not_one_who_shares_a_posts_number(
+    collection, write
+):
+    def post(id, author):
+        return {
+            "id_str": id,
+            "text": "song",
+            "user": {"id_str": author, "screen_name": "u" + author},
+        }
+
+    collection.ingest(write([post("1", "70"), post("2", "70"), post("3", "4"), post("4", "80")]))
+    results = write([{"id": id, "action": "delete", "reason": "suspended"} for id in ("70", "4")])
+    assert [collection.ingest(results)[0].deleted for _ in range(2)] == [3, 0]
+
+    collection.ingest(write([post("5", "70"), post("6", "4")]))
+    assert sorted(collection.search("song", "posts")["id"]) == ["3", "6"]

@@ -25,7 +25,7 @@ class Screen:
     def apply(self, notices: pl.DataFrame) -> int:
         """Follow the deletions of accounts, posts and places; return how many stored posts went."""
         held = self._update.state.posts
-        accounts = notices.filter(pl.col("id").is_null()).drop_nulls("author")
+        accounts = self._accounts(notices)
         if not accounts.is_empty():
             key = joined("source", handle(pl.col("author")))
             keys = accounts.select(key, kind=pl.lit("author")).unique()
@@ -68,6 +68,19 @@ class Screen:
             erase_authors(self._update, self._blocklist, pl.concat(self._people))
         self._update.put_table("forgotten", self._blocklist.rows)
         return held - self._update.state.posts
+
+    def _accounts(self, notices: pl.DataFrame) -> pl.DataFrame:
+        """The notices about accounts. X's may not say whether their id is a post's or a user's.
+
+        Its early posts and later users share numbers, so an id of a post that we know is no user's.
+        """
+        either = notices.filter(pl.col("id") == pl.col("author"))
+        if not either.is_empty():
+            stored = self._update.find_posts(either.select(IDENTITY).unique())
+            either = either.join(stored, on=IDENTITY, how="anti")
+            either = self._blocklist.lacking(either.with_columns(id_key(), kind=pl.lit("id")))
+        sure = notices.filter(pl.col("id").is_null()).drop_nulls("author")
+        return pl.concat([sure, either.select(sure.columns)])
 
     def _by_blocked_people(self, posts: pl.DataFrame) -> pl.Series:
         """A blocked handle beside an account's id blocks that id too, and the other way round."""

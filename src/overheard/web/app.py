@@ -46,6 +46,8 @@ def create_app(
         token: What every request must bring. Without one, only localhost is answered.
         model: The tagger that marks entities.
         edit: Let whoever is answered correct links and opinions.
+        shared: A folder, new at each start, for the workers of one server. They then have the same
+            ETags, and take turns at slow work.
 
     >>> from starlette.testclient import TestClient
     >>> TestClient(create_app(collection), "http://localhost").get("/api/info").json()["posts"]

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from overheard.sources.io.row_log import RowLog
@@ -54,7 +55,7 @@ def translate(
             if isinstance(row, str):
                 row_log.left_out[row] += 1
             else:
-                yield line, added | row
+                yield line, added | row if added else row
 
 
 def deletion(source: str, id: str) -> Record:
@@ -76,12 +77,13 @@ def unescape(text: str) -> str:
     """Decode HTML entities, but only whole ones: "rock&reggae" has no ® in it."""
     if "&" not in text:
         return text
-    return _ENTITY.sub(_decoded, text)
+    return _ENTITY.sub(lambda entity: _decoded(entity[0]), text)
 
 
-def _decoded(entity: re.Match[str]) -> str:
-    decoded = html.unescape(entity[0])
-    return entity[0] if len(decoded) > 1 and decoded.endswith(";") else decoded
+@lru_cache(maxsize=1_000)
+def _decoded(entity: str) -> str:
+    decoded = html.unescape(entity)
+    return entity if len(decoded) > 1 and decoded.endswith(";") else decoded
 
 
 def part(record: Record, key: str) -> Record:

@@ -169,11 +169,12 @@ def _post_v2(post: Record, included: dict[str, dict[object, Record]]) -> Record 
         repost_of = ""
     geo = part(post, "geo")
     # A repost carries the history of the post that it repeats.
-    history = [str(id) for id in field(post, "edit_history_tweet_ids") or ()]
+    history = field(post, "edit_history_tweet_ids") or ()
     own_id, name = str(post["id"]), author.get("username") or post.get("username")
+    first_id = str(history[0]) if len(history) > 1 and own_id in map(str, history) else None
     # The original's text takes the place of the mark that says whose it is.
     mark = _REPOSTED.match(post["text"]) if whole is not post else None
-    return identity(own_id, history[0] if own_id in history else None) | {
+    return identity(own_id, first_id) | {
         "text": unescape(text),
         "created_at": post.get("created_at"),
         "author": name or post.get("author_id"),
@@ -200,7 +201,8 @@ def _result(record: Record) -> Rows:
         return ["edited on X, which collect x --recheck fetches"]
     if "scrub_geo" in (record["action"], record.get("reason")):
         return [place_deletion(SOURCE, str(record["id"]))]
-    return [deletion(SOURCE, str(record["id"]))]
+    # A line does not say whether its job was of posts or of users, so it names both.
+    return [deletion(SOURCE, str(record["id"])) | {"author": str(record["id"])}]
 
 
 V1 = Dialect("X v1.1", _owns_v1, _rows_v1)

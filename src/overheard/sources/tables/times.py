@@ -57,6 +57,10 @@ def tzinfo_of(zone: str) -> tzinfo:
     return ZoneInfo(zone)
 
 
+class DateOrderError(InputError):
+    """Nothing shows whether the day or the month comes first."""
+
+
 class Clock:
     """Reads one file's times, and remembers whether it puts the day or the month first."""
 
@@ -147,7 +151,7 @@ class Clock:
             if day_first != month_first:
                 self._order = "dmy" if day_first else "mdy"
             elif (unsure := open_rows.filter(pl.min_horizontal(first, second) <= 12)).height:
-                raise InputError(
+                raise DateOrderError(
                     f"{row_log.at(unsure['line'][0])}: {column} {quoted(unsure['text'][0])}: the "
                     "file does not show whether the day or the month comes first. "
                     "Pass --date-order dmy or --date-order mdy."
@@ -281,9 +285,9 @@ def parse_time(value: str | datetime | date, tz: str | None = None) -> datetime:
     table = Table(Kind("times", []), rows, "", RowLog("", skip_bad=True))
     try:
         Clock(ReadOptions(tz=tz)).read(table, "time")
+    except DateOrderError:
+        raise InputError(f"{quoted(text)} is ambiguous. Write the year first.") from None
     except InputError as error:
-        if "--date-order" in str(error):
-            raise InputError(f"{quoted(text)} is ambiguous. Write the year first.") from None
         raise InputError(str(error).removeprefix(f"{table.row_log.at(1)}: time ")) from None
     if table.row_log.bad_rows:
         raise InputError(

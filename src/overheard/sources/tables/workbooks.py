@@ -12,6 +12,7 @@ from overheard.sources.io.files import File
 from overheard.sources.options import BATCH_ROWS, MAX_EMPTY_CELLS
 
 _LONG_NUMBER = "^[0-9]{17,}$"
+_FAR_CELL = """r=["'](?:[T-Zt-z]|[A-Za-z]{2,}|[A-Za-z][0-9]{7})[0-9]"""
 
 
 def is_workbook(file: File) -> bool:
@@ -35,7 +36,7 @@ def sheets(file: File) -> Iterator[tuple[str, pl.DataFrame]]:
         for name in book.sheet_names:
             sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
             if sheet.visible == "visible" and sheet.width:
-                cells = pl.DataFrame(sheet).select(_as_shown(pl.all()))
+                cells = pl.DataFrame([*map(_as_shown, pl.DataFrame(sheet))])
                 if any(column.str.contains(_LONG_NUMBER).any() for column in cells):
                     # Read as true or false, a number has a value and a text has none.
                     kinds = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean")
@@ -55,7 +56,7 @@ def _check_extent(content: bytes, origin: str) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as book:
         for name in (name for name in book.namelist() if "sheet" in name.lower()):
             xml = pl.Series([book.read(name).decode(errors="ignore")])
-            if not xml.str.contains(r"""\sr=["'](?i:[t-z]|[a-z]{2,}|[a-z]\d{7})\d""").item():
+            if not xml.str.contains(_FAR_CELL).item():
                 continue  # under 20 columns
             tags = xml.str.extract_all(
                 r"""[<:]c\s(?:[^<>]*\s)?r=["']\w+["'](?:[^<>]*[^/])?>"""
@@ -75,8 +76,10 @@ def _check_extent(content: bytes, origin: str) -> None:
                 )
 
 
-def _as_shown(cells: pl.Expr) -> pl.Expr:
+def _as_shown(cells: pl.Series) -> pl.Series:
     """A workbook keeps a time of day as a moment on its day zero."""
+    if not cells.str.starts_with("1899-12-3").any():
+        return cells
     return cells.str.replace(r"^1899-12-3[01] (\d\d:)", "$1")
 
 
