@@ -44,14 +44,18 @@ def main() -> None:
         def ask_rival_at_once() -> None:
             rival.retrieve(queries, corpus=documents, k=10, n_threads=-1, **quiet)
 
-        def ask_ours() -> None:
-            for words in queries:
-                collection.search(" OR ".join(words), "posts")
+        typed = [" OR ".join(words) for words in queries]
 
-        ours = len(queries) / seconds(ask_ours, runs=3)
-        for how, ask in (("singly", ask_rival), ("in a batch", ask_rival_at_once)):
-            theirs = len(queries) / seconds(ask, runs=3)
-            print(f"A second: {ours:,.0f}, bm25s {how} {theirs:,.0f}: {ours / theirs:.2f} times")
+        def ask_ours() -> None:
+            for text in typed:
+                collection.search(text, "posts")
+
+        for how, *asks in (
+            ("Singly", ask_ours, ask_rival),
+            ("In a batch", lambda: collection.search(typed, "posts"), ask_rival_at_once),
+        ):
+            ours, theirs = (len(queries) / seconds(ask, runs=3) for ask in asks)
+            print(f"{how}: {ours:,.0f} a second, bm25s {theirs:,.0f}: {ours / theirs:.2f} times")
 
 
 if __name__ == "__main__":

@@ -114,6 +114,26 @@ def test_an_unknown_artist_gets_a_suggestion(music):
         music.profile("Besie Smit")
 
 
+def test_a_batch_gives_what_its_queries_give_singly(music):
+    queries = ["jazz", "blues OR piano", "jaz*", "pianno", "-jazz", "nothing at all", "jazz"] * 5
+    batch = music.search(queries, "posts", n=2)
+    singly = [(text, *row) for text in queries for row in music.search(text, "posts", n=2).rows()]
+    assert batch.rows() == singly
+    assert len(singly) > len(queries) / 2
+    assert music.search([], "posts").schema == batch.schema
+
+
+def test_the_best_few_for_rare_and_common_words_head_the_whole_ranking(collection):
+    texts = [" ".join(["the"] * (1 + at % 3) + ["song"] * (at % 7)) for at in range(200)]
+    texts += ["oboe", "the oboe", "the the oboe song", "lute", "the " + "long " * 900 + "lute"]
+    collection.ingest(posts_by(A=texts))
+    for query in ("oboe OR the", "lute OR the OR song", "oboe OR lute OR the -song"):
+        whole = collection.search(query, "posts", n=10_000)["score"].to_list()
+        for n in (1, 2, 3, 5, 8):
+            best = collection.search(query, "posts", n=n)["score"].to_list()
+            assert best == pytest.approx(whole[:n])
+
+
 def test_more_uses_rank_higher_and_ties_go_newest_first(collection):
     ties = (
         {

@@ -9,7 +9,13 @@ from overheard.collection.base import BaseCollection, Time, row_count
 from overheard.errors import InputError
 from overheard.indexer.slices import Where
 from overheard.records import ALL_TERMS, NAMES
-from overheard.search.posts import count_posts, find_posts, post_query, with_opinions
+from overheard.search.posts import (
+    count_posts,
+    find_posts,
+    find_posts_in_batch,
+    post_query,
+    with_opinions,
+)
 from overheard.text.highlight import Span, find_spans
 
 Within = Literal["artists", "posts"]
@@ -38,7 +44,7 @@ class SearchMethods(BaseCollection):
 
         Args:
             query: Plain words, ``"phrases"``, ``-word``, ``a OR b`` and ``prefix*``. With a list of
-                queries, each row starts with its ``query``.
+                queries, each row starts with its ``query``, and posts are sought on every core.
             within: ``artists`` or ``posts``.
             method: ``default``, ``bm25`` (every word literally) or, for artists, ``neural``.
             terms: The term set.
@@ -56,19 +62,20 @@ class SearchMethods(BaseCollection):
         8
         """
         _check(within, method)
-        find = find_posts
-        if within == "artists":
-            from overheard.search.artists import find_artists as find
         with self._slice(where, artist, since, until, tz) as (view, posts):
-
-            def ask(text: str) -> pl.DataFrame:
-                rows = find(view, text, method, view.term_set(terms), posts, row_count(n))
-                return with_opinions(view, rows) if opinions and within == "posts" else rows
+            how = method, view.term_set(terms), posts, row_count(n)
+            if within == "posts":
+                if isinstance(query, str):
+                    rows = find_posts(view, query, *how)
+                else:
+                    rows = find_posts_in_batch(view, list(query), *how)
+                return with_opinions(view, rows) if opinions else rows
+            from overheard.search.artists import find_artists
 
             if isinstance(query, str):
-                return ask(query)
+                return find_artists(view, query, *how)
             return pl.concat(
-                ask(text).insert_column(0, pl.lit(text).alias("query"))
+                find_artists(view, text, *how).insert_column(0, pl.lit(text).alias("query"))
                 for text in list(query) or [""]
             )
 

@@ -65,8 +65,9 @@ class Redrafting:
 
     def write(self, may_lag: bool) -> list[str]:
         """After ``count``, index the changes; return the names of the term sets."""
-        sets = Vocabulary(self._writer).phrase_sets
-        earlier = self._before.phrase_sets if self._before and self._posts_before else sets
+        before = self._before.phrase_sets if self._before and self._posts_before else None
+        sets = Vocabulary(self._writer).phrase_sets  # second, since each list revises the last
+        earlier = before or sets
         stale = self._reword(earlier, sets)
         is_whole = False
         if self._writer.keeps_whole_documents:

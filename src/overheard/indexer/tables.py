@@ -23,12 +23,20 @@ class Vocabulary:
 
     def __init__(self, store: Store) -> None:
         self.roster = Roster(store.table("names"))
-        self.posts_of: dict[str, int] = dict(store.table("documents").iter_rows())
-        self.tags = with_formal_names(store.table("tags"), self.roster).unique(
-            ["artist", "tag"], keep="first", maintain_order=True
+        self._documents, self._tags, self._own_terms = map(
+            store.table, ["documents", "tags", "terms"]
         )
-        self._own_terms = store.table("terms")
+
+    @cached_property
+    def posts_of(self) -> dict[str, int]:
+        return dict(self._documents.iter_rows())
+
+    @cached_property
+    def tags(self) -> pl.DataFrame:
+        tags = with_formal_names(self._tags, self.roster) if self._tags.height else self._tags
+        return tags.unique(["artist", "tag"], keep="first", maintain_order=True)
 
     @cached_property
     def phrase_sets(self) -> dict[str, Phrases]:
-        return phrase_sets(self.roster.artists, list(self.posts_of), self.tags, self._own_terms)
+        known = self.roster.names["artist"]
+        return phrase_sets(known, self._documents["artist"], self.tags, self._own_terms)

@@ -49,7 +49,10 @@ def own_name(name: str) -> str:
 
 
 def phrase_sets(
-    known: Sequence[str] | pl.Series, with_posts: list[str], tags: pl.DataFrame, own: pl.DataFrame
+    known: Sequence[str] | pl.Series,
+    with_posts: Sequence[str] | pl.Series,
+    tags: pl.DataFrame,
+    own: pl.DataFrame,
 ) -> dict[str, Phrases]:
     """Every term set but ``all_terms``. One of the user's may take a built-in one's place."""
     lists: dict[str, Sequence[str] | pl.Series] = {ARTIST_NAMES: known, DICTIONARY: dictionary()}
@@ -59,7 +62,9 @@ def phrase_sets(
         if overall.is_empty():
             totals = of_artists.group_by("tag").agg(pl.col("count").fill_null(1).sum())
             overall = totals.sort("count", "tag", descending=[True, False]).head(OVERALL_TAGS)
-        in_collection = of_artists.filter(pl.col("artist").is_in(with_posts))
+        in_collection = of_artists.filter(
+            pl.col("artist").is_in(pl.Series(with_posts, dtype=pl.String).implode())
+        )
         for name, rows in (
             (TAGS_OVERALL, overall),
             (TAGS_COLLECTION, in_collection),

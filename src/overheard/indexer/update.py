@@ -182,7 +182,6 @@ class Update:
         is_erasure = self.state.has_traces
         if is_erasure:
             self.state = replace(self.state, erasure=uuid.uuid4().hex, has_traces=False)
-            self._rebuild |= self.writer.erases_by_rebuilding
         if self._changed or is_erasure:
             self._derive(is_erasure)
         self.writer.commit(replace(self.state, write=self._write))

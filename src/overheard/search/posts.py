@@ -1,6 +1,7 @@
 """Search posts, and count those that match."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import orjson
 import polars as pl
@@ -66,9 +67,23 @@ def find_posts(
     """The best ``n`` posts by BM25."""
     # A query that matches as it stands has no unknown word, so most are asked only once.
     hits = [] if "*" in text else best_hits(view, exact_query(view, text, term_set), where, n)
-    if not hits:
-        hits = best_hits(view, post_query(view, text, method, term_set)[0], where, n)
-    return _frame(hits)
+    return _frame(hits or best_hits(view, post_query(view, text, method, term_set)[0], where, n))
+
+
+def find_posts_in_batch(
+    view: View, texts: Sequence[str], method: str, term_set: str, where: PostFilter, n: int
+) -> pl.DataFrame:
+    """The same for each of ``texts``, with the ``query`` that found each row."""
+    exact = {text: exact_query(view, text, term_set) for text in texts if n and "*" not in text}
+    exact = {text: query for text, query in exact.items() if _can_match(query)}
+    found = dict(zip(exact, view.reader.search_batch([*exact.values()], where, n), strict=True))
+    each = [
+        sorted(found.get(text, ()), key=best_first)[:n]
+        or best_hits(view, post_query(view, text, method, term_set)[0], where, n)
+        for text in texts
+    ]
+    queries = [text for text, hits in zip(texts, each, strict=True) for _ in hits]
+    return _frame([*chain(*each)]).insert_column(0, pl.Series("query", queries, pl.String))
 
 
 def _frame(hits: Sequence[Hit]) -> pl.DataFrame:
@@ -82,7 +97,7 @@ def with_opinions(view: View, hits: pl.DataFrame) -> pl.DataFrame:
     from overheard.indexer.on_demand import with_annotations
     from overheard.indexer.opinions import OPINION
 
-    posts = with_annotations(view, OPINION, view.reader.find_posts(hits.select(IDENTITY)))
+    posts = with_annotations(view, OPINION, view.reader.find_posts(hits.select(IDENTITY).unique()))
     return hits.join(posts.select(*IDENTITY, "opinion"), on=IDENTITY, maintain_order="left")
 
 

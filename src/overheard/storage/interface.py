@@ -242,6 +242,11 @@ class Reader(Store, Protocol):
         Hits that tie with the last are either all returned, or cut as ``best_first`` orders them.
         """
 
+    def search_batch(
+        self, queries: Sequence[Query], where: PostFilter, limit: int
+    ) -> list[list[Hit]]:
+        """``search_posts`` for each query, on every core."""
+
     def count_posts(
         self, by: Sequence[str | Period], where: PostFilter = EVERY_POST, query: Query | None = None
     ) -> pl.DataFrame:
@@ -262,10 +267,6 @@ class Writer(Store, Protocol):
     @property
     def needs_rebuild(self) -> bool:
         """Whether derived data is in doubt: an index is damaged, or a write was cut short."""
-
-    @property
-    def erases_by_rebuilding(self) -> bool:
-        """Whether only a rebuild takes a deleted post's text out of the index files."""
 
     @property
     def keeps_whole_documents(self) -> bool:

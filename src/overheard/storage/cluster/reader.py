@@ -28,6 +28,7 @@ from overheard.storage.interface import (
 )
 from overheard.storage.matrix import TermMatrix
 from overheard.storage.sharing import ChangedError
+from overheard.threads import in_threads
 
 T = TypeVar("T")
 
@@ -90,6 +91,11 @@ class ClusterReader(ClusterStore):
         artists = pl.col("artists").fill_null(pl.lit([], NAMES))
         hits = rows.select("id", "text", "created_us", score, "source", artists, "author")
         return list(map(Hit._make, hits.iter_rows()))
+
+    def search_batch(
+        self, queries: Sequence[Query], where: PostFilter, limit: int
+    ) -> list[list[Hit]]:
+        return list(in_threads(lambda query: self.search_posts(query, where, limit), queries))
 
     def count_posts(
         self, by: Sequence[str | Period], where: PostFilter = EVERY_POST, query: Query | None = None

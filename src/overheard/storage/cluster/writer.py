@@ -48,7 +48,7 @@ _PART = Wanted({"terms": pl.String}, _PART_NAME)
 class ClusterWriter(ClusterStore):
     """Reads through the head that it will commit."""
 
-    erases_by_rebuilding = keeps_whole_documents = False
+    keeps_whole_documents = False
 
     def __init__(
         self,

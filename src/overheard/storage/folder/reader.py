@@ -20,8 +20,10 @@ from overheard.storage.interface import (
     State,
 )
 from overheard.storage.matrix import TermMatrix
+from overheard.threads import in_threads
 
 _ANY = Query([])
+_QUERIES_A_TURN = 25
 _MOST_KEYS = 200_000
 
 
@@ -56,7 +58,17 @@ class FolderReader(SqliteStore):
         return scorer.of_counts(self.sums_by_artist(self._indexes.frequencies(phrase)))
 
     def search_posts(self, query: Query, where: PostFilter, limit: int | None) -> list[Hit]:
-        return self.hits(self._indexes.search_posts(query, where, limit))
+        return self.hits([self._indexes.search_posts(query, where, limit)])[0]
+
+    def search_batch(
+        self, queries: Sequence[Query], where: PostFilter, limit: int
+    ) -> list[list[Hit]]:
+        def search(first: int) -> list[dict[int, float]]:
+            run = queries[first : first + _QUERIES_A_TURN]
+            return [self._indexes.search_posts(query, where, limit) for query in run]
+
+        found = in_threads(search, range(0, len(queries), _QUERIES_A_TURN))
+        return self.hits([scores for run in found for scores in run])
 
     def count_posts(
         self, by: Sequence[str | Period], where: PostFilter = EVERY_POST, query: Query | None = None

@@ -145,16 +145,20 @@ class SqliteStore:
     def find_posts(self, identities: pl.DataFrame) -> pl.DataFrame:
         return self.find_keyed_posts(identities).drop("key")
 
-    def hits(self, scores: dict[int, float]) -> list[Hit]:
-        """The posts that an index has found, by key."""
+    def hits(self, searches: Sequence[Mapping[int, float]]) -> list[list[Hit]]:
+        """The posts that each search of an index has found, from their scores by key."""
         rows = self._database.execute(
             "SELECT key, id, text, created_at, source, artists, author FROM posts "
             f"WHERE key IN {_LIST}",
-            [str(list(scores))],
+            [str(list(chain(*searches)))],
         )
+        posts = {row[0]: row for row in rows}
         return [
-            Hit(id, text, time, scores[key], source, names.split(_SEPARATOR) if names else (), by)
-            for key, id, text, time, source, names, by in rows
+            [
+                Hit(id, text, time, own[key], source, names.split(_SEPARATOR) if names else (), by)
+                for key, id, text, time, source, names, by in map(posts.__getitem__, own)
+            ]
+            for own in searches
         ]
 
     def sums_by_artist(self, counts: Mapping[int, int]) -> Counter[str]:

@@ -60,8 +60,6 @@ class _Draft:
 
 
 class FolderWriter(SqliteStore):
-    erases_by_rebuilding = False
-
     def __init__(self, database: sqlite3.Connection, home: Path, engine: str | None) -> None:
         super().__init__(database)
         if stored := stored_state(self):
