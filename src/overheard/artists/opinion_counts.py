@@ -24,17 +24,15 @@ def with_opinions(
     is_kept = where == EVERY_POST and isinstance(by, Period) and by.zone == "UTC"
 
     def count() -> pl.DataFrame:
-        nothing = pl.DataFrame(
-            schema={"artist": pl.String, "key": keys.dtype, "opinion": pl.String}
-        )
         column = "created_at" if isinstance(by, Period) else stored_as(by)
         columns = [] if by == "opinion" else [column]  # each row has an opinion of its own
-        batches = (_keyed(batch, by) for batch in stored_opinions(view, where, columns))
-        return (
-            pl.concat([nothing, *batches])
-            .group_by("artist", "key")
-            .agg((pl.col("opinion") == side).sum().cast(pl.Int64).alias(side) for side in SIDES)
-        )
+        sides = [(pl.col("opinion") == side).cast(pl.Int64).alias(side) for side in SIDES]
+        totals = pl.DataFrame(schema={"artist": pl.String, "key": keys.dtype, "opinion": pl.String})
+        totals = totals.select("artist", "key", *sides)
+        for batch in stored_opinions(view, where, columns):
+            more = _keyed(batch, by).select("artist", "key", *sides)
+            totals = pl.concat([totals, more]).group_by("artist", "key").sum()
+        return totals
 
     counts = view.cached(f"opinions by {by}", count) if is_kept else count()
     found = rows.select("artist", key=keys).join(

@@ -29,30 +29,46 @@ def with_causes(view: View, rows: pl.DataFrame, period: Period, where: PostFilte
     spikes = rows.filter(IS_SPIKE).select(_SPIKE)
     if spikes.is_empty():
         return rows.with_columns(works=pl.lit([], NAMES), words=pl.lit([], NAMES))
-    posts = _posts_of(view, spikes["artist"].unique(), period, where)
-    in_spikes = posts.join(spikes, on=_SPIKE, how="semi")
-    works = _works(in_spikes)
-    for name, causes in ("works", works), ("words", _words(posts, spikes, works)):
+    sample, uses = _read(view, spikes, period, where)
+    works = _works(sample)
+    for name, causes in ("works", works), ("words", _words(uses, works)):
         rows = rows.join(causes, on=_SPIKE, how="left", maintain_order="left")
         rows = rows.with_columns(pl.col(name).fill_null(pl.lit([], NAMES)))
     return rows
 
 
-def _posts_of(view: View, artists: pl.Series, period: Period, where: PostFilter) -> pl.DataFrame:
-    """A row for each of these artists and each of its posts, with the ``period``'s first day."""
+def _read(
+    view: View, spikes: pl.DataFrame, period: Period, where: PostFilter
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A sample of each spike's posts, and how many of its artist's posts hold each word.
+
+    Those outside any spike count under a null ``period``, and every post under a null ``word``.
+    """
+    artists = spikes["artist"].unique()
+    samples: list[pl.DataFrame] = []
+    counts: list[pl.DataFrame] = []
     chosen = replace(where, artists=artists.to_list(), since=None)
-    posts = pl.concat(view.reader.posts(chosen, ["source", "id", "text", "created_at", "artists"]))
-    posts = posts.drop_nulls("created_at").rename({"artists": "artist"}).explode("artist")
-    posts = posts.with_columns(period=period.first_days(posts["created_at"]))
-    return posts.filter(pl.col("artist").is_in(artists.implode()))
+    for batch in view.reader.posts(chosen, ["source", "id", "text", "created_at", "artists"]):
+        posts = batch.drop_nulls("created_at").rename({"artists": "artist"}).explode("artist")
+        posts = posts.filter(pl.col("artist").is_in(artists.implode()))
+        posts = posts.with_columns(day=period.first_days(posts["created_at"])).join(
+            spikes.with_columns(day="period"), on=["artist", "day"], how="left"
+        )
+        sample = pl.concat([*samples, posts.drop_nulls("period")]).sort("source", "id")
+        samples = [sample.group_by(_SPIKE).head(_MOST_TAGGED).select(posts.columns)]
+        words = analyse(posts["text"].str.replace_all(_HANDLE, "")).str.split(" ").list.unique()
+        uses = posts.select(*_SPIKE, word=words).explode("word").drop_nulls("word")
+        uses = pl.concat([uses, posts.select(_SPIKE)], how="diagonal")
+        uses = pl.concat([*counts, uses.with_columns(posts=pl.lit(1, pl.Int64))])
+        counts = [uses.group_by(*_SPIKE, "word").sum()]
+    return samples[0], counts[0]
 
 
 def _works(posts: pl.DataFrame) -> pl.DataFrame:
     """Every spike, with its most named works. Only its own posts are tagged, which is quick."""
     from overheard.ner.entities import find_entities
 
-    sample = posts.sort("source", "id").group_by(_SPIKE).head(_MOST_TAGGED)
-    sample = sample.with_columns(size=pl.len().over(_SPIKE)).with_row_index("post", offset=1)
+    sample = posts.with_columns(size=pl.len().over(_SPIKE)).with_row_index("post", offset=1)
     found = find_entities(sample["text"].to_list()).filter(label="Work")
     found = found.select(post=pl.col("post_id").cast(pl.UInt32), work=pl.coalesce("name", "text"))
     work, uses = pl.col("work"), pl.col("uses")
@@ -70,24 +86,16 @@ def _works(posts: pl.DataFrame) -> pl.DataFrame:
     return spikes.with_columns(pl.col("works").fill_null(pl.lit([], NAMES)))
 
 
-def _words(posts: pl.DataFrame, spikes: pl.DataFrame, works: pl.DataFrame) -> pl.DataFrame:
+def _words(uses: pl.DataFrame, works: pl.DataFrame) -> pl.DataFrame:
     """The words whose share of a spike's posts most exceeds their share of the artist's others."""
-    count = pl.len().cast(pl.Int64)
-    posts = posts.with_columns(size=count.over(_SPIKE), all_size=count.over("artist"))
-    uses = posts.select(
-        *_SPIKE,
-        "size",
-        "all_size",
-        word=analyse(posts["text"].str.replace_all(_HANDLE, "")).str.split(" ").list.unique(),
-    ).explode("word")
-    inside, size = pl.col("inside"), pl.col("size")
+    inside, size, word = pl.col("inside"), pl.col("size"), pl.col("word")
+    uses = uses.with_columns(inside="posts", everywhere=pl.sum("posts").over("artist", "word"))
+    sizes = uses.filter(word.is_null()).select(*_SPIKE, size="inside", all_size="everywhere")
     counted = (
-        uses.join(spikes, on=_SPIKE, how="semi")
-        .group_by(*_SPIKE, "size", "all_size", "word")
-        .agg(inside=count)
+        uses.drop_nulls()
+        .join(sizes, on=_SPIKE)
         .filter(inside >= _FEWEST_POSTS, inside >= _LEAST_SHARE * size)
-        .filter(pl.col("word").str.len_bytes() > 2, ~pl.col("word").is_in(list(FUNCTION_WORDS)))
-        .join(uses.group_by("artist", "word").agg(everywhere=count), on=["artist", "word"])
+        .filter(word.str.len_bytes() > 2, ~word.is_in(list(FUNCTION_WORDS)))
     )
     # The artist's name says nothing, and the works are listed already.
     said = works.with_columns(pl.concat_list("artist", "works").list.join(" ").alias("word"))
