@@ -10,6 +10,7 @@ import overheard
 from overheard.cli.options import (
     DEFAULT_COLLECTION,
     CollectionOption,
+    FormatOption,
     LimitOption,
     SinceOption,
     TermsOption,
@@ -20,7 +21,7 @@ from overheard.cli.options import (
     text_option,
     where_values,
 )
-from overheard.cli.output import progress_bars, say
+from overheard.cli.output import print_rows, progress_bars, say
 from overheard.messages import counted
 
 SourceOption = Annotated[str | None, text_option("NAME", "Only in this source.")]
@@ -87,10 +88,26 @@ def forget(
         say(f"Later ingests will leave out {'older posts' if before else 'this author'}.")
 
 
+def retention(
+    days: Annotated[
+        int | None, typer.Option(metavar="N", help="Keep this many days besides today, by UTC.")
+    ] = None,
+    source: SourceOption = None,
+    collection: CollectionOption = DEFAULT_COLLECTION,
+    format: FormatOption = "table",
+) -> None:
+    """Show how long posts are kept, or set a rule that every ingest and refresh applies."""
+    if days is not None:
+        with progress_bars():
+            count = overheard.open(collection).retain(days, source=source)
+        say(f"Forgot {counted(count, 'post')}. Lift the rule with: overheard unblock --retention")
+    print_rows(overheard.open(collection).retention(), format, None)
+
+
 def unblock(
     author: Annotated[str | None, text_option("NAME", "Someone who was forgotten.")] = None,
     retention: Annotated[
-        bool, typer.Option("--retention", help="Lift the cut-off of forget --before.")
+        bool, typer.Option("--retention", help="Lift a retention rule, or forget --before.")
     ] = False,
     source: SourceOption = None,
     collection: CollectionOption = DEFAULT_COLLECTION,

@@ -12,17 +12,19 @@ from overheard.collection.artists import ArtistMethods
 from overheard.collection.base import Location
 from overheard.collection.corrections import CorrectionMethods
 from overheard.collection.entities import EntityMethods
-from overheard.collection.erasing import ErasingMethods
+from overheard.collection.erasing import ErasingMethods, confirm_erasure
 from overheard.collection.evaluation import EvaluationMethods
 from overheard.collection.following import FollowingMethods
 from overheard.collection.on_air import OnAirMethods
 from overheard.collection.opinions import OpinionMethods
 from overheard.collection.search import SearchMethods
 from overheard.errors import InputError
+from overheard.indexer.retention import apply_retention, due
 from overheard.indexer.update import updating
 from overheard.indexer.view import View
 from overheard.storage.folder.backend import FolderBackend
 from overheard.storage.interface import Backend
+from overheard.storage.sharing import SharedBackend
 
 if TYPE_CHECKING:
     from overheard.indexer.backlog import Backlog
@@ -127,13 +129,20 @@ class Collection(
         """
         from overheard.indexer.annotate import bring_up_to_date
         from overheard.indexer.annotators import ANNOTATORS
+        from overheard.indexer.sliced import annotate_in_slices
 
         if not self._backend.is_intact():
             self.rebuild()
         if self._ask(lambda view: view.table("lagging").height):
             with updating(self._backend) as update:
                 update.catch_up()
+        if self._ask(lambda view: due(view.reader, view.state.retention)):
+            with updating(self._backend) as update:
+                apply_retention(update)
+            confirm_erasure(self._backend)
         for annotator in ANNOTATORS:
+            if isinstance(self._backend, SharedBackend):
+                annotate_in_slices(self.view, self._backend, annotator)
             self._ask(bring_up_to_date, annotator, must_save=True)
         for answer in (self.similar, self.tags, self.map, self.links, self.entities):
             answer()

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import IO, TYPE_CHECKING, Literal
 
+import polars as pl
+
 from overheard.artists.weighting import Weighting
 from overheard.collection.base import BaseCollection, Location, Time, read_time
 from overheard.errors import InputError, UnavailableError
+from overheard.indexer import retention
 from overheard.indexer.slices import Where
 from overheard.indexer.update import updating
 from overheard.records import ALL_TERMS
@@ -64,6 +67,37 @@ class ErasingMethods(BaseCollection):
         confirm_erasure(self._backend)
         return forgotten
 
+    def retain(self, days: int, *, source: str | None = None) -> int:
+        """From now on, have every ingest and refresh erase older posts, and keep them out.
+
+        Returns how many posts went at once. Posts that have no time are kept. To lift the rule,
+        use ``unblock(retention=True)``.
+
+        Args:
+            days: How many whole days to keep besides today, by UTC.
+            source: Only in this source. Of two rules that cover a post, the shorter holds.
+
+        Example::
+
+            collection.retain(90)
+        """
+        self._require()
+        with updating(self._backend) as update:
+            erased = retention.retain(update, days, source)
+        confirm_erasure(self._backend)
+        return erased
+
+    def retention(self) -> pl.DataFrame:
+        """Each rule's ``source`` (null for all) and ``days``, and the ``cut_off`` last applied.
+
+        A cut-off that ``forget(before=...)`` has set has no ``days``.
+
+        Example::
+
+            collection.retention()
+        """
+        return self._ask(lambda view: retention.rules(view.reader))
+
     def unblock(
         self, author: str | None = None, *, retention: bool = False, source: str | None = None
     ) -> None:
@@ -71,7 +105,7 @@ class ErasingMethods(BaseCollection):
 
         Args:
             author: Someone who was forgotten.
-            retention: Instead, lift the cut-off that ``before`` has set.
+            retention: Instead, lift the rule of ``retain`` and the cut-off of ``before``.
             source: The source that was given to ``forget``, if one was.
 
         Example::

@@ -1,17 +1,22 @@
 """The methods that fill a collection and keep it."""
 
 import os
-from collections.abc import Iterable, Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from overheard.collection.base import BaseCollection
 from overheard.collection.erasing import confirm_erasure
 from overheard.errors import InputError
 from overheard.indexer.copying import copy_records
-from overheard.indexer.ingest import Ingest, Tally
+from overheard.indexer.ingest import Tally
+from overheard.indexer.loads import Kind, Load, Options, Step, take_in, worth_sharing
+from overheard.indexer.origins import file_marks
 from overheard.indexer.preview import Preview
 from overheard.indexer.update import updating
 from overheard.records import Batch
+from overheard.storage.sharing import PAUSE_SECONDS, BusyError, SharedBackend
 
 if TYPE_CHECKING:
     from overheard.sources import Source
@@ -52,41 +57,64 @@ class WriteMethods(BaseCollection):
         if not isinstance(terms, Mapping | None):
             raise InputError("Give terms with a name for each list, as in {'moods': ['sad']}.")
 
-        def feed(ingest: Ingest | Preview) -> None:
+        def read() -> Iterator[Step]:
             if artists is not None:
-                ingest.artists(sources.read_artists(artists, options))
+                yield Step("artists", sources.read_artists(artists, options))
             if tags is not None:
-                ingest.tags(sources.read_tags(tags, options))
+                yield Step("tags", sources.read_tags(tags, options))
             for name, source in (terms or {}).items():
-                ingest.terms(name, sources.read_terms(source, options))
+                yield Step("terms", sources.read_terms(source, options), name)
             for source in sources.each_source(catalogue):
                 from overheard.sources.catalogue import read_catalogue
 
-                ingest.catalogue(read_catalogue(source, options))
+                yield Step("catalogue", read_catalogue(source, options))
             for source in sources.each_source(plays):
                 for batch in sources.read_plays(source, options):
-                    ingest.plays(batch)
+                    yield Step("plays", batch)
             for given in sources.each_source(posts):
                 is_read = isinstance(given, Batch)
                 path = given if isinstance(given, str | os.PathLike) and given != "-" else None
                 for batch in [given] if is_read else sources.read_posts_or_plays(given, options):
-                    if "start" in batch.rows.columns:
-                        ingest.plays(batch)
-                    else:
-                        ingest.posts(batch, path)
+                    kind: Kind = "plays" if "start" in batch.rows.columns else "posts"
+                    yield Step(kind, batch, file_marks([path, batch.origin]) if path else None)
 
         if dry_run:
-            feed(preview := Preview())
+            preview = Preview()
+            for step in read():
+                step.apply(preview)
             return preview.tallies
-        with updating(self._backend) as update:
-            ingest = Ingest(update, replace, options.skip_bad)
-            update.set_finding(find_artists)
-            feed(ingest)
-            ingest.finish()
-            update.bookmark(bookmarks or {})
+        marks = {} if bookmarks is None else bookmarks
+        return self._take_in(read(), Options(replace, options.skip_bad, find_artists, marks))
+
+    def _take_in(self, steps: Iterator[Step], options: Options) -> list[Tally]:
+        if isinstance(backend := self._backend, SharedBackend):
+            is_large, steps = worth_sharing(steps)
+            if is_large:
+                return self._take_in_jointly(backend, steps, options)
+        with updating(backend) as update:
+            ingest = take_in(update, steps, options)
         if update.state.erasure != update.writer.state.erasure != "":
-            confirm_erasure(self._backend)
+            confirm_erasure(backend)
         return ingest.tallies
+
+    def _take_in_jointly(
+        self, backend: SharedBackend, steps: Iterator[Step], options: Options
+    ) -> list[Tally]:
+        from overheard.indexer.joint import Worker
+
+        with closing(Load(steps, options)) as load:
+            while not self.exists():
+                try:
+                    with updating(backend, wait=False):
+                        pass  # patches need an index to go into
+                except BusyError:
+                    time.sleep(PAUSE_SECONDS)
+            with self.view() as before, backend.crew() as crew:
+                tallies = Worker(backend, crew, load).run()
+        with self.view() as after:
+            if after.state.erasure != before.state.erasure:
+                confirm_erasure(backend)
+        return tallies
 
     def rebuild(self) -> None:
         """Derive every index from the records again."""

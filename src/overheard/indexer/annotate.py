@@ -6,6 +6,7 @@ cannot save them, being allowed only to read or finding a writer at work, gets t
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ import polars as pl
 
 from overheard.errors import UnavailableError
 from overheard.indexer.changes import Changes, changed_hours, with_digests
-from overheard.indexer.update import updating
+from overheard.indexer.update import Update, updating
 from overheard.indexer.view import View
 from overheard.progress import report
 from overheard.records import IDENTITY, STORED_POST
@@ -85,7 +86,7 @@ def bring_up_to_date(view: View, annotator: Annotator, must_save: bool = False) 
         if not must_save and (unsaved := view.cache.load(name, stamp)) is not None:
             return Progress(unsaved, False)
         parts, is_saved = [nothing], all(needed.is_saved for needed in needs)
-        for rows in _differences(view, annotator):
+        for rows in differences(view, annotator, backlog(view, annotator)):
             # The last batch waits, to be saved in one write with the mark.
             is_saved = is_saved and _save(view, annotator, parts[-1], False, must_save)
             parts.append(rows)
@@ -118,7 +119,10 @@ def touched_since(view: View, annotator: Annotator, write: int) -> list[PostFilt
 
 
 def posts_in_any(
-    view: View, annotators: Sequence[Annotator], columns: Sequence[str], filters: list[PostFilter]
+    view: View,
+    annotators: Sequence[Annotator],
+    columns: Sequence[str],
+    filters: Sequence[PostFilter],
 ) -> Iterator[pl.DataFrame]:
     """Like ``annotated_posts``, with each post once. ``columns`` include the identity."""
 
@@ -153,10 +157,24 @@ def _digests(view: View, annotator: Annotator) -> pl.DataFrame | None:
     return view.memo(("digests", annotator.name), compare)
 
 
-def _differences(view: View, annotator: Annotator) -> Iterator[pl.DataFrame]:
+def new_digests(view: View, annotator: Annotator) -> pl.DataFrame | None:
+    """The annotator's table of digests, if it has yet to be saved."""
+    digests = _digests(view, annotator)
+    is_saved = digests is None or digests.equals(view.reader.table(f"{annotator.name} digests"))
+    return None if is_saved else digests
+
+
+def backlog(view: View, annotator: Annotator) -> list[PostFilter]:
+    """The posts whose stored results may be out of date."""
     version, write = view.state.annotated.get(annotator.name, ["", 0])
     is_same = version == version_of(view, annotator)
-    filters = touched_since(view, annotator, write) if is_same else [EVERY_POST]
+    return touched_since(view, annotator, write) if is_same else [EVERY_POST]
+
+
+def differences(
+    view: View, annotator: Annotator, filters: Sequence[PostFilter]
+) -> Iterator[pl.DataFrame]:
+    """Batches of the identities and new fields of those of these posts whose results differ."""
     columns, done = list(dict.fromkeys([*IDENTITY, *annotator.reads, *annotator.fields])), 0
     for posts in posts_in_any(view, annotator.needs, columns, filters):
         report(annotator.task, done, view.state.posts if filters == [EVERY_POST] else None)
@@ -166,23 +184,33 @@ def _differences(view: View, annotator: Annotator) -> Iterator[pl.DataFrame]:
         yield posts.select(IDENTITY).hstack(new).filter(differs)
 
 
+@contextmanager
+def saving(view: View, annotator: Annotator, wait: bool = True) -> Iterator[Update | None]:
+    """A write for results that come from ``view``, or none if they must not be saved."""
+    digests = _digests(view, annotator)
+    with updating(view.backend, wait) as update:
+        stored = update.state.annotated.get(annotator.name)
+        # Posts have been forgotten since the read, or someone has saved later results.
+        if update.state.erasure != view.state.erasure or (
+            stored and stored[1] > view.state.changed
+        ):
+            yield None
+            return
+        if digests is not None:  # with every batch, in case the last never comes
+            update.writer.put_table(f"{annotator.name} digests", digests)
+        yield update
+
+
 def _save(view: View, annotator: Annotator, rows: pl.DataFrame, is_last: bool, must: bool) -> bool:
     if rows.is_empty() and not is_last:
         return True
-    digests = _digests(view, annotator)
     try:
         if not view.backend.exists():
             return False
-        with updating(view.backend, wait=must) as update:
-            stored = update.state.annotated.get(annotator.name)
-            # Posts have been forgotten since the read, or someone has saved later results.
-            if update.state.erasure != view.state.erasure or (
-                stored and stored[1] > view.state.changed
-            ):
+        with saving(view, annotator, wait=must) as update:
+            if update is None:
                 return False
             update.annotate(rows, view.state.changed)
-            if digests is not None:  # with every batch, in case the last never comes
-                update.writer.put_table(f"{annotator.name} digests", digests)
             if is_last:
                 marks = {**update.state.annotated, annotator.name: _mark(view, annotator)}
                 update.state = replace(update.state, annotated=marks)

@@ -11,6 +11,7 @@ from functools import cached_property
 import polars as pl
 
 from overheard.catalogue.catalogue import Catalogue
+from overheard.indexer.farming import Farm, Task
 from overheard.indexer.spool import Spool, by_text_size
 from overheard.ner.finding import decision
 from overheard.ner.finding.corrections import corrected
@@ -21,7 +22,6 @@ from overheard.ner.finding.uses import find_uses, sum_uses
 from overheard.records import NAMES, SUMS
 from overheard.storage.interface import TABLES, PostFilter, Writer
 from overheard.text.names import best_spelling, name_key
-from overheard.threads import in_threads
 
 #: For more forms than this, reading every post beats searching for each.
 _MOST_TO_SEARCH = 500
@@ -30,16 +30,40 @@ _UNNAMED = PostFilter(unnamed=True)
 _IS_NAMED = pl.col("named").list.len() > 0
 
 
+class Presumption:
+    """The artists that columns most likely mean, by the tables of ``artists`` and ``names``."""
+
+    def __init__(self, listed: pl.DataFrame, known: pl.DataFrame) -> None:
+        self._listed, self._known = listed, known
+        #: The artist that each spelling has been given.
+        self.given: dict[str, str] = {}
+
+    def artists(self, named: pl.Series) -> pl.Series:
+        spellings = named.explode().drop_nulls().unique().to_frame("name")
+        new = spellings.filter(~pl.col("name").is_in(list(self.given)))
+        names = new.sort(best_spelling(pl.col("name")))["name"]
+        for name, key in zip(names, name_key(names), strict=True):
+            self.given[name] = self._by_key.setdefault(key, name)
+        return _resolved(named, self.given)
+
+    @cached_property
+    def _by_key(self) -> dict[str, str]:
+        names = self._listed.select("artist", name="aliases").explode("name").drop_nulls()
+        names = pl.concat([names, self._listed.select("artist", name="artist")])
+        known = dict(self._known.drop_nulls()["key", "artist"].iter_rows())
+        return dict(zip(name_key(names["name"]), names["artist"], strict=True)) | known
+
+
 class Attribution:
     """``write`` is the number of this write. With ``afresh``, no stored sum or index is trusted."""
 
-    def __init__(self, writer: Writer, write: int, afresh: bool) -> None:
+    def __init__(self, writer: Writer, write: int, afresh: bool, farm: Farm) -> None:
         self._writer, self._write, self._afresh = writer, write, afresh
+        self._farm = farm
         self._spellings, self._evidence = [self._stored("spellings")], [self._stored("evidence")]
         self._counted = self._stored("forms")
-        self._given_as: dict[str, str] = {}  # the artist that each spelling of a column was given
         self._uses = Spool()
-        self._uses_of: list[int] = []
+        self._uses_of: dict[int, int] = {}  # for the waiting parts that this process has weighed
 
     def close(self) -> None:
         self._uses.close()
@@ -54,14 +78,10 @@ class Attribution:
                 sums = sum_uses(_find(part, self._counted["form"]))
                 self._evidence.append(sums.with_columns(pl.col(SUMS) * sign))
 
-    def presumed(self, named: pl.Series) -> pl.Series:
-        """The artists that these columns most likely mean. ``settle`` mends any that do not."""
-        spellings = named.explode().drop_nulls().unique().to_frame("name")
-        new = spellings.filter(~pl.col("name").is_in(list(self._given_as)))
-        names = new.sort(best_spelling(pl.col("name")))["name"]
-        for name, key in zip(names, name_key(names), strict=True):
-            self._given_as[name] = self._presumed_by_key.setdefault(key, name)
-        return _resolved(named, self._given_as)
+    @cached_property
+    def presumption(self) -> Presumption:
+        """For posts that are stored before ``settle``, which mends any that it gets wrong."""
+        return Presumption(self._writer.table("artists"), self._stored("names"))
 
     def settle(self, waiting: Spool, finds_artists: bool) -> None:
         """Weigh all the evidence, with that of the ``waiting`` posts, and group the names."""
@@ -109,7 +129,7 @@ class Attribution:
         wrong = {
             given
             for name, stored in zip(spelt, earlier, strict=True)
-            for given in (stored, self._given_as.get(name, ""))
+            for given in (stored, self.presumption.given.get(name, ""))
             if given != "" and given != self._artist_of[name]
         }
         if wrong:  # a rejected artist's posts are under nobody, so they cannot be asked for
@@ -122,16 +142,27 @@ class Attribution:
         artists = _resolved(posts["named"], self._artist_of)
         return posts.with_columns(artists, attributions=pl.lit(None, pl.String))
 
-    def decided(self, posts: pl.DataFrame, part: int | None = None) -> pl.DataFrame:
-        """The posts with their ``artists`` and ``attributions``. ``part`` is of the waiting."""
-        if part is not None:
-            uses = self._uses[self._uses_of[part]]
-            return posts.with_columns(attribute(uses, self._profiles, posts["text"]))
+    def decided(self, posts: pl.DataFrame) -> pl.DataFrame:
+        """Stored posts with their ``artists`` and ``attributions``."""
         posts = self.from_columns(posts).with_row_index("row")
-        for run in by_text_size(posts.filter(~_IS_NAMED)):
-            found = attribute(_find(run, self._forms), self._profiles, run["text"])
-            posts = posts.update(found.with_columns(run["row"]), on="row")
+        if runs := by_text_size(posts.filter(~_IS_NAMED)):
+            for run, found in self._farm.map(_decide, runs, self._forms.to_frame(), self._profiles):
+                posts = posts.update(found.with_columns(runs[run]["row"]), on="row")
         return posts.drop("row")
+
+    def decided_waiting(self, waiting: Spool) -> Iterator[pl.DataFrame]:
+        """The same for each part of the posts that ``settle`` was given."""
+        if not len(waiting):
+            return
+        common = self._forms.to_frame(), self._profiles
+
+        def decide(part: int) -> pl.DataFrame:
+            if part not in self._uses_of:
+                return _decide(waiting[part], *common)
+            return attribute(self._uses[self._uses_of[part]], self._profiles, waiting[part]["text"])
+
+        results = self._farm.map(_decide, waiting, *common, here=decide, title="Finding artists")
+        yield from (waiting[part].with_columns(found) for part, found in results)
 
     def names(self, with_posts: list[str]) -> pl.DataFrame:
         """The table of names: all that were given, and those of the found artists with posts."""
@@ -158,14 +189,17 @@ class Attribution:
         new = self._forms.filter(~self._forms.is_in(self._counted["form"].implode()))
         if not self._afresh and not new.is_empty():
             for posts in self._holders(new, ["text", "spans", "changed"]):
-                self._evidence += [sum_uses(_find(run, new)) for run in by_text_size(posts)]
+                results = self._farm.map(_weigh, by_text_size(posts), new.to_frame())
+                self._evidence += [sums for _, sums in results]
 
-        def weigh(part: int) -> int:
+        def weigh(part: int) -> pl.DataFrame:
             uses = _find(waiting[part], self._forms)
-            self._evidence.append(sum_uses(uses))
-            return self._uses.add(uses)
+            self._uses_of[part] = self._uses.add(uses)
+            return sum_uses(uses)
 
-        self._uses_of = list(in_threads(weigh, range(len(waiting)), "Weighing names"))
+        forms = self._forms.to_frame()
+        results = self._farm.map(_weigh, waiting, forms, here=weigh, title="Weighing names")
+        self._evidence += [sums for _, sums in results]
 
     def _holders(self, forms: pl.Series, columns: list[str] | None) -> Iterator[pl.DataFrame]:
         """Each stored post with no artist column that may hold one of ``forms``, or is new."""
@@ -183,17 +217,21 @@ class Attribution:
     def _stored(self, name: str) -> pl.DataFrame:
         return TABLES[name].to_frame() if self._afresh else self._writer.table(name)
 
-    @cached_property
-    def _presumed_by_key(self) -> dict[str, str]:
-        listed = self._writer.table("artists")
-        names = listed.select("artist", name="aliases").explode("name").drop_nulls()
-        names = pl.concat([names, listed.select("artist", name="artist")])
-        known = dict(self._stored("names").drop_nulls()["key", "artist"].iter_rows())
-        return dict(zip(name_key(names["name"]), names["artist"], strict=True)) | known
-
 
 def _find(posts: pl.DataFrame, forms: pl.Series) -> pl.DataFrame:
     return find_uses(posts["text"], read_spans(posts["spans"]), forms)
+
+
+def _weigh(posts: pl.DataFrame, forms: pl.DataFrame) -> pl.DataFrame:
+    return sum_uses(_find(posts, forms["form"]))
+
+
+def _decide(posts: pl.DataFrame, forms: pl.DataFrame, profiles: pl.DataFrame) -> pl.DataFrame:
+    return attribute(_find(posts, forms["form"]), profiles, posts["text"])
+
+
+#: What other workers may be asked to do.
+TASKS: dict[str, Task] = {"_weigh": _weigh, "_decide": _decide}
 
 
 def _added_up(parts: list[pl.DataFrame], *keys: str) -> pl.DataFrame:

@@ -4,6 +4,7 @@ A name becomes two keys for the blocklist: one for its own source, and one for a
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
@@ -18,6 +19,7 @@ from overheard.storage.interface import EVERY_POST, PostFilter, Store
 TYPED_REPOST = r"(?i)\b[rm]t:? ?@(\w+(?:[.@-]\w+)*)"
 
 _READ = [*IDENTITY, "text", "author", "repost_of", "extra"]
+_LONGEST_INDEXED = 200
 _KEYS = pl.Schema({"kind": pl.String(), "key": pl.String()})
 
 #: Where the names on one post are known to be one account's, and nobody else's.
@@ -56,24 +58,18 @@ def held_keys(posts: pl.DataFrame, with_phones: bool) -> pl.DataFrame:
 
     ``account`` is that name's key for its own source.
     """
-    rows = posts.select(_READ).with_row_index("row")
-    names = pl.concat(_names(rows, with_phones)).drop_nulls("name")
-    distinct = names["name"].unique()
-    handles = pl.select(handle(pl.lit(distinct))).to_series()
-    names = names.with_columns(
-        pl.col("name").replace_strict(distinct, handles, return_dtype=pl.String),
-        kind=pl.lit("author"),
-    ).filter(pl.col("name") != "handle.invalid")  # Bluesky's, for every account that has lost its
-    if with_phones:
-        numbers = handles.filter(handles.str.contains(r"\d\d")).unique()
-        keys = pl.Series("keys", list(map(phones.held_keys, numbers)), NAMES)
-        dialled = names.join(pl.DataFrame({"name": numbers, "keys": keys}), on="name")
-        dialled = dialled.with_columns(name="keys", is_own=False, kind=pl.lit("phone"))
-        names = pl.concat([names, dialled.drop("keys").explode("name").drop_nulls("name")])
+    names = _held_names(posts, with_phones)
     is_account = pl.col("is_own") & pl.col("source").is_in(_PLATFORMS)
     account = pl.when(is_account).then(joined("source", "name")).alias("account")
     scopes = (pl.lit(""), pl.col("source"))
     return pl.concat(names.select("row", "kind", joined(each, "name"), account) for each in scopes)
+
+
+def people(posts: pl.DataFrame) -> pl.Series:
+    """For each post, the names and numbers in its ``held_keys``, for an engine to index."""
+    held = _held_names(posts, with_phones=True).group_by("row").agg(_indexed("name").unique())
+    rows = posts.select(row=pl.int_range(pl.len(), dtype=pl.UInt32))
+    return rows.join(held, on="row", how="left", maintain_order="left")["name"].rename("people")
 
 
 def other_names(held: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
@@ -94,7 +90,11 @@ def posts_of(
 
     def scan(keys: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         identities, names = [], [keys]
-        for posts in _with_empty(store.posts(where, _READ)):
+        unscoped = keys.select(pl.col("key").str.replace("^[^\x1f]*\x1f", "")).select(
+            _indexed("key")
+        )
+        candidates = replace(where, people=unscoped["key"].unique().to_list())
+        for posts in _with_empty(store.posts(candidates, _READ)):
             held = held_keys(posts, has_phone)
             found = held.join(keys, on=["kind", "key"])
             identities.append(posts.select(IDENTITY)[found["row"]].with_columns(found["request"]))
@@ -103,6 +103,31 @@ def posts_of(
 
     identities, keys = scan(sought)
     return (identities if keys.height == sought.n_unique() else scan(keys)[0]), keys
+
+
+def _indexed(name: str) -> pl.Expr:
+    return pl.col(name).str.head(_LONGEST_INDEXED)
+
+
+def _held_names(posts: pl.DataFrame, with_phones: bool) -> pl.DataFrame:
+    """``row``, ``source``, ``kind``, ``name``, and whether it ``is_own``: the author's."""
+    if "columns" not in posts.columns:
+        posts = posts.with_columns(column_terms(posts["extra"]))
+    rows = posts.select(*_READ, "columns").with_row_index("row")
+    names = pl.concat(_names(rows, with_phones)).drop_nulls("name")
+    distinct = names["name"].unique()
+    handles = pl.select(handle(pl.lit(distinct))).to_series()
+    names = names.with_columns(
+        pl.col("name").replace_strict(distinct, handles, return_dtype=pl.String),
+        kind=pl.lit("author"),
+    ).filter(pl.col("name") != "handle.invalid")  # Bluesky's, for every account that has lost its
+    if not with_phones:
+        return names
+    numbers = handles.filter(handles.str.contains(r"(\d\D*){7}")).unique()
+    keys = pl.Series("keys", list(map(phones.held_keys, numbers)), NAMES)
+    dialled = names.join(pl.DataFrame({"name": numbers, "keys": keys}), on="name")
+    dialled = dialled.with_columns(name="keys", is_own=False, kind=pl.lit("phone"))
+    return pl.concat([names, dialled.drop("keys").explode("name").drop_nulls("name")])
 
 
 def _with_empty(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
@@ -130,7 +155,7 @@ def _names(posts: pl.DataFrame, with_phones: bool) -> Iterator[pl.DataFrame]:
     if with_phones:
         yield named(each_of("extra", phones.SPELT_NUMBER), pl.col("extra"), False)
 
-    cells = posts.select("row", "source", column_terms(posts["extra"])).explode("columns")
+    cells = posts.select("row", "source", "columns").explode("columns")
     cell = pl.col("columns").str.splitn("\x1f", 2).struct
     header = cell[0].str.to_lowercase().str.replace_all(r"[\W_]", "")
     yield named(cells.filter(header.str.contains(_NAME_COLUMN)), cell[1], cell[0] == "author_id")

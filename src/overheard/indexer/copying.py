@@ -16,6 +16,7 @@ def copy_records(source: Reader, update: Update) -> None:
         finds_artists=state.finds_artists,
         has_list=state.has_list,
         bookmarks=state.bookmarks,
+        retention=state.retention,
     )
     for table in ("artists", "tags", "catalogue", "terms", "forgotten", "corrections"):
         update.put_table(table, source.table(table))

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import polars as pl
@@ -48,11 +49,23 @@ def forget(
     return forgotten
 
 
+def expire(update: Update, before: datetime, scope: str) -> None:
+    """Erase the older posts of a source, or with "" of any, and keep out others as old."""
+    blocklist = Blocklist(update.writer.table("forgotten"))
+    old = update.store.posts(replace(_in_source(scope or None), until=before), IDENTITY)
+    _apply_retention(update, blocklist, identities_in(old), before, scope)
+    update.put_table("forgotten", blocklist.rows)
+
+
 def unblock(update: Update, author: str | None, source: str | None) -> None:
     """Let later ingests take in an author again or, with none, posts of any age."""
     blocklist = Blocklist(stored := update.writer.table("forgotten"))
     if author is None:
         blocklist.set_cut_off(source or "", None)
+        rules = {
+            scope: days for scope, days in update.state.retention.items() if scope != (source or "")
+        }
+        update.state = replace(update.state, retention=rules)
     else:
         blocklist.withdraw(blocklist.find(sought_keys(author, source))["request"])
     if blocklist.rows.equals(stored):

@@ -10,7 +10,7 @@ from overheard.errors import InputError
 from overheard.indexer.exported import with_exported_artists
 from overheard.indexer.former import as_stored
 from overheard.indexer.merge import Merged, identified, merge_plays, merge_posts
-from overheard.indexer.origins import Location, origin_mark
+from overheard.indexer.origins import origin
 from overheard.indexer.screening import Screen
 from overheard.indexer.term_sets import own_name
 from overheard.indexer.update import Update
@@ -68,7 +68,8 @@ class Tally:
 class Ingest:
     """Feeds an update, with a method for each kind of record."""
 
-    def __init__(self, update: Update, replace: bool = False, skip_bad: bool = False) -> None:
+    def __init__(self, update: Update, replace: bool, skip_bad: bool, number: int | None) -> None:
+        self._number = number or update.state.write + 1
         self._update = update
         self._store = update.writer
         self._replace = replace
@@ -87,8 +88,8 @@ class Ingest:
             tally.no_artist += int(hashes.is_in(self._update.unattributed.implode()).sum())
         return list(self._tallies.values())
 
-    def posts(self, batch: Batch, path: Location | None = None) -> None:
-        """``path`` is the file, folder or archive that the batch was read from."""
+    def posts(self, batch: Batch, files: str | None, spans: pl.DataFrame | None) -> None:
+        """``files`` are the batch's ``file_marks``, and ``spans`` those known, by ``text``."""
         tally, screen = self._tally(batch, "posts"), self._screen
         notices = batch.rows.filter("deleted")
         if not notices.is_empty():
@@ -107,12 +108,13 @@ class Ingest:
         posts = with_exported_artists(posts, stored, self._store)
         merged = merge_posts(posts, stored, batch, self._replace, self._renamed(posts))
         self._account(tally, merged)
-        origin = path and origin_mark([path, batch.origin], self._update.state.write + 1)
+        new = merged.new.with_columns(origin(files, self._number))
+        if spans is not None:
+            tagged = new.join(spans, on="text", how="left", maintain_order="left")
+            new = tagged.with_columns(pl.when(pl.col("named").list.len() == 0).then("spans"))
         self._new.append((tally, merged.new.select(IDENTITY).hash_rows()))
         self._update.put_posts(
-            merged.new.with_columns(origin=pl.lit(origin, pl.String)),
-            merged.changed.join(stored.select(*IDENTITY, "origin"), on=IDENTITY),
-            merged.old,
+            new, merged.changed.join(stored.select(*IDENTITY, "origin"), on=IDENTITY), merged.old
         )
         self._posts_read += batch.rows.height
         self._last_of_posts = tally

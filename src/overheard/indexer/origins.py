@@ -12,18 +12,23 @@ from overheard.storage.interface import Store
 Location = str | os.PathLike[str]
 
 
-def origin_mark(paths: Iterable[Location], write: int) -> str:
-    """A post's ``origin``: its file, any folder or archive that held it, and the ingest."""
-    return " ".join([*dict.fromkeys(map(_digest, paths)), str(write)])
+def file_marks(paths: Iterable[Location]) -> str:
+    """Stands for a file, and any folder or archive that held it."""
+    return " ".join(dict.fromkeys(map(_digest, paths)))
+
+
+def origin(files: str | None, ingest: int) -> pl.Expr:
+    """The ``origin`` of posts: their ``file_marks``, and the number of the ingest."""
+    return pl.lit(files and f"{files} {ingest}", pl.String).alias("origin")
 
 
 def posts_from(store: Store, path: Location) -> pl.DataFrame:
     """The identities of the posts that ``path`` brought, each with the ``write`` that did."""
-    columns, origin = [*IDENTITY, "origin"], pl.col("origin").str
-    is_from = origin.contains(f"{_digest(path)} ", literal=True)
+    columns, marks = [*IDENTITY, "origin"], pl.col("origin").str
+    is_from = marks.contains(f"{_digest(path)} ", literal=True)
     found = (batch.filter(is_from) for batch in store.posts(columns=columns))
     posts = pl.concat([STORED_POST.to_frame().select(columns), *found])
-    return posts.select(*IDENTITY, write=origin.extract(r"(\d+)$").cast(pl.Int64))
+    return posts.select(*IDENTITY, write=marks.extract(r"(\d+)$").cast(pl.Int64))
 
 
 def _digest(path: Location) -> str:

@@ -20,7 +20,7 @@ class Preview:
     def tallies(self) -> list[Tally]:
         return list(self._tallies.values())
 
-    def _take(self, kind: str, batch: Batch, _path: object = None) -> None:
+    def _take(self, kind: str, batch: Batch, *_: object) -> None:
         key = (batch.origin, batch.format, kind)
         tally = self._tallies.setdefault(key, Tally(*key))
         tally.note(batch)

@@ -11,33 +11,16 @@ from overheard.indexer.forget import erase_authors, erase_posts
 from overheard.indexer.update import Update
 from overheard.records import IDENTITY
 from overheard.storage.blocklist import Blocklist, id_key, joined
+from overheard.storage.interface import Store
 
 
-class Screen:
-    """Stands before one update. ``finish`` stores what it has learnt."""
+class Admission:
+    """Keeps out what a collection has blocked. It writes nothing."""
 
-    def __init__(self, update: Update) -> None:
-        self._update = update
-        self._blocklist = Blocklist(update.writer.table("forgotten"))
+    def __init__(self, store: Store) -> None:
+        self._blocklist = Blocklist(store.table("forgotten"))
         # Finding people's stored posts takes a reading of them all, so it is done once, at the end.
         self._people: list[pl.DataFrame] = []
-
-    def apply(self, notices: pl.DataFrame) -> int:
-        """Follow the deletions of accounts, posts and places; return how many stored posts went."""
-        held = self._update.state.posts
-        accounts = self._accounts(notices)
-        if not accounts.is_empty():
-            key = joined("source", handle(pl.col("author")))
-            keys = accounts.select(key, kind=pl.lit("author")).unique()
-            requests = pl.Series("request", [secrets.randbits(63) for _ in range(keys.height)])
-            self._block_people(keys.with_columns(requests))
-        notices = notices.drop_nulls("id")
-        if not (places := notices.drop_nulls("place")).is_empty():
-            self._erase_places(places)
-        if not (posts := notices.filter(pl.col("place").is_null())).is_empty():
-            self._blocklist.add(posts.select(id_key(), kind=pl.lit("id")))
-            erase_posts(self._update, self._blocklist, posts.select(IDENTITY).unique())
-        return held - self._update.state.posts
 
     def admit(self, posts: pl.DataFrame, left_out: Counter[str]) -> pl.DataFrame:
         """The posts that may be stored. The others are counted in ``left_out``."""
@@ -61,27 +44,6 @@ class Screen:
         places = recent["place"].clone().scatter(self._blocklist.find(keys)["row"], None)
         return recent.with_columns(places)
 
-    def finish(self) -> int:
-        """Return how many more stored posts went."""
-        held = self._update.state.posts
-        if self._people:
-            erase_authors(self._update, self._blocklist, pl.concat(self._people))
-        self._update.put_table("forgotten", self._blocklist.rows)
-        return held - self._update.state.posts
-
-    def _accounts(self, notices: pl.DataFrame) -> pl.DataFrame:
-        """The notices about accounts. X's may not say whether their id is a post's or a user's.
-
-        Its early posts and later users share numbers, so an id of a post that we know is no user's.
-        """
-        either = notices.filter(pl.col("id") == pl.col("author"))
-        if not either.is_empty():
-            stored = self._update.find_posts(either.select(IDENTITY).unique())
-            either = either.join(stored, on=IDENTITY, how="anti")
-            either = self._blocklist.lacking(either.with_columns(id_key(), kind=pl.lit("id")))
-        sure = notices.filter(pl.col("id").is_null()).drop_nulls("author")
-        return pl.concat([sure, either.select(sure.columns)])
-
     def _by_blocked_people(self, posts: pl.DataFrame) -> pl.Series:
         """A blocked handle beside an account's id blocks that id too, and the other way round."""
         held = held_keys(posts, with_phones="phone" in self._blocklist.kinds)
@@ -102,6 +64,52 @@ class Screen:
                 is_old = pl.col("created_at").dt.epoch("us") < cut_off
                 posts = posts.remove(is_old & (pl.col("source") == scope) if scope else is_old)
         return posts
+
+
+class Screen(Admission):
+    """Stands before one update. ``finish`` stores what it has learnt."""
+
+    def __init__(self, update: Update) -> None:
+        super().__init__(update.writer)
+        self._update = update
+
+    def apply(self, notices: pl.DataFrame) -> int:
+        """Follow the deletions of accounts, posts and places; return how many stored posts went."""
+        held = self._update.state.posts
+        accounts = self._accounts(notices)
+        if not accounts.is_empty():
+            key = joined("source", handle(pl.col("author")))
+            keys = accounts.select(key, kind=pl.lit("author")).unique()
+            requests = pl.Series("request", [secrets.randbits(63) for _ in range(keys.height)])
+            self._block_people(keys.with_columns(requests))
+        notices = notices.drop_nulls("id")
+        if not (places := notices.drop_nulls("place")).is_empty():
+            self._erase_places(places)
+        if not (posts := notices.filter(pl.col("place").is_null())).is_empty():
+            self._blocklist.add(posts.select(id_key(), kind=pl.lit("id")))
+            erase_posts(self._update, self._blocklist, posts.select(IDENTITY).unique())
+        return held - self._update.state.posts
+
+    def finish(self) -> int:
+        """Return how many more stored posts went."""
+        held = self._update.state.posts
+        if self._people:
+            erase_authors(self._update, self._blocklist, pl.concat(self._people))
+        self._update.put_table("forgotten", self._blocklist.rows)
+        return held - self._update.state.posts
+
+    def _accounts(self, notices: pl.DataFrame) -> pl.DataFrame:
+        """The notices about accounts. X's may not say whether their id is a post's or a user's.
+
+        Its early posts and later users share numbers, so an id of a post that we know is no user's.
+        """
+        either = notices.filter(pl.col("id") == pl.col("author"))
+        if not either.is_empty():
+            stored = self._update.find_posts(either.select(IDENTITY).unique())
+            either = either.join(stored, on=IDENTITY, how="anti")
+            either = self._blocklist.lacking(either.with_columns(id_key(), kind=pl.lit("id")))
+        sure = notices.filter(pl.col("id").is_null()).drop_nulls("author")
+        return pl.concat([sure, either.select(sure.columns)])
 
     def _erase_places(self, notices: pl.DataFrame) -> None:
         self._blocklist.add(notices.select(id_key(), kind=pl.lit("place")))

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from overheard.indexer.authors import people
 from overheard.indexer.changes import with_changes
+from overheard.indexer.farming import Farm
 from overheard.indexer.redrafting import Redrafting
 from overheard.indexer.spool import Spool, by_text_size
 from overheard.indexer.tables import Vocabulary
@@ -24,7 +26,6 @@ from overheard.storage.interface import (
 )
 from overheard.storage.migrations import migrate
 from overheard.text.analysis import analyse
-from overheard.threads import in_threads
 
 if TYPE_CHECKING:
     from overheard.indexer.attribution import Attribution
@@ -56,8 +57,9 @@ class Update:
     in, so that it is stored and indexed once. Read posts through ``store`` or ``find_posts``.
     """
 
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: Writer, farm: Farm | None = None) -> None:
         self.writer = writer
+        self._farm = farm or Farm()
         self.state = migrate(writer)
         #: Hashes of the identities of the posts for which this write has found no artist.
         self.unattributed = pl.Series(dtype=pl.UInt64)
@@ -219,10 +221,10 @@ class Update:
         return conform(posts.with_columns(changed=self._write), STORED_POST)
 
     def _indexable(self, posts: pl.DataFrame) -> pl.DataFrame:
-        columns = column_terms(posts["extra"])
-        names = {*self.state.columns, *column_names(columns)}
+        posts = with_terms(posts, self.state.engine)
+        names = {*self.state.columns, *column_names(posts["columns"])}
         self.state = replace(self.state, columns=sorted(names)[:_MOST_COLUMNS])
-        return posts.with_columns(columns, terms=analyse(posts["text"]))
+        return posts
 
     def _documents(self) -> Redrafting:
         """A write that only saves annotations has no need of the vocabulary."""
@@ -236,14 +238,15 @@ class Update:
         from overheard.indexer.attribution import Attribution
 
         if self._attribution is None:
-            self._attribution = Attribution(self.writer, self._write, self._afresh)
+            self._attribution = Attribution(self.writer, self._write, self._afresh, self._farm)
         return self._attribution
 
     def _counted(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Posts that are to be stored now, with the artists that their column presumably means."""
         posts = _tagged(self._stamped(posts))
         self._attributing().count(posts)
-        return self._indexable(posts.with_columns(self._attributing().presumed(posts["named"])))
+        artists = self._attributing().presumption.artists(posts["named"])
+        return self._indexable(posts.with_columns(artists))
 
     def _hold(self, posts: pl.DataFrame) -> None:
         posts = _tagged(posts)
@@ -310,10 +313,7 @@ class Update:
         return pl.concat([STORED_POST.to_frame().select(columns), *parts])
 
     def _decided_waiting(self) -> Iterator[pl.DataFrame]:
-        def decide(part: int) -> pl.DataFrame:
-            return self._attributing().decided(self._waiting[part], part)
-
-        return map(self._noted, in_threads(decide, range(len(self._waiting)), "Finding artists"))
+        return map(self._noted, self._attributing().decided_waiting(self._waiting))
 
     def _noted(self, posts: pl.DataFrame) -> pl.DataFrame:
         self.unattributed.append(
@@ -343,6 +343,12 @@ class Update:
             return posts
 
         self.writer.reindex(prepare)
+
+
+def with_terms(posts: pl.DataFrame, engine: str) -> pl.DataFrame:
+    """Stored posts as this engine's ``Writer`` takes them."""
+    posts = posts.with_columns(column_terms(posts["extra"]), terms=analyse(posts["text"]))
+    return posts.with_columns(people(posts)) if engine == "cluster" else posts
 
 
 def _tagged(posts: pl.DataFrame) -> pl.DataFrame:

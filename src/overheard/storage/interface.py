@@ -71,6 +71,7 @@ class State:
     plays: int = 0
     term_sets: list[str] = field(default_factory=list)
     bookmarks: dict[str, str] = field(default_factory=dict)
+    retention: dict[str, int] = field(default_factory=dict)  # days to keep, by source or for ""
     columns: list[str] = field(default_factory=list)  # the user's own, in posts
     finds_artists: bool | None = None  # as the user has said; if not, unless it ``has_list``
     has_list: bool = False
@@ -106,6 +107,7 @@ class PostFilter:
     station: str | None = None  # has this station, or none
     ids: Sequence[str] | None = None  # in any source
     reposts_of: Sequence[str] | None = None
+    people: Sequence[str] | None = None  # holds any of these; only a cluster tests it
     unnamed: bool = False  # the input named no artist
     changed_since: int | None = None  # by a write later than this one
     #: For facets and users' columns, the values of which a post must have one, spelt exactly.
@@ -261,7 +263,7 @@ class Writer(Store, Protocol):
     """The one writer of a collection. Leaving without ``commit`` abandons what can be abandoned.
 
     Posts are given as ``STORED_POST`` with their analysed ``terms``, and with ``columns``: the
-    terms of the user's own columns.
+    terms of the user's own columns. A cluster also takes the ``people`` whose words they hold.
     """
 
     @property

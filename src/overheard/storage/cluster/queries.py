@@ -47,7 +47,7 @@ def on_air(
 
 def post_filter(where: PostFilter, backdated: Sequence[tuple[int, int]]) -> Json:
     """``backdated`` is the head's."""
-    listed = {"id": where.ids, "repost_of": where.reposts_of}
+    listed = {"id": where.ids, "repost_of": where.reposts_of, "people": where.people}
     return all_of(
         *(any_of(field, values) for field, values in listed.items() if values is not None),
         *(_has_value(field, values) for field, values in where.facets),

@@ -24,7 +24,7 @@ def first_key(write: int) -> int:
 
 def as_documents(posts: pl.DataFrame) -> pl.DataFrame:
     """The fields of keyed posts, but for the marks."""
-    return posts.select(*KEYED_POST, "terms", "columns").with_columns(
+    return posts.select(*KEYED_POST, "terms", "columns", "people").with_columns(
         # An empty list is left out, as a null is.
         *(pl.when(pl.col(name).list.len() > 0).then(name) for name in _OFTEN_EMPTY),
         created_us=pl.col("created_at").dt.epoch("us"),

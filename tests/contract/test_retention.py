@@ -1,0 +1,72 @@
+"""A rule that keeps posts for so many days."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+import overheard
+from overheard.indexer import retention
+from tests.made_up import found, frame
+
+START = datetime(2024, 3, 31, 15, tzinfo=UTC)
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    """Sets the clock to so many days after ``START``."""
+
+    def set_clock(days):
+        monkeypatch.setattr(retention, "_now", lambda: START + timedelta(days))
+
+    set_clock(0)
+    return set_clock
+
+
+def aged(**ages):
+    """Posts by id, each so many days old at ``START``."""
+    times = {id: None if days is None else START - timedelta(days) for id, days in ages.items()}
+    return frame(
+        *({"id": id, "artist": "A", "text": "jazz", "created_at": t} for id, t in times.items())
+    )
+
+
+def test_later_ingests_and_refreshes_apply_the_rule_until_it_is_lifted(collection, wait):
+    collection.ingest(aged(old=11, ten=10, five=5, new=0, undated=None))
+    assert collection.retain(10) == 1
+    assert found(collection, "jazz") == ["five", "new", "ten", "undated"]
+    assert collection.retention().rows() == [(None, 10, datetime(2024, 3, 21, tzinfo=UTC))]
+
+    wait(1)
+    (tally,) = collection.ingest(aged(ten=10, two=2))
+    assert tally.left_out == {"older than the retention cut-off": 1}
+    assert found(collection, "jazz") == ["five", "new", "two", "undated"]
+    wait(6)
+    collection.refresh()
+    assert found(collection, "jazz") == ["new", "two", "undated"]
+
+    collection.unblock(retention=True)
+    wait(100)
+    collection.ingest(aged(old=11))
+    assert found(collection, "jazz") == ["new", "old", "two", "undated"]
+    assert collection.retention().is_empty()
+
+
+def test_a_rule_may_be_for_one_source_and_is_copied(collection, wait, tmp_path):
+    collection.ingest(aged(a=5, b=1), source="sms")
+    collection.ingest(aged(c=5))
+    collection.forget(before=START - timedelta(50))
+    assert collection.retain(3, source="sms") == 1
+    assert collection.retention().select("source", "days").rows() == [(None, None), ("sms", 3)]
+    with overheard.open(tmp_path / "copy") as copy:
+        collection.copy(copy)
+        wait(3)
+        copy.ingest()
+        assert found(copy, "jazz") == ["c"]
+
+
+def test_the_command_sets_shows_and_lifts_a_rule(command, tmp_path):
+    aged(old=0).write_csv(tmp_path / "posts.csv")
+    command("ingest", "posts.csv")
+    assert "Give 1 to" in command("retention", "--days", 0, status=1).stderr
+    assert "Forgot 1 post" in command("retention", "--days", 90).stderr
+    assert [row["days"] for row in command("retention", "--format", "jsonl").rows] == [90]
