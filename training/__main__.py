@@ -12,7 +12,7 @@ import numpy as np
 from overheard.cli.output import print_rows, progress_bars, say
 from overheard.eval.entities import span_counts, span_scores
 from overheard.ner.taggers.tagger import KINDS, SHIPPED, read_tagger
-from overheard.ner.taggers.training import REMINDERS
+from overheard.ner.taggers.training import REPLAY_POSTS
 from training.corpus import Corpus
 from training.recipe import Recipe
 
@@ -48,7 +48,7 @@ def main() -> None:
         shipped = built("thesis") if kind == "thesis" else finished(1)
         shutil.copytree(shipped, SHIPPED / kind, dirs_exist_ok=True)
         if kind == "fast":
-            shutil.copy(built("reminders"), REMINDERS)
+            shutil.copy(built("replay"), REPLAY_POSTS)
         say(f"Wrote {SHIPPED / kind}")
         if not arguments.folds:
             return

@@ -22,7 +22,7 @@ from overheard.ner.taggers.fast import FastModel
 from overheard.ner.taggers.lexicon import Lexicon
 from overheard.ner.taggers.network import WIDTH
 from overheard.ner.taggers.tagger import Model, read_tagger, save_tagger, text_hashes
-from overheard.ner.taggers.training import rehearsal
+from overheard.ner.taggers.training import augmented
 from overheard.progress import report
 from overheard.records import Mention
 from overheard.sources.labelled import LabelledPost
@@ -50,12 +50,12 @@ class Recipe:
     def draft(self) -> None:
         """Train a first fast model, and then again with its own labels in its lexicon."""
         model = self._blank_fast([])
-        model.learn(self._passes(3, [], [], made_up=15_000), self.rng)
+        model.train_epoch(self._passes(3, [], [], made_up=15_000), self.rng)
         texts = list(self.corpus.unlabelled)
         guessed = list(map(LabelledPost, texts, map(tuple, model.tag(texts))))
         model.lexicon = self._lexicon(guessed)
-        model.learn(self._passes(1, [], [], made_up=15_000), self.rng, 0.001)
-        save_tagger(self.work / "draft", "fast", model, self._taught)
+        model.train_epoch(self._passes(1, [], [], made_up=15_000), self.rng, 0.001)
+        save_tagger(self.work / "draft", "fast", model, self._trained_on)
 
     def teacher(self) -> None:
         """Adapt the encoder, ending on the real posts."""
@@ -72,8 +72,8 @@ class Recipe:
             self._real, self._retyped(self.corpus.reddit), self._retyped(self._made_up.posts(1200))
         )
         model = NeuralModel(LoraEncoder(ENCODER, self.rng), self._fast_of("draft"))
-        model.adapter.learn(posts, model.fast.lexicon, self.rng, 0.001)
-        save_tagger(self.work / "teacher", "neural", model, self._taught)
+        model.adapter.train_epoch(posts, model.fast.lexicon, self.rng, 0.001)
+        save_tagger(self.work / "teacher", "neural", model, self._trained_on)
 
     def label(self) -> None:
         """Label every post: by the teacher where the draft is least sure, else by the draft."""
@@ -102,24 +102,24 @@ class Recipe:
         rows = list(map(orjson.loads, (self.work / "label").read_bytes().splitlines()))
         hard, easy = ([_post(row) for row in rows if row["hard"] is each] for each in (True, False))
         model = self._blank_fast([*hard, *easy])
-        model.learn(self._passes(14, hard, easy, made_up=20_000), self.rng)
-        save_tagger(self.work / "student", "fast", model, self._taught)
+        model.train_epoch(self._passes(14, hard, easy, made_up=20_000), self.rng)
+        save_tagger(self.work / "student", "fast", model, self._trained_on)
 
     def fast(self, fold: int) -> None:
         """Finish the student on all the real posts, with the training part of one fold."""
         model, requests = self._fast_of("student"), self.corpus.musicreconer(fold, "train")
-        model.study([*requests, *self.corpus.reddit_held_out])
+        model.extend_lexicon([*requests, *self.corpus.reddit_held_out])
         posts = []
         for _ in range(4):
             posts += self._shuffled(
-                rehearsal(requests, 2, self.random),
-                rehearsal([*self._real, *self.corpus.reddit_held_out], 1, self.random),
+                augmented(requests, 2, self.random),
+                augmented([*self._real, *self.corpus.reddit_held_out], 1, self.random),
                 self._retyped(self._made_up.posts(3000)),
                 # Posts about anything else, so that a capital alone does not make a name.
                 self._retyped(self._made_up.posts(2000, {"decoy": 1}), lower=0.2),
                 self._retyped(self.corpus.unmusical, lower=0.2),
             )
-        model.learn(posts, self.rng, 0.0006)
+        model.train_epoch(posts, self.rng, 0.0006)
         self._save_finished("fast", fold, model)
 
     def neural(self, fold: int) -> None:
@@ -129,18 +129,18 @@ class Recipe:
         model.fast = self._fast_of(f"fast-fold{fold}")
         requests = corpus.musicreconer(fold, "train")
         posts = self._shuffled(
-            rehearsal(requests, 2, self.random),
+            augmented(requests, 2, self.random),
             self._retyped([*corpus.reddit_held_out, *self._some(self._real, 500)]),
             self._retyped(self._made_up.posts(400)),
         )
         posts += self._shuffled(
-            rehearsal(requests, 1, self.random),
+            augmented(requests, 1, self.random),
             requests,
             corpus.reddit_held_out,
             self._some(corpus.reddit, 700),
             self._made_up.posts(300),
         )
-        model.adapter.learn(posts, model.fast.lexicon, self.rng, 0.0006)
+        model.adapter.train_epoch(posts, model.fast.lexicon, self.rng, 0.0006)
         self._save_finished("neural", fold, model)
 
     def fast_off_topic(self, fold: int) -> None:
@@ -158,15 +158,15 @@ class Recipe:
         posts = []
         for _ in range(4):
             posts += self._shuffled(
-                rehearsal(requests, 2, self.random),
-                rehearsal([*self._real, *self.corpus.reddit_held_out], 1, self.random),
+                augmented(requests, 2, self.random),
+                augmented([*self._real, *self.corpus.reddit_held_out], 1, self.random),
                 self._retyped(self._made_up.posts(3000)),
                 self._retyped(self._some(self.corpus.other_sets, 2000), lower=0.2),
                 self._retyped(self._some(talk, 9000) + self._some(music, 4000)),
                 self._retyped(self._some(mistaken, 7000) + self._some(passed, 3000), lower=0.15),
                 self._retyped(self.corpus.unmusical, lower=0.2),
             )
-        model.learn(posts, self.rng, 0.0006)
+        model.train_epoch(posts, self.rng, 0.0006)
         earlier = self._fast_of(f"fast-fold{fold}")
         model.embeddings = _between(earlier.embeddings, model.embeddings)
         model.weights = {
@@ -190,17 +190,17 @@ class Recipe:
         )
         trained = [each for each in model.adapter.parameters() if each.requires_grad]
         before = [each.detach().clone() for each in trained]
-        model.adapter.learn(posts, model.fast.lexicon, self.rng, 0.0002)
+        model.adapter.train_epoch(posts, model.fast.lexicon, self.rng, 0.0002)
         for old, new in zip(before, trained, strict=True):
             new.data = _between(old, new.data)
         model.least_doubt = 0.02  # the highest that costs no F1 on the development set
         self._save_finished("neural", fold, model, "neural_off_topic")
 
-    def reminders(self) -> None:
-        """Write the made-up posts that keep a model from forgetting when a user trains it."""
+    def replay(self) -> None:
+        """Write the made-up posts that are replayed when a user fine-tunes a model."""
         posts = self._retyped(self._made_up.posts(2500), lower=0.2)
         lines = "".join(f"{post.text.strip()}\n" for post in posts)
-        (self.work / "reminders").write_text(lines, encoding="utf-8")
+        (self.work / "replay").write_text(lines, encoding="utf-8")
 
     def thesis(self, fold: int | None = None) -> None:
         """The SVM with its author's gazetteers, on the Reddit posts or on one fold alone."""
@@ -216,7 +216,9 @@ class Recipe:
     def _save_finished(self, kind: str, fold: int, model: Model, stage: str = "") -> None:
         new = [*self.corpus.musicreconer(fold, "train"), *self.corpus.reddit_held_out]
         folder = self.work / f"{stage or kind}-fold{fold}"
-        save_tagger(folder, kind, model, np.r_[self._taught, text_hashes([p.text for p in new])])
+        save_tagger(
+            folder, kind, model, np.r_[self._trained_on, text_hashes([p.text for p in new])]
+        )
 
     def _unmusical(self, model: FastModel, music: Posts) -> list[tuple[LabelledPost, bool]]:
         """Off-topic posts with no spans, and whether ``model`` finds any in each.
@@ -244,7 +246,9 @@ class Recipe:
     def _blank_fast(self, labelled: Posts) -> FastModel:
         model = FastModel.blank(self.rng)
         model.add_words(*_word_vectors())
-        model.study([*labelled, *self._real, *self.corpus.other_sets, *self._made_up.posts(30_000)])
+        model.extend_lexicon(
+            [*labelled, *self._real, *self.corpus.other_sets, *self._made_up.posts(30_000)]
+        )
         model.lexicon = self._lexicon(labelled)
         return model
 
@@ -283,7 +287,7 @@ class Recipe:
         return MadeUp(self.corpus, self.random)
 
     @cached_property
-    def _taught(self) -> np.ndarray:
+    def _trained_on(self) -> np.ndarray:
         return text_hashes([post.text for post in (*self._real, *self.corpus.other_sets)])
 
     def _lexicon(self, labelled: Posts) -> Lexicon:

@@ -142,7 +142,7 @@ def test_one_text_is_not_taken_for_a_list_of_letters():
 )
 def test_shipped_models_keep_their_scores(shared, kind, name, least):
     tagger, test = shipped(kind), read_labelled(shared / "data" / name).posts
-    assert tagger.was_taught([post.text for post in test]).mean() < 0.03
+    assert tagger.was_trained_on([post.text for post in test]).mean() < 0.03
     assert macro_f1(tagger, test) >= least
 
 

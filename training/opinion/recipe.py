@@ -56,19 +56,19 @@ class Recipe:
         """The neural model, with the fast one inside it, from some or all of the labelled posts."""
         texts, vectors = labelled["masked"].to_list(), labelled["vector"].to_numpy()
         labels = balanced(one_hot(labelled["opinion"]))
-        probe = Probe.blank(vectors).taught(vectors, labels)
+        probe = Probe.blank(vectors).fitted(vectors, labels)
 
         feelings = balanced(one_hot(self.emotions["opinion"]))
-        start = FastOpinions().taught(self.emotions["masked"].to_list(), feelings, 3.0, rarest=4)
+        start = FastOpinions().fitted(self.emotions["masked"].to_list(), feelings, 3.0, rarest=4)
         start = FastOpinions(start.columns, _EMOTIONS_SAY * start.weights)
-        draft = start.taught(texts, labels, _PENALTY, rarest=2)
+        draft = start.fitted(texts, labels, _PENALTY, rarest=2)
 
         others = self.unlabelled["masked"].to_list()
         said = blend(draft.logits(others), probe.logits(self.unlabelled["vector"].to_numpy()))
         lesser = np.vstack([np.exp(log_softmax(said)), one_hot(self.cheap["opinion"])])
         every = [*texts, *others, *self.cheap["masked"]]
         labels = np.vstack([labels, _TEACHERS_SAY * lesser])
-        fast = start.taught(every, labels, _PENALTY, rarest=3)
+        fast = start.fitted(every, labels, _PENALTY, rarest=3)
         fast.weights[fast.columns["bias"], OPINIONS.index("neutral")] -= _NEUTRAL_SURPLUS
         return OpinionModel(fast, probe)
 

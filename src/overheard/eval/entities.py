@@ -112,7 +112,7 @@ def evaluate_entities(
     for name, tagger in taggers.items():
         found = tagger.tag(texts)
         counts[name] = span_counts(posts, found)
-        seen = int(tagger.was_taught(texts).sum())
+        seen = int(tagger.was_trained_on(texts).sum())
         if seen > 0.01 * len(posts):
             report.notes.append(
                 f"{name} was trained on {seen:,} of these posts, which flatters its scores."

@@ -1,4 +1,4 @@
-"""Posts that are the station's own voice, or another's words passed on, and so are no reaction."""
+"""Reposts and a station's own posts, neither of which is a listener's reaction."""
 
 from collections.abc import Collection
 
@@ -9,7 +9,7 @@ from overheard.text.names import name_key
 _REPOSTED = r"^(?i:RT) @([\w.@-]+)"
 _BOT = r"(?:^|[\W_])(?i:bot)$|[a-z0-9]Bot$|(?i:now_?playing)"
 #: What an account adds to its station's name: @KEXPplaylist is KEXP's, but @kexpfan is not.
-_DRESSING = r"the|radio|fm|am|dab|official|music|live|studio|news|playlist|onair|np|bot|hq|[0-9]"
+_AFFIXES = r"the|radio|fm|am|dab|official|music|live|studio|news|playlist|onair|np|bot|hq|[0-9]"
 
 
 def is_repost() -> pl.Expr:
@@ -26,7 +26,7 @@ def is_stations_own(posts: pl.DataFrame, marked: Collection[str]) -> pl.Series:
         handle = author.str.strip_prefix("@").str.replace(r"@.*|\.bsky\.social$", "")
         key = name_key(handle).str.replace_all(" ", "")
         bare, name = (
-            each.str.replace_all(f"^(?:{_DRESSING})+|(?:{_DRESSING})+$", "")
+            each.str.replace_all(f"^(?:{_AFFIXES})+|(?:{_AFFIXES})+$", "")
             for each in (key, station)
         )
         is_namesake = (key == station) | ((bare == name) & (name.str.len_chars() > 2))

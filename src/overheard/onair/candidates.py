@@ -1,4 +1,4 @@
-"""The pairs of a post and a play that are worth weighing, and what the second network sees."""
+"""Candidate pairs of a post and a play, and their features for the ``link`` network."""
 
 import polars as pl
 

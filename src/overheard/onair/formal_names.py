@@ -1,4 +1,4 @@
-"""The schedule helps the other way: a mention of what is on air takes its name from the play."""
+"""Give a mention of what is on air the formal name that the play has for it."""
 
 from collections.abc import Sequence
 from itertools import chain

@@ -1,4 +1,4 @@
-"""What the first network sees of a hit, to say whether the phrase is used as a name."""
+"""The features of a hit, from which the ``cue`` network says whether it is used as a name."""
 
 import polars as pl
 

@@ -77,7 +77,7 @@ class Credit:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Track:
-    """What was played, apart from when."""
+    """A work and its contributors, which all plays of that recording share."""
 
     name: str
     title: Title  # completed from the catalogue

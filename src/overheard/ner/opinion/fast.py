@@ -23,7 +23,7 @@ class FastOpinions:
         terms = self.weights[columns] * values[:, None]
         return np.column_stack([np.bincount(rows, each, len(masked)) for each in terms.T])
 
-    def taught(self, masked: Sequence[str], labels: Floats, penalty: float, rarest: int) -> Self:
+    def fitted(self, masked: Sequence[str], labels: Floats, penalty: float, rarest: int) -> Self:
         """A copy fitted to these posts, with any feature that ``rarest`` of them have."""
         from scipy.sparse import csr_array
 

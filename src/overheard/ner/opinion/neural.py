@@ -39,7 +39,7 @@ class Probe:
         """The log odds of each opinion, for what ``encode`` gave."""
         return self._inputs(vectors) @ self.head
 
-    def taught(self, vectors: Floats, labels: Floats) -> Self:
+    def fitted(self, vectors: Floats, labels: Floats) -> Self:
         """A copy fitted to these posts."""
         return replace(self, head=fit(self._inputs(vectors), labels, self.head, penalty=1.0))
 

@@ -32,11 +32,11 @@ def train_opinions(
     if labelled.is_empty() or (scratch and missing):
         raise InputError(f"There is too little to learn from: no post is {' or '.join(missing)}.")
     texts, labels = masked(named_targets(labelled)), balanced(one_hot(labelled["opinion"]))
-    fast = (FastOpinions() if scratch else start.fast).taught(texts, labels, _PENALTY, rarest=1)
+    fast = (FastOpinions() if scratch else start.fast).fitted(texts, labels, _PENALTY, rarest=1)
     probe = None
     if start.probe:
         vectors = encode(texts)
-        probe = (Probe.blank(vectors) if scratch else start.probe).taught(vectors, labels)
+        probe = (Probe.blank(vectors) if scratch else start.probe).fitted(vectors, labels)
     folder = Path(folder).expanduser()
     OpinionModel(fast, probe).save(folder)
     return load_opinion_model(folder)

@@ -1,4 +1,4 @@
-"""Write a labelled post again as someone else might have typed it, keeping its labels right."""
+"""Data augmentation: a labelled post as someone else might have typed it, with its labels."""
 
 import re
 import string

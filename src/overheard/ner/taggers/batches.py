@@ -1,4 +1,4 @@
-"""What both networks see of a token besides its word, and labelled posts cut into batches."""
+"""The gazetteer and shape features ("cues") of tokens, and labelled posts cut into batches."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _STYLES = 5
 CUE_CODES = HINT_CODES + 9 * 2 * _STYLES
 
 _CHUNK = 2048
-_FORGETTING = 0.15  # the share of windows that are taught without the lexicon's hints
+_HINT_DROPOUT = 0.15  # the share of windows that are trained without the lexicon's hints
 
 
 def cues(tokens: Tokens, lexicon: Lexicon, own: Spans | None = None) -> Ints:
@@ -77,7 +77,7 @@ def training_chunks(
         tokens = tokenise([post.text for post in chunk])
         spans = Spans.of(chunk, tokens)
         codes = cues(tokens, lexicon, spans)
-        codes[(rng.random(len(tokens.lengths)) < _FORGETTING)[tokens.window], :-1] = NO_HINTS
+        codes[(rng.random(len(tokens.lengths)) < _HINT_DROPOUT)[tokens.window], :-1] = NO_HINTS
         groups = length_buckets(sizes(tokens), batch_size)
         batches = []
         for number, group in enumerate(rng.permutation(len(groups))):

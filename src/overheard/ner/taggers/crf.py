@@ -38,7 +38,7 @@ _ONES = np.ones((TAGS, 1))  # a product adds up so short a row far sooner than s
 
 @dataclass(frozen=True)
 class Packing:
-    """Windows laid out so that one step of a recurrence takes one token from each of them."""
+    """A packed sequence: one step of a recurrence takes one token from each window."""
 
     lengths: Ints
 

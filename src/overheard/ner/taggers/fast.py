@@ -23,7 +23,7 @@ _UNKNOWN = CUE_CODES + _PARTS
 
 _POSTS_AT_ONCE = 5000
 _TOKENS_AT_ONCE = 2048  # small enough for a layer's values to stay in the processor's cache
-_KEPT = np.float32(0.8)  # the share of an embedding that dropout spares
+_KEEP_PROBABILITY = np.float32(0.8)  # of dropout on the embeddings
 _VOWELS_AND_DOUBLES = re.compile(r"(?<=.)[aeiouyh]|(.)(?=\1)")
 
 
@@ -57,15 +57,15 @@ class FastModel:
         table = np.vstack([self.embeddings[_UNKNOWN + 1 :], vectors])
         self.embeddings = np.vstack([self.embeddings[: _UNKNOWN + 1], table[rows]])
 
-    def study(self, posts: Sequence[LabelledPost], background: Sequence[str] = ()) -> None:
-        """Note the names and the commoner words of ``posts``, before learning from them."""
+    def extend_lexicon(self, posts: Sequence[LabelledPost], background: Sequence[str] = ()) -> None:
+        """Add the mentions of ``posts`` to the lexicon, and embed their commoner words."""
         self.lexicon = self.lexicon.extended(posts, background)
         tokens = tokenise([post.text for post in posts])
         counts = Counter(tokens.plain[form] for form in tokens.form[tokens.owned].tolist())
         self.add_words([word for word, count in counts.items() if count >= 3])
 
     @one_blas_thread()
-    def learn(
+    def train_epoch(
         self, posts: Sequence[LabelledPost], rng: np.random.Generator, rate: float = 0.002
     ) -> None:
         """Take one pass of gradient descent over ``posts``."""
@@ -81,7 +81,9 @@ class FastModel:
                 used, inverse = np.unique(rows[batch].ravel(), return_inverse=True)
                 bounds = np.arange(len(batch) + 1) * rows.shape[1]
                 uses = csc_array((np.ones(len(inverse), np.float32), inverse, bounds))
-                dropout = (rng.random((len(batch), network.WIDTH), np.float32) < _KEPT) / _KEPT
+                dropout = (
+                    rng.random((len(batch), network.WIDTH), np.float32) < _KEEP_PROBABILITY
+                ) / _KEEP_PROBABILITY
                 packing = crf.Packing(lengths)
                 embedded = (uses.T @ self.embeddings[used]) * dropout
                 scores, backward = network.forward(self.weights, embedded, packing)

@@ -1,4 +1,4 @@
-"""What a model remembers of phrases: how often each was a Contributor, a Work, or seen at all.
+"""A gazetteer from the training data: how often each phrase was a Contributor, a Work, or seen.
 
 Phrases are kept as hashes of their letters and digits alone, less a closing "s", so that
 "Taylor Swift", "#taylorswift" and "taylor swifts" are one phrase.

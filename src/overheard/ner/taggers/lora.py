@@ -23,10 +23,10 @@ from overheard.sources.labelled import LabelledPost
 from overheard.text.tokens import Ints, Tokens, ranges
 
 _RANK = 16
-_STRENGTH = 2.0
+_LORA_SCALE = 2.0
 _PIECES = 5  # of one token, so that a whole window fits in the encoder's 512 positions
 _PIECES_TO_TAG = 512
-_PIECES_TO_LEARN = 288
+_PIECES_TO_TRAIN = 288
 
 # These start from nothing and can learn faster. At such rates the encoder's layers would collapse.
 _RATE_MULTIPLIERS = {"cue_inputs": 20, "head": 3}
@@ -66,7 +66,7 @@ class LoraEncoder(nn.Module):
                 scores[batch] = self(words, codes[batch], lengths).numpy()
         return scores
 
-    def learn(
+    def train_epoch(
         self, posts: Sequence[LabelledPost], lexicon: Lexicon, rng: np.random.Generator, rate: float
     ) -> None:
         """Take one pass of gradient descent over ``posts``."""
@@ -83,7 +83,7 @@ class LoraEncoder(nn.Module):
             for layer, down, up in zip(self._linears, self.down, self.up, strict=True)
         ]
         try:
-            for chunk in training_chunks(posts, lexicon, _PIECES_TO_LEARN, rng, self._sizes):
+            for chunk in training_chunks(posts, lexicon, _PIECES_TO_TRAIN, rng, self._sizes):
                 pieces = self._pieces(chunk.tokens)
                 for batch, lengths, rate_scale in chunk.batches:
                     # Hiding a few words teaches it to read their context.
@@ -96,7 +96,7 @@ class LoraEncoder(nn.Module):
                     slope = crf.gradient(
                         scores.detach().numpy(), chunk.tags[batch], crf.Packing(lengths)
                     )
-                    scores.backward(torch.from_numpy(slope / _PIECES_TO_LEARN))
+                    scores.backward(torch.from_numpy(slope / _PIECES_TO_TRAIN))
                     nn.utils.clip_grad_norm_(trained, 1.0)
                     for group in optimiser.param_groups:
                         group["lr"] = group["peak"] * rate_scale
@@ -169,7 +169,7 @@ class LoraEncoder(nn.Module):
         if self._merged:
             return
         for layer, down, up in zip(self._linears, self.down, self.up, strict=True):
-            changed = torch.addmm(layer.weight.float(), up, down, alpha=_STRENGTH)
+            changed = torch.addmm(layer.weight.float(), up, down, alpha=_LORA_SCALE)
             layer.weight.data = changed.to(layer.weight.dtype)
         self._merged = True
 
@@ -197,5 +197,5 @@ def _adapted(
     down: Tensor, up: Tensor, _: nn.Module, inputs: tuple[Tensor], outputs: Tensor
 ) -> Tensor:
     narrow = inputs[0].flatten(0, -2) @ down.to(outputs.dtype).T
-    changed = torch.addmm(outputs.flatten(0, -2), narrow, up.to(outputs.dtype).T, alpha=_STRENGTH)
+    changed = torch.addmm(outputs.flatten(0, -2), narrow, up.to(outputs.dtype).T, alpha=_LORA_SCALE)
     return changed.view_as(outputs)

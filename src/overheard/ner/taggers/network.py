@@ -15,16 +15,16 @@ Weights = dict[str, Floats]
 
 WIDTH = 64
 _LOCAL = 128
-_MEMORY = 64
+_LSTM = 64
 _HIDDEN = 96
 
 
 def initial_weights(rng: np.random.Generator) -> Weights:
     shapes = {
         "local": (3 * WIDTH, _LOCAL),
-        "gates": (2, _LOCAL, 4 * _MEMORY),
-        "recurrent": (2, _MEMORY, 4 * _MEMORY),
-        "hidden": (_LOCAL + 2 * _MEMORY, _HIDDEN),
+        "gates": (2, _LOCAL, 4 * _LSTM),
+        "recurrent": (2, _LSTM, 4 * _LSTM),
+        "hidden": (_LOCAL + 2 * _LSTM, _HIDDEN),
         "tags": (_HIDDEN, TAGS),
     }
     weights = {}
@@ -32,7 +32,7 @@ def initial_weights(rng: np.random.Generator) -> Weights:
         weights[name] = rng.normal(0, shape[-2] ** -0.5, shape).astype(np.float32)
         if name != "recurrent":
             weights[f"{name}_bias"] = np.zeros((*shape[:-2], 1, shape[-1]), np.float32)
-    weights["gates_bias"][..., _MEMORY : 2 * _MEMORY] = 0.5  # begin by remembering
+    weights["gates_bias"][..., _LSTM : 2 * _LSTM] = 0.5  # begin by remembering
     return weights
 
 
@@ -65,7 +65,7 @@ def forward(
             return d_outputs @ weights[name].mT
 
         d_context = back("hidden", context, back("tags", hidden, d_scores) * (hidden > 0))
-        d_local, d_ahead, d_behind = np.split(d_context, [_LOCAL, _LOCAL + _MEMORY], axis=1)
+        d_local, d_ahead, d_behind = np.split(d_context, [_LOCAL, _LOCAL + _LSTM], axis=1)
         d_states = np.stack([d_ahead[packing.order[0]], d_behind[packing.order[1]]])
         d_gates = _lstm_backward(d_states, gates, cells, weights["recurrent"], packing)
         gradients["recurrent"] = _previous(states, packing).mT @ d_gates
@@ -84,9 +84,9 @@ def _lstm(gates: Floats, recurrent: Floats, packing: Packing) -> tuple[Floats, F
     A gate opens by (1 + tanh x) / 2, a sigmoid that lets one call squash all four parts.
     """
     half = np.float32(0.5)
-    states = np.empty((2, gates.shape[1], _MEMORY), gates.dtype)
+    states = np.empty((2, gates.shape[1], _LSTM), gates.dtype)
     cells = np.empty_like(states)
-    state = cell = np.zeros((2, len(packing.lengths), _MEMORY), gates.dtype)
+    state = cell = np.zeros((2, len(packing.lengths), _LSTM), gates.dtype)
     for step in packing.steps:
         alive = step.stop - step.start
         now = gates[:, step]
@@ -113,7 +113,7 @@ def _lstm_backward(
     state_by_cell = 0.5 * (1 + output_gate) * (1 - squashed * squashed)
     cell_by_cell = 0.5 * (1 + forget_gate)
     transposed = np.ascontiguousarray(recurrent.mT)
-    d_state, d_cell = np.zeros((2, 2, len(packing.lengths), _MEMORY), gates.dtype)
+    d_state, d_cell = np.zeros((2, 2, len(packing.lengths), _LSTM), gates.dtype)
     for step in reversed(packing.steps):
         alive = step.stop - step.start
         state = d_state[:, :alive] + d_states[:, step]
@@ -125,7 +125,7 @@ def _lstm_backward(
 
 
 def _parts(gates: Floats) -> list[Floats]:
-    return [gates[..., part * _MEMORY : (part + 1) * _MEMORY] for part in range(4)]
+    return [gates[..., part * _LSTM : (part + 1) * _LSTM] for part in range(4)]
 
 
 def _previous(values: Floats, packing: Packing) -> Floats:

@@ -1,4 +1,4 @@
-"""The most accurate tagger: an adapted encoder, with a fast model as a second opinion.
+"""The most accurate tagger: an ensemble of a LoRA-adapted encoder and a fast model.
 
 The two make different mistakes, so their mean score is better than either's. They also form a
 cascade: the encoder, which takes fifty times as long, reads only what the fast model doubts.

@@ -42,7 +42,7 @@ class Tagger:
     kind: str
     model: Model
     fingerprint: str  # changes with the weights, so it can key a cache
-    taught: NDArray[np.uint64]  # hashes of the labelled posts that it was trained on
+    trained_on: NDArray[np.uint64]  # hashes of the labelled posts that it was trained on
 
     def tag(self, texts: Sequence[str]) -> list[list[Mention]]:
         """The mentions in each text, in order. They have no formal names yet."""
@@ -50,9 +50,9 @@ class Tagger:
             raise InputError("tag takes a list of texts; write tag([text]) for one.")
         return self.model.tag(texts)
 
-    def was_taught(self, texts: Sequence[str]) -> NDArray[np.bool_]:
-        """Which of ``texts`` it was trained on, so that no test of it is flattered unawares."""
-        return np.isin(text_hashes(texts), self.taught)
+    def was_trained_on(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        """Which of ``texts`` it was trained on, which would inflate a test score."""
+        return np.isin(text_hashes(texts), self.trained_on)
 
 
 def load_tagger(model: str | Path = "fast") -> Tagger:
@@ -76,10 +76,10 @@ def read_tagger(model: str | Path) -> Tagger:
         raise InputError(f"{path}: not a readable model ({error}). Train it again.") from error
 
 
-def save_tagger(folder: Path, kind: str, model: Model, taught: NDArray[np.uint64]) -> None:
+def save_tagger(folder: Path, kind: str, model: Model, trained_on: NDArray[np.uint64]) -> None:
     """Save ``model``. One that is already in the folder stays whole until the new one is."""
     draft = folder / f"{_FILE}.part"
-    arrays = {**model.to_arrays(), "kind": np.array(kind), "taught": np.unique(taught)}
+    arrays = {**model.to_arrays(), "kind": np.array(kind), "taught": np.unique(trained_on)}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as file:

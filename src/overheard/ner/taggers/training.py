@@ -26,11 +26,12 @@ if TYPE_CHECKING:
     from overheard.ner.taggers.neural import NeuralModel
     from overheard.ner.taggers.thesis import Gazetteers, ThesisModel
 
-#: Made-up posts in many styles. A model revises its own labels for them, so as not to forget.
-REMINDERS = SHIPPED / "reminders.txt"
+#: Made-up posts in many styles. Fine-tuning replays them with the model's own labels, against
+#: catastrophic forgetting.
+REPLAY_POSTS = SHIPPED / "replay.txt"
 
 # By network, and whether it starts from nothing: passes, the fewest posts to see, the learning
-# rate, and the reminders for each of those posts.
+# rate, and the replayed posts for each of those posts.
 _PLANS = {
     ("fast", False): (10, 3000, 0.0005, 2.0),
     ("fast", True): (30, 20_000, 0.003, 0.0),
@@ -51,7 +52,7 @@ def train_tagger(
     gazetteers: str | Path | None = None,
     schedule: Iterable[str] = (),
 ) -> Tagger:
-    """Teach ``posts`` to a copy of ``model``, save it in ``folder`` and return it.
+    """Fine-tune a copy of ``model`` on ``posts``, save it in ``folder`` and return it.
 
     With ``scratch`` the copy first forgets all that it knew; naming another ``encoder`` for a
     neural model implies that. A thesis model always starts afresh but for its gazetteers, which a
@@ -71,11 +72,11 @@ def train_tagger(
         if given and kind != needed:
             raise InputError(f"{option} is only for --model {needed}, and this one is {kind}.")
 
-    taught = text_hashes([post.text for post in posts])
+    trained_on = text_hashes([post.text for post in posts])
     if kind == "thesis":
         lists = thesis_gazetteers(model, gazetteers, schedule)
         fitted = cast("type[ThesisModel]", model_class(kind)).fit(posts, lists)
-        save_tagger(folder, kind, fitted, taught)
+        save_tagger(folder, kind, fitted, trained_on)
         return load_tagger(folder)
 
     rng, fresh = np.random.default_rng(seed), scratch or encoder is not None
@@ -87,34 +88,34 @@ def train_tagger(
         start = read_tagger(model)
         network = cast("FastModel | NeuralModel", start.model)
         # Counting a post's names twice would let them hint at themselves in training.
-        counted = np.isin(taught, start.taught)
+        counted = np.isin(trained_on, start.trained_on)
         unseen = [post for post, seen in zip(posts, counted, strict=True) if not seen]
-        taught = np.concatenate([taught, start.taught])
+        trained_on = np.concatenate([trained_on, start.trained_on])
 
     fast = network if isinstance(network, FastModel) else network.fast
-    known = [] if fresh else _reminders(fast)
+    known = [] if fresh else _replayed(fast)
 
     def training_set(part: str) -> tuple[list[LabelledPost], float]:
-        passes, fewest, rate, reminding = _PLANS[part, fresh]
+        passes, fewest, rate, replay_ratio = _PLANS[part, fresh]
         passes = epochs or max(passes, min(-(-fewest // len(posts)), 10 * passes))
         random = Random(seed)
-        examples = rehearsal(posts, passes, random)
-        examples += random.choices(known, k=min(int(reminding * len(examples)), 4 * len(known)))
+        examples = augmented(posts, passes, random)
+        examples += random.choices(known, k=min(int(replay_ratio * len(examples)), 4 * len(known)))
         random.shuffle(examples)
         return examples, rate
 
-    fast.study(unseen)
+    fast.extend_lexicon(unseen)
     examples, rate = training_set("fast")
-    fast.learn(examples, rng, rate)
+    fast.train_epoch(examples, rng, rate)
     if not isinstance(network, FastModel):
         examples, rate = training_set("adapter")
-        network.adapter.learn(examples, fast.lexicon, rng, rate)
+        network.adapter.train_epoch(examples, fast.lexicon, rng, rate)
         network.least_doubt = 0  # the shipped value was measured for the shipped weights alone
-    save_tagger(folder, kind, network, taught)
+    save_tagger(folder, kind, network, trained_on)
     return load_tagger(folder)
 
 
-def rehearsal(posts: Sequence[LabelledPost], passes: int, rng: Random) -> list[LabelledPost]:
+def augmented(posts: Sequence[LabelledPost], passes: int, rng: Random) -> list[LabelledPost]:
     """``posts`` several times over, shuffled, and now and then retyped or with other names."""
     names = names_in(posts)
 
@@ -135,8 +136,8 @@ def thesis_gazetteers(
     return with_schedule(read_gazetteers(Path(folder)) if folder else known, schedule)
 
 
-def _reminders(model: FastModel) -> list[LabelledPost]:
-    texts = REMINDERS.read_text(encoding="utf-8").splitlines()
+def _replayed(model: FastModel) -> list[LabelledPost]:
+    texts = REPLAY_POSTS.read_text(encoding="utf-8").splitlines()
     return list(map(LabelledPost, texts, map(tuple, model.tag(texts))))
 
 
