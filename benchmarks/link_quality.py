@@ -67,7 +67,7 @@ def main() -> None:
         sets["unseen subreddits"] = [text for text, channel in unseen if " " not in channel]
     with tempfile.TemporaryDirectory() as scratch:
         tables = day_scores(given.shared, Path(scratch, day), day)
-        for name in ("scores", "kinds"):
+        for name in ("scores", "baseline", "kinds"):
             print_rows(tables[name], "table", title=f"The {day} day: {name}")
         for name, texts in sets.items():
             collection = scattered(given.shared, Path(scratch, name), texts)

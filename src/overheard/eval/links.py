@@ -19,6 +19,7 @@ from overheard.indexer.catalogues import listed_catalogue
 from overheard.indexer.links import METHODS, POST_COLUMNS, link_posts, make_matcher, stretches
 from overheard.indexer.view import View
 from overheard.ner.taggers import Tagger, load_tagger
+from overheard.onair.pairs import nearby
 from overheard.onair.thesis import ThesisMatcher
 from overheard.records import Mention
 from overheard.sources import Field, Kind, ReadOptions, Source, read_table
@@ -41,6 +42,7 @@ _THRESHOLDS = (0.25, 0.33, 0.5, 0.75, 1.0)
 _CAPTIONS = {
     "scores": "Precision, recall and F1 of (post, play) pairs. low and high bound F1's 95% "
     "bootstrap interval over posts.",
+    "baseline": "The same for linking every post to whatever was on air.",
     "kinds": "For each kind of case, the share of posts given just the right plays, or none.",
     "table-8": "Porcaro 2018, table 8: token scores of a tagger, alone and joined with the "
     "entities that the thesis's matcher finds.",
@@ -76,6 +78,7 @@ def evaluate_links(
     report.tables["scores"] = pl.DataFrame(
         [{"method": name, **_scores(compared)} for name, compared in found.items()]
     )
+    report.tables["baseline"] = pl.DataFrame([_scores(_compared(truth, _on_air(posts, plays)))])
     if truth["kind"].null_count() < truth.height:
         report.tables["kinds"] = _kinds(found)
     if spans:
@@ -126,6 +129,12 @@ def _labelled_posts(
         raise InputError("No play is near a labelled post in time. Ingest the log with --plays.")
     posts, plays = (pl.concat(frames) for frames in zip(*found, strict=True))
     return posts, plays.unique(["station", "id"], maintain_order=True)
+
+
+def _on_air(posts: pl.DataFrame, plays: pl.DataFrame) -> pl.DataFrame:
+    near = nearby(posts, plays, lead=0, window=0).unique("post", keep="last")
+    ids = {"post_id": posts["id"][near["post"]], "play_id": plays["id"][near["play"]]}
+    return pl.DataFrame(ids).with_columns(because=pl.lit("on air"))
 
 
 def _compared(truth: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:

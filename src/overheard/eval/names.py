@@ -33,7 +33,8 @@ NO_NAME = "-"
 _CAPTIONS = {
     "scores": "precision: the share of the names given that are right, with its 95% bootstrap "
     "interval. coverage: the share of mentions that get a name; for a Contributor, of those that "
-    "the catalogue holds. Mentions whose right name is not known are left out.",
+    "the catalogue holds. baseline: the precision of leaving the same mentions as written. "
+    "Mentions whose right name is not known are left out.",
     "mistakes": "Each wrong name, and each Contributor in the catalogue that got none.",
 }
 
@@ -47,28 +48,11 @@ def evaluate_names(sources: Sequence[Source], catalogue: Source | Sequence[Sourc
         raise InputError("No mention has a name to compare with. Fill in the name column.")
 
     names = [page_title(name) for name in rows["name"]]
-    given = rows["given"].fill_null("").to_list()
     held = known.names.known(names)
-    is_right = [
-        answer != ""
-        and (
-            key_of(wanted_terms.split()) == key_of(given_terms.split())
-            or (answer == listed if label == "Contributor" else _is_same_work(wanted, title))
-        )
-        for label, answer, listed, wanted_terms, given_terms, wanted, title in zip(
-            rows["label"],
-            given,
-            held,
-            terms_of(names),
-            terms_of(given),
-            parse_titles(names),
-            parse_titles(given),
-            strict=True,
-        )
-    ]
     is_work, has_name = pl.col("label") == "Work", pl.col("name") != NO_NAME
     rows = rows.with_columns(
-        is_right=pl.Series(is_right) & has_name,
+        is_right=_are_right(rows["given"], names, held, rows["label"]) & has_name,
+        is_right_as_written=_are_right(rows["mention"], names, held, rows["label"]) & has_name,
         is_due=has_name & (is_work | pl.Series([name is not None for name in held])),
     )
     groups = {label: rows.filter(label=label) for label in ("Contributor", "Work")} | {"all": rows}
@@ -117,6 +101,26 @@ def _start(text: str, mention: str) -> int:
     return whole.start() if whole else text.index(mention)
 
 
+def _are_right(
+    answers: pl.Series, names: list[str], held: list[str | None], labels: pl.Series
+) -> pl.Series:
+    """Whether each answer is the wanted name, or what the catalogue has ``held`` under it."""
+    given = answers.fill_null("").to_list()
+    columns = (terms_of(names), terms_of(given), parse_titles(names), parse_titles(given))
+    return pl.Series(
+        [
+            answer != ""
+            and (
+                key_of(wanted_terms.split()) == key_of(given_terms.split())
+                or (answer == listed if label == "Contributor" else _is_same_work(wanted, title))
+            )
+            for label, answer, listed, wanted_terms, given_terms, wanted, title in zip(
+                labels, given, held, *columns, strict=True
+            )
+        ]
+    )
+
+
 def _is_same_work(wanted: Title, given: Title) -> bool:
     """Catalogues punctuate titles differently, and give more or fewer of their details."""
     agreed = agreement(wanted, given)
@@ -140,4 +144,5 @@ def _scores(label: str, rows: pl.DataFrame) -> dict[str, object]:
         "low": precision.low,
         "high": precision.high,
         "coverage": rows.filter("is_due")["given"].is_not_null().mean(),
+        "baseline": named["is_right_as_written"].mean(),
     }
