@@ -125,8 +125,8 @@ def ingest_slowly(folder: Path, file: Path, end: float) -> None:
 
 
 @contextmanager
-def serving(folder: Path) -> Iterator[int]:
-    command = [sys.executable, "-m", "overheard", "serve", "-c", folder, "--port", "0"]
+def serving(folder: Path, *options: str) -> Iterator[int]:
+    command = [sys.executable, "-m", "overheard", "serve", "-c", folder, "--port", "0", *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8") as server:
         try:
             yield int(re.search(r"127\.0\.0\.1:(\d+)", server.stderr.readline())[1])

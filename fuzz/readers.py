@@ -26,6 +26,7 @@ TWEET = {"id_str": "1", "full_text": "Now Playing A, B - C... #a,#b", "created_a
 RECORD = {"text": "t", "createdAt": TIME, "langs": ["en"]}
 NOTE = {"id": "u", "content": "<p>a<br>b</p>", "to": ["as:Public"], "published": TIME}
 SEGMENT = {"type": "classical", "track_title": "t", "contributions": [{"name": "n", "role": "r"}]}
+HIT = {"_index": "posts-1", "_id": "1"}
 COMMIT = {"collection": "app.bsky.feed.post", "rkey": "1", "operation": "update", "record": RECORD}
 
 RECORDS = [
@@ -45,6 +46,10 @@ RECORDS = [
     {"items": [{"start": TIME, "song": "s", "work": "w", "end": TIME}], "_meta": {}},
     {"results": [{"airdate": TIME, "play_type": "airbreak", "song": None}]},
     {"toptags": {"tag": [{"name": "t", "count": "1"}], "@attr": {"artist": "a"}}},
+    {"hits": {"hits": [HIT | {"_source": {"msg": {"text": "t"}, "@timestamp": TIME, "n": [1]}}]}},
+    {"responses": [{"hits": {"hits": [HIT | {"fields": {"text": ["t"], "user.name": ["a"]}}]}}]},
+    HIT | {"_source": TWEET},
+    {"id": "1", "action": "delete", "reason": "suspended"},
     {"segment_events": [{"version_offset": 5, "segment": SEGMENT}]},
 ]
 TEXTS = [
