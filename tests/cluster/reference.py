@@ -17,7 +17,6 @@ ENDPOINTS = {
     "index": f"PUT {_INDEX}/_doc/(?P<id>head)",
     "bulk": f"POST {_INDEX}/_bulk",
     "search": f"POST {_INDEX}/_search",
-    "mtermvectors": f"POST {_INDEX}/_mtermvectors",
     "cluster.health": f"GET /_cluster/health{_INDEX}",
     "indices.create": f"PUT {_INDEX}",
     "indices.delete": f"DELETE {_INDEX}",

@@ -37,7 +37,7 @@ class Request(NamedTuple):
 
     @property
     def changes_something(self):
-        return self.method != "GET" and not self.path.endswith(("/_search", "/_mtermvectors"))
+        return self.method != "GET" and not self.path.endswith("/_search")
 
 
 def failure(status, kind, reason=""):

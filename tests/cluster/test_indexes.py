@@ -37,6 +37,17 @@ def test_plain_http_finds_a_name_with_or_without_its_accents(direct, server, nam
         assert search("terms.dictionary", query, "artist") == ["Górecki"]
 
 
+def test_the_servers_term_vectors_hold_the_same_counts(direct, server, name):
+    direct.ingest(posts_by(A="indie rock, indie jazz"))
+    for term_set in ("all_terms", "dictionary"):
+        (hit,) = server.get(f"{name}.terms.{term_set}/_search").json()["hits"]["hits"]
+        vector = server.get(f"{hit['_index']}/_termvectors/{hit['_id']}").json()["term_vectors"]
+        counts = {
+            t.replace("_", " "): of["term_freq"] for t, of in vector["terms"]["terms"].items()
+        }
+        assert counts == tf(direct, term_set)["A"]
+
+
 def test_document_frequency_is_exact_on_several_shards_and_after_rewrites(
     server_url, server, name, direct
 ):

@@ -47,7 +47,7 @@ _PASSING = re.compile(
     r"rejected_execution|process_cluster_event_timeout|(master|manager)_not_discovered"
 )
 
-_READ = re.compile(r"(?:GET|POST) ([^/]+)/(?:_search|_termvectors/\d+|_doc/head)")
+_READ = re.compile(r"(?:GET|POST) ([^/]+)/(?:_search|_doc/head)")
 
 
 class MissingIndexError(UnavailableError):

@@ -1,4 +1,8 @@
-"""Term frequencies from ``_mtermvectors``. A key's document never changes, so they are kept."""
+"""Term frequencies of the artists' documents. A key's document never changes, so they are kept.
+
+They are counted here from each document's ``terms``: as JSON, the server's own term vectors are
+larger than the text, and several times slower to make and to parse.
+"""
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -11,13 +15,9 @@ from overheard.progress import report
 from overheard.records import ALL_TERMS
 from overheard.storage.cache import Cache
 from overheard.storage.cluster.bulk import THREADS
-from overheard.storage.cluster.connection import (
-    Connection,
-    Json,
-    MissingIndexError,
-    attempts,
-    may_pass,
-)
+from overheard.storage.cluster.connection import Connection, MissingIndexError
+from overheard.storage.cluster.paging import Wanted, search
+from overheard.storage.cluster.queries import any_of
 from overheard.storage.matrix import TermMatrix
 from overheard.text.numbering import encode
 from overheard.text.phrases import POST_BREAK
@@ -25,11 +25,7 @@ from overheard.text.phrases import POST_BREAK
 _VECTOR = pl.Schema({"key": pl.Int64(), "term": pl.List(pl.String), "tf": pl.List(pl.Int32)})
 
 #: How much to ask for at once, in words of text; a document counts for a hundred more.
-_REQUEST_WORDS = 100_000
-
-_ONLY_FREQUENCIES = dict.fromkeys(
-    ["field_statistics", "offsets", "payloads", "positions", "realtime"], "false"
-)
+_REQUEST_WORDS = 500_000
 
 
 def term_vectors(
@@ -56,32 +52,24 @@ def term_vectors(
 
 
 def _fetch(connection: Connection, index: str, keys: list[int]) -> pl.DataFrame:
-    body = {"ids": list(map(str, keys))}
-    for _ in attempts():
-        path = f"{index}/_mtermvectors"
-        documents = connection.ask("POST", path, body, fields="terms", **_ONLY_FREQUENCIES)["docs"]
-        error = next((document["error"] for document in documents if "error" in document), None)
-        if error is None or not may_pass(500, error):
-            break
-    if error is not None:
-        raise connection.explain(500, error)
-    documents = [
-        each if each["found"] else _fetch_one(connection, index, each["_id"]) for each in documents
-    ]
-    keys = [int(document["_id"]) for document in documents]  # in the server's own order
-    vectors = [document["term_vectors"]["terms"]["terms"] for document in documents]
-    terms = [list(vector) for vector in vectors]
-    counts = [[of["term_freq"] for of in vector.values()] for vector in vectors]
-    return pl.DataFrame([keys, terms, counts], _VECTOR, orient="col")
-
-
-def _fetch_one(connection: Connection, index: str, key: str) -> Json:
-    """A replica that lags may have answered: only a request for one document can name a primary."""
-    path = f"{index}/_termvectors/{key}"
-    document = connection.ask("GET", path, None, expect=[404], fields="terms", **_ONLY_FREQUENCIES)
-    if not document.get("found"):
+    body = {"query": any_of("key", keys), "size": len(keys), "sort": ["_doc"]}
+    documents = search(connection, index, body, Wanted({"terms": pl.String})).rows
+    if documents.height < len(keys):
         raise MissingIndexError
-    return document
+    split = documents["terms"].str.split(" ")
+    terms, words = encode(split.explode())
+    starts = np.concatenate([[0], split.list.len().cum_sum()]).astype(np.int32)
+    uses = sparse.csr_array((np.ones(len(words), np.int32), words, starts), (len(keys), len(terms)))
+    counts = uses.tocsc().tocsr()  # which sorts in linear time
+    counts.sum_duplicates()
+    cells = pl.DataFrame(
+        {
+            "key": np.repeat(documents["key"].to_numpy(), np.diff(counts.indptr)),
+            "term": terms.gather(counts.indices),
+            "tf": counts.data,
+        }
+    )
+    return cells.filter(pl.col("term") != "").group_by("key").agg(pl.all())
 
 
 def _matrix(rows: pl.DataFrame, term_set: str) -> TermMatrix:
