@@ -24,14 +24,14 @@ EngineOption = Annotated[
     Literal["tantivy", "lucene"] | None,
     typer.Option(help="The indexes of a collection in a folder (at first: tantivy)."),
 ]
-ShardsOption = Annotated[int | None, typer.Option(min=1, help="For each index on a cluster.")]
+ShardsOption = Annotated[int | None, typer.Option(min=1, help="For a cluster's two large indexes.")]
 ReplicasOption = Annotated[int | None, typer.Option(min=0, help="For each index on a cluster.")]
 
 
 def ingest(
     posts: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[POSTS]...", help="Files, folders or archives; - for stdin."),
+        typer.Argument(metavar="[POSTS]...", help="Files, folders, index URLs; - for stdin."),
     ] = None,
     artists: Annotated[str | None, text_option("FILE", "Artists, with genres and aliases.")] = None,
     tags: Annotated[str | None, text_option("FILE", "Known tags of artists.")] = None,
@@ -70,7 +70,7 @@ def ingest(
     skip_bad: SkipBadOption = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be read.")] = False,
     follow: Annotated[
-        bool, typer.Option("--follow", help="Keep adding what a folder, file or pipe gains.")
+        bool, typer.Option("--follow", help="Keep adding what a folder, file, pipe or index gains.")
     ] = False,
     interval: Annotated[float, typer.Option(metavar="SECONDS", help="Between looks.")] = 2,
     engine: EngineOption = None,

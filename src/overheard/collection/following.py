@@ -1,8 +1,11 @@
-"""The method that keeps a collection up with folders and pipes that are still being written."""
+"""The method that keeps a collection up with folders, pipes and indexes as they grow."""
 
 import os
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import fields
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from overheard.collection.base import Location
@@ -29,8 +32,8 @@ class FollowingMethods(WriteMethods):
         source is a pipe that has closed.
 
         Args:
-            posts: Folders, files, named pipes, or ``-`` for standard input.
-            plays: The same, for play logs.
+            posts: Folders, files, named pipes, URLs of indexes, or ``-`` for standard input.
+            plays: Folders, files or pipes of play logs.
             interval: Seconds between looks.
             options: Those of ``ingest`` that say how to read, such as ``station`` and ``tz``.
 
@@ -39,8 +42,10 @@ class FollowingMethods(WriteMethods):
             for outcome in collection.follow("inbox", plays="logs", tz="Europe/London"):
                 print(outcome)
         """
-        from overheard.sources import each_source
-        from overheard.sources.following import Pipe, follower
+        from overheard.indexer.index_feed import IndexFeed
+        from overheard.sources import ReadOptions, each_source, read_options
+        from overheard.sources.following import follower
+        from overheard.sources.io.files import is_url
 
         if not 0 < interval <= 86_400:
             raise InputError(
@@ -50,13 +55,31 @@ class FollowingMethods(WriteMethods):
         given = [("plays", each) for each in each_source(plays)]
         given += [("posts", each) for each in each_source(posts)]
         if not given or not all(isinstance(each, str | os.PathLike) for _, each in given):
-            raise InputError("Give a folder, a file or a pipe to follow.")
-        followed = [(kind, follower(each)) for kind, each in given]
+            raise InputError("Give a folder, a file or a pipe to follow, or the URL of an index.")
+        names = options.keys() & {field.name for field in fields(ReadOptions)}
+        reading = read_options(**{name: options[name] for name in names})
+        open_feed = partial(
+            IndexFeed, self._backend, self.bookmark, reading, bool(options.get("replace"))
+        )
+        with ExitStack() as stack:
+            followed = [
+                (kind, stack.enter_context(closing(open_feed(each))))
+                if kind == "posts" and is_url(each)
+                else (kind, follower(each))
+                for kind, each in given
+            ]
+            yield from self._keep_up(followed, interval, options)
+
+    def _keep_up(
+        self, followed: list[tuple[str, Any]], interval: float, options: dict[str, Any]
+    ) -> Iterator[list[Tally] | OverheardError]:
+        from overheard.sources.following import Folder, Pipe
+
         while followed:
             for kind, source in followed:
                 for outcome in self._committed(kind, source.ready(), interval, options):
-                    # What a pipe gave cannot be read again, so its writer must hear of it.
-                    if isinstance(outcome, InputError) and isinstance(source, Pipe):
+                    # Only a file can be mended and read again.
+                    if isinstance(outcome, InputError) and not isinstance(source, Folder):
                         raise outcome
                     yield outcome
             followed = [(kind, source) for kind, source in followed if not source.has_ended]

@@ -4,6 +4,8 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
+from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from overheard.collection.base import BaseCollection
@@ -19,13 +21,14 @@ from overheard.records import Batch
 from overheard.storage.sharing import PAUSE_SECONDS, BusyError, SharedBackend
 
 if TYPE_CHECKING:
+    from overheard.indexer.index_feed import IndexFeed
     from overheard.sources import Source
 
 
 class WriteMethods(BaseCollection):
     def ingest(
         self,
-        posts: "Source | Iterable[Source | Batch]" = (),
+        posts: "Source | Iterable[Source | Batch | IndexFeed]" = (),
         *,
         artists: "Source | None" = None,
         tags: "Source | None" = None,
@@ -52,12 +55,13 @@ class WriteMethods(BaseCollection):
         >>> collection.ingest([{"words": "so good"}], columns={"text": "words"})  # doctest: +SKIP
         """
         from overheard import sources
+        from overheard.indexer.index_feed import IndexFeed, feeds_among, take_in_rounds
 
         options = sources.read_options(**reading)
         if not isinstance(terms, Mapping | None):
             raise InputError("Give terms with a name for each list, as in {'moods': ['sad']}.")
 
-        def read() -> Iterator[Step]:
+        def read(posts: Any) -> Iterator[Step]:
             if artists is not None:
                 yield Step("artists", sources.read_artists(artists, options))
             if tags is not None:
@@ -78,13 +82,19 @@ class WriteMethods(BaseCollection):
                     kind: Kind = "plays" if "start" in batch.rows.columns else "posts"
                     yield Step(kind, batch, file_marks([path, batch.origin]) if path else None)
 
-        if dry_run:
-            preview = Preview()
-            for step in read():
-                step.apply(preview)
-            return preview.tallies
-        marks = {} if bookmarks is None else bookmarks
-        return self._take_in(read(), Options(replace, options.skip_bad, find_artists, marks))
+        how = Options(
+            replace, options.skip_bad, find_artists, {} if bookmarks is None else bookmarks
+        )
+        open_feed = partial(IndexFeed, self._backend, self.bookmark, options, replace or dry_run)
+        with feeds_among(posts, open_feed) as (files, feeds):
+            if dry_run:
+                preview = Preview()
+                for step in chain(read(files), *(next(feed.rounds()).steps for feed in feeds)):
+                    step.apply(preview)
+                return preview.tallies
+            if feeds:
+                return take_in_rounds(read(files), feeds, how, self._take_in)
+            return self._take_in(read(files), how)
 
     def _take_in(self, steps: Iterator[Step], options: Options) -> list[Tally]:
         if isinstance(backend := self._backend, SharedBackend):

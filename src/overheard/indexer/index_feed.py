@@ -2,43 +2,53 @@
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from itertools import chain
+from typing import Any, NamedTuple
 
 from overheard.errors import UnavailableError
-from overheard.records import Batch
+from overheard.indexer.ingest import Tally
+from overheard.indexer.loads import Options, Step
+from overheard.sources.io.files import is_url
 from overheard.sources.options import ReadOptions
 from overheard.sources.posts import read_hits
 from overheard.sources.tables.hits import family
 from overheard.storage.cluster.address import Address
+from overheard.storage.cluster.backend import ClusterBackend
 from overheard.storage.cluster.connection import Connection, Json
 from overheard.storage.cluster.tail import Mark, Shard, Tail
+from overheard.storage.interface import Backend
 
 #: An interrupted ingest loses one round at most. Parsed, one takes several times its bytes.
 ROUND_HITS = 100_000
 _ROUND_BYTES = 64_000_000
 
 
-class IndexFeed:
-    """``bookmark`` gives what the collection has stored under a name.
+class Round(NamedTuple):
+    steps: list[Step]
+    bookmarks: dict[str, str]
 
-    ``collection`` is the collection's address, if it is on a cluster.
-    """
+
+class IndexFeed:
+    """``bookmark`` gives what the collection in ``backend`` has stored under a name."""
 
     has_ended = is_behind = False
 
     def __init__(
         self,
-        url: str,
-        collection: Address | None,
-        options: ReadOptions,
+        backend: Backend,
         bookmark: Callable[[str], str | None],
+        options: ReadOptions,
         from_start: bool,
+        url: str,
     ) -> None:
-        address = Address.of_index(url, collection)
+        home = backend.address if isinstance(backend, ClusterBackend) else None
+        address = Address.of_index(url, home)
         self._connection = Connection(address)
         self._tail = Tail(self._connection)
         self._options, self._bookmark, self._from_start = options, bookmark, from_start
-        self.origin = str(address)
+        self._origin = str(address)
         # Other columns make other posts. Removing a source deletes the bookmarks named for it.
         columns = "".join(f" {field}={path}" for field, path in sorted(options.columns))
         self._name = f"{options.source or family(address.name)} at {address}{columns}"
@@ -50,7 +60,7 @@ class IndexFeed:
         except UnavailableError:
             return [self]
 
-    def rounds(self) -> Iterator[tuple[list[Batch], dict[str, str]]]:
+    def rounds(self) -> Iterator[Round]:
         """One round or more. Each is to be stored, with its bookmark, before the next is taken."""
         marks = self._marks()
         gains = self._tail.gains(marks)
@@ -73,12 +83,47 @@ class IndexFeed:
         stored = json.loads((not self._from_start and self._bookmark(self._name)) or "{}")
         return {shard: Mark(*stored.get(shard.key, ())) for shard in self._tail.shards()}
 
-    def _round(
-        self, hits: list[Json], sample: list[Json], marks: dict[Shard, Mark]
-    ) -> tuple[list[Batch], dict[str, str]]:
+    def _round(self, hits: list[Json], sample: list[Json], marks: dict[Shard, Mark]) -> Round:
         # A document that has changed is an edit of its post.
-        batches = read_hits(hits, self.origin, self._options, sample)
+        batches = read_hits(hits, self._origin, self._options, sample)
         bookmark = json.dumps(
             {shard.key: mark for shard, mark in marks.items()}, separators=(",", ":")
         )
-        return [replace(batch, platform=True) for batch in batches], {self._name: bookmark}
+        steps = [Step("posts", replace(batch, platform=True)) for batch in batches]
+        return Round(steps, {self._name: bookmark})
+
+
+@contextmanager
+def feeds_among(
+    posts: Any, open_feed: Callable[[str], IndexFeed]
+) -> Iterator[tuple[Any, list[IndexFeed]]]:
+    """The other sources of posts, and the feeds. Those that are opened for URLs are closed too."""
+    if not isinstance(posts, str | list | tuple):
+        yield posts, []
+        return
+    others, feeds = list[Any](), list[IndexFeed]()
+    with ExitStack() as stack:
+        for each in [posts] if isinstance(posts, str) else posts:
+            if is_url(each):
+                feeds.append(stack.enter_context(closing(open_feed(each))))
+            elif isinstance(each, IndexFeed):
+                feeds.append(each)
+            else:
+                others.append(each)
+        yield others, feeds
+
+
+def take_in_rounds(
+    first: Iterator[Step],
+    feeds: list[IndexFeed],
+    options: Options,
+    commit: Callable[[Iterator[Step], Options], list[Tally]],
+) -> list[Tally]:
+    """Commit each round with its bookmark. The ``first`` steps go with the first round."""
+    tallies: dict[tuple[str, str], Tally] = {}
+    for steps, bookmarks in chain.from_iterable(feed.rounds() for feed in feeds):
+        marked = replace(options, bookmarks={**options.bookmarks, **bookmarks})
+        for tally in commit(chain(first, steps), marked):
+            if (whole := tallies.setdefault((tally.origin, tally.kind), tally)) is not tally:
+                whole.add(tally)
+    return [*tallies.values()]

@@ -43,6 +43,11 @@ class Tally:
         self.bad_rows += batch.bad_rows
         self.columns, self.notes = self.columns | batch.columns, batch.notes
 
+    def add(self, later: "Tally") -> None:
+        """Take in what a later commit did with the same source."""
+        for name in ("new", "changed", "repeated", "deleted", "no_artist", "left_out", "bad_rows"):
+            setattr(self, name, getattr(self, name) + getattr(later, name))
+
     @property
     def details(self) -> list[str]:
         """The lines below the summary. Columns under their fields' own names go without saying."""

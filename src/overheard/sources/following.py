@@ -8,7 +8,7 @@ import threading
 from pathlib import Path
 
 from overheard.errors import InputError
-from overheard.sources.io.files import Excerpt, data_files
+from overheard.sources.io.files import Excerpt, data_files, is_url
 from overheard.sources.options import BLOCK_BYTES, MAX_LINE_BYTES
 
 Ready = list[Path | Excerpt]
@@ -27,6 +27,8 @@ def follower(source: str | os.PathLike[str]) -> "Folder | Pipe":
     path = Path(source)
     if source == "-" or path.is_fifo():
         return Pipe(os.fspath(source))
+    if is_url(source):
+        raise InputError("A URL can only be an index of posts.")
     if not path.exists():
         raise InputError(f"{path}: no such file or folder. Check the path.")
     return Folder(path)

@@ -292,8 +292,14 @@ def data_files(root: Path) -> list[Path]:
     ]
 
 
+def is_url(source: object) -> bool:
+    return isinstance(source, str) and source.lstrip().lower().startswith(("http://", "https://"))
+
+
 def open_files(source: str | os.PathLike[str], options: ReadOptions) -> Iterator[File]:
     """Yield each data file in a file, folder, archive or standard input, unpacked."""
+    if is_url(source):  # which is not repeated, since it may hold a password
+        raise InputError("A URL can only be an index of posts. Download a file first.")
     if source == "-":
         yield from _unpack(File("standard input", "", sys.stdin.buffer, options))
         return

@@ -25,8 +25,8 @@ class ClusterBackend(SharedBackend):
     def __init__(self, url: str, shards: int | None = None, replicas: int | None = None) -> None:
         if (shards is not None and shards < 1) or (replicas is not None and replicas < 0):
             raise InputError("An index has 1 shard or more, and 0 replicas or more.")
-        self._address = Address.parse(url)
-        self._connection = Connection(self._address)
+        self.address = Address.parse(url)
+        self._connection = Connection(self.address)
         self._shards = shards
         self._replicas = replicas
         self._erasure: str | None = None
@@ -37,11 +37,11 @@ class ClusterBackend(SharedBackend):
         usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "overheard"
         cluster = hashlib.blake2b(self._connection.server.cluster.encode(), digest_size=8)
         root = Path(os.environ.get("OVERHEARD_CACHE") or usual)
-        return root / "clusters" / f"{self._address.name}-{cluster.hexdigest()}"
+        return root / "clusters" / f"{self.address.name}-{cluster.hexdigest()}"
 
     @property
     def mode(self) -> int:
-        return 0o600 if self._address.headers else 0o666
+        return 0o600 if self.address.has_credentials else 0o666
 
     def exists(self) -> bool:
         return self._committed_head() is not None
@@ -66,7 +66,7 @@ class ClusterBackend(SharedBackend):
             raise self._missing()
         if head.in_doubt:
             raise DamagedIndexError(
-                f"The indexes of {self._address} count posts that the cluster refused. Run: "
+                f"The indexes of {self.address} count posts that the cluster refused. Run: "
                 "overheard rebuild"
             )
         yield self._reader(head)
@@ -122,6 +122,6 @@ class ClusterBackend(SharedBackend):
 
     def _missing(self) -> NotFoundError:
         return NotFoundError(
-            f"No collection at {self._address}. Make one with: overheard ingest POSTS (or name "
+            f"No collection at {self.address}. Make one with: overheard ingest POSTS (or name "
             "another with -c)."
         )

@@ -97,9 +97,9 @@ class Tail:
             hits = reply["hits"]["hits"]
             numbers = [hit["sort"][0] for hit in hits]
             recent += [number for number in numbers if number > gain.settled]
-            after = numbers[-1] if len(hits) == size else gain.last
+            after = max(numbers, default=after)  # a replica that lags may stop short of the last
             yield hits, Mark(min(gain.settled, after), after, len(recent), sum(recent)), length
-            if after >= gain.last:
+            if len(hits) < size or after >= gain.last:
                 return
             size = max(1, min(self._window, _PAGE_BYTES * size // length))
 
@@ -139,14 +139,13 @@ class Tail:
 
     def _search(self, body: Json, shard: int | None = None) -> tuple[Json, int]:
         # Through the name that was given, for the sake of an alias's filter and the user's role.
-        # The word at the end keeps to one copy of each shard.
-        preference = "overheard" if shard is None else f"_shards:{shard}|overheard"
+        preference: Json = {} if shard is None else {"preference": f"_shards:{shard}"}
         reply = self._connection.send(
             "POST",
             f"{self._target}/_search",
             {**body, "track_total_hits": False},
-            preference=preference,
             allow_partial_search_results="false",
+            **preference,
         )
         return self._connection.parse(reply), len(reply.body)
 
