@@ -36,3 +36,16 @@ def test_a_reader_that_has_left_is_no_failure(tmp_path, arguments):
     )
     os.close(pipe)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("group", [[], ["collect"], ["correct"], ["eval"]])
+def test_no_commands_summary_is_cut_short(command, group):
+    listed = command(*group, "--help").stdout.partition("Commands:")[2].splitlines()
+    assert len(listed) > 5
+    assert [line for line in listed if line.endswith("...")] == []
+
+
+@pytest.mark.usefixtures("ingested")
+@pytest.mark.parametrize("name", ["plays", "links"])
+def test_an_empty_answer_says_that_there_is_no_log(command, name):
+    assert "ingest --plays" in command(name).stderr

@@ -6,7 +6,7 @@ import typer
 
 from overheard import __version__
 from overheard.cli import (
-    ask,
+    artists,
     collect,
     correct,
     demo,
@@ -60,14 +60,14 @@ evaluations.command("links")(onair.eval_links)
 
 app.command()(demo.demo)
 app.command()(manage.ingest)
-app.command()(ask.info)
-app.command()(ask.artists)
-app.command()(ask.why)
+app.command()(artists.info)
+app.command()(artists.artists)
+app.command()(artists.why)
 app.command(cls=search.SearchCommand)(search.search)
 app.command(cls=search.SearchCommand)(search.count)
-app.command()(ask.profile)
-app.command()(ask.similar)
-app.command()(ask.tags)
+app.command()(artists.profile)
+app.command()(artists.similar)
+app.command()(artists.tags)
 app.command()(trends.trends)
 app.command()(entities.entities)
 app.command()(opinions.opinions)

@@ -122,7 +122,10 @@ def now_playing(
     interval: IntervalOption = 20,
     collection: CollectionOption = DEFAULT_COLLECTION,
 ) -> None:
-    """Log what Icecast, AzuraCast, KEXP or Spinitron (set SPINITRON_API_KEY) says is on air."""
+    """Log what a station's server says is on air.
+
+    It may be Icecast, AzuraCast, KEXP or Spinitron (set SPINITRON_API_KEY).
+    """
     _collect(
         collection,
         "now-playing",
@@ -146,7 +149,7 @@ def lastfm(
     base_url: BaseUrlOption = None,
     collection: CollectionOption = DEFAULT_COLLECTION,
 ) -> None:
-    """Fetch last.fm's top artists, artists' tags and the overall tags. Set LASTFM_API_KEY."""
+    """Fetch last.fm's top artists and their tags. Set LASTFM_API_KEY."""
     _collect(
         collection, "lastfm", artists=artist or (), limit=limit, refresh=refresh, base_url=base_url
     )

@@ -63,7 +63,7 @@ def entities(
     format: FormatOption = "table",
     n: LimitOption = None,
 ) -> None:
-    """Find the Contributors and Works in a text, a file, or else the collection's posts."""
+    """Find Contributors and Works in a text, a file or all posts."""
     if text and file:
         raise overheard.InputError("Give TEXT or --file, not both.")
     texts: list[str] | pl.DataFrame | None = None
@@ -145,7 +145,7 @@ def evaluate(
     collection: CollectionOption = DEFAULT_COLLECTION,
     n: LimitOption = None,
 ) -> None:
-    """Score taggers on labelled posts, with the thesis's tables 5 to 7."""
+    """Score taggers on labelled posts, with the thesis's tables."""
     from overheard.eval.entities import evaluate_entities
 
     posts = _labelled(files, label, now_playing, column, encoding)

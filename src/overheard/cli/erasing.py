@@ -96,7 +96,10 @@ def retention(
     collection: CollectionOption = DEFAULT_COLLECTION,
     format: FormatOption = "table",
 ) -> None:
-    """Show how long posts are kept, or set a rule that every ingest and refresh applies."""
+    """Show or set how long posts are kept.
+
+    Every ingest and refresh applies the rule.
+    """
     if days is not None:
         with progress_bars():
             count = overheard.open(collection).retain(days, source=source)
@@ -112,7 +115,7 @@ def unblock(
     source: SourceOption = None,
     collection: CollectionOption = DEFAULT_COLLECTION,
 ) -> None:
-    """Let later ingests take in a forgotten author, or old posts, again."""
+    """Let a forgotten author, or old posts, be ingested again."""
     overheard.open(collection).unblock(author, retention=retention, source=source)
     say("Unblocked. Nothing that was erased is restored.")
 

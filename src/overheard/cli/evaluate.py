@@ -1,4 +1,4 @@
-"""The commands ``eval similarity``, ``eval tags`` and ``eval search``."""
+"""The commands that score what is found about artists."""
 
 from pathlib import Path
 from typing import Annotated
@@ -58,7 +58,7 @@ def similarity(
     format: FormatOption = "table",
     n: LimitOption = None,
 ) -> None:
-    """Score similar artists by genre accuracy and precision@10, over the paper's whole grid.
+    """Score similar artists by genre accuracy and precision@10.
 
     Where there are known tags, the report also has the paper's figures on labelling.
     """
@@ -87,7 +87,7 @@ def tags(
     format: FormatOption = "table",
     n: LimitOption = None,
 ) -> None:
-    """Score tags by their overlap with known tags, over the paper's whole grid."""
+    """Score tags by their overlap with known tags."""
     with progress_bars():
         found = overheard.open(collection).evaluate_tags(
             tags,
@@ -133,7 +133,7 @@ def search(
     format: FormatOption = "table",
     n: LimitOption = None,
 ) -> None:
-    """Score the search for artists by nDCG@10 and TREC's other measures, beside BM25."""
+    """Score the search for artists by TREC's measures."""
     with progress_bars():
         found = overheard.open(collection).evaluate_search(
             judgements,
@@ -162,7 +162,7 @@ def artists(
     format: FormatOption = "table",
     n: LimitOption = None,
 ) -> None:
-    """Score the artists that raw posts are given against labelled ones."""
+    """Score raw posts' artists against labelled ones."""
     with progress_bars():
         found = overheard.open(collection).evaluate_artists(
             labelled,

@@ -126,7 +126,7 @@ def ingest(
 
 
 def refresh(collection: CollectionOption = DEFAULT_COLLECTION) -> None:
-    """Verify the index files, and work out now what questions would wait for."""
+    """Verify the indexes, and work out answers ahead of time."""
     with progress_bars():
         overheard.open(collection).refresh()
     say("Everything derived is up to date.")

@@ -50,9 +50,11 @@ def plays(
     n: LimitOption = None,
 ) -> None:
     """List what was on air, with the number of posts about each play."""
+    opened = overheard.open(collection)
     with progress_bars():
-        rows = overheard.open(collection).plays(station=station, since=since, until=until, tz=tz)
+        rows = opened.plays(station=station, since=since, until=until, tz=tz)
     print_rows(rows, format, n)
+    _note_missing_log(opened)
 
 
 def links(
@@ -82,6 +84,12 @@ def links(
                 method=method, play=play, station=station, window=window, threshold=threshold
             )
     print_rows(rows.select(LINK_TABLE) if format == "table" and not unlinked else rows, format, n)
+    _note_missing_log(opened)
+
+
+def _note_missing_log(collection: "overheard.Collection") -> None:
+    if not collection.info()["plays"].item():
+        say("The collection has no plays. Add some: overheard ingest --plays LOG")
 
 
 def requests(
@@ -93,7 +101,7 @@ def requests(
     format: FormatOption = "table",
     n: LimitOption = None,
 ) -> None:
-    """List what listeners asked to hear, how many did, and whether it was then played."""
+    """List what listeners asked for, and whether it was played."""
     with progress_bars():
         rows = overheard.open(collection).requests(station=station, since=since, until=until, tz=tz)
     print_rows(rows, format, n)
@@ -174,7 +182,7 @@ def eval_names(
     format: FormatOption = "table",
     n: LimitOption = None,
 ) -> None:
-    """Score the formal names that mentions are given against labelled ones."""
+    """Score mentions' formal names against labelled ones."""
     from overheard.eval.names import evaluate_names
 
     print_report(evaluate_names(labelled, catalogue or ()), format, page, table, n)

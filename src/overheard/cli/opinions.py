@@ -48,7 +48,7 @@ def opinions(
     format: FormatOption = "table",
     n: LimitOption = None,
 ) -> None:
-    """Say what a text, or each of the collection's posts, thinks of each artist in it."""
+    """Say what a text, or each post, thinks of its artists."""
     texts = one_post(text) if text else None
     with progress_bars():
         rows = overheard.open(collection).opinions(
@@ -90,7 +90,7 @@ def evaluate(
     format: FormatOption = "table",
     n: LimitOption = None,
 ) -> None:
-    """Score opinion models on labelled posts, by mean recall and the share reversed."""
+    """Score opinion models on labelled posts."""
     from overheard.eval.opinions import evaluate_opinions
 
     posts = _labelled(files, label, column, encoding)

@@ -39,7 +39,10 @@ def report(
     format: FormatOption = "table",
     n: LimitOption = None,
 ) -> None:
-    """Say what listeners loved, hated and asked for; by default, in the log's last week."""
+    """Say what a station's listeners loved, hated and asked for.
+
+    The period is by default the log's last week.
+    """
     import polars as pl
 
     with progress_bars():

@@ -64,7 +64,7 @@ def search(
     format: FormatOption = "table",
     n: TopOption = 10,
 ) -> None:
-    """Find the artists that fit a description, or the posts that hold some words."""
+    """Find artists by a description, or posts by their words."""
     if bool(query) == bool(queries):
         raise overheard.InputError("Give a QUERY, or --queries FILE.")
     source, text = overheard.open(collection), " ".join(query or ())
@@ -112,7 +112,7 @@ def count(
     format: FormatOption = "table",
     n: LimitOption = None,
 ) -> None:
-    """Count the posts, or those that match a query, in all or by any field."""
+    """Count matching posts, in all or by any field."""
     source, text = overheard.open(collection), " ".join(query) if query else None
     reading: dict[str, Any] = {"method": method, "terms": terms}
     filters: dict[str, Any] = {"artist": artist, "since": since, "until": until, "tz": tz}

@@ -43,7 +43,7 @@ def trends(
     format: FormatOption = "table",
     n: LimitOption = None,
 ) -> None:
-    """List the most discussed and fastest rising artists, the latest period first."""
+    """List each period's most discussed or fastest rising artists."""
     with progress_bars():
         rows = overheard.open(collection).trends(
             by,

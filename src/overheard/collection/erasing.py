@@ -52,9 +52,8 @@ class ErasingMethods(BaseCollection):
             source: Only in this source.
             tz: The zone of a time that has no offset.
 
-        Example::
-
-            collection.forget(author="@ann", source="x")
+        >>> int(collection.forget(["demo-001", "demo-002"]))
+        2
         """
         from overheard.indexer.forget import forget
 
@@ -77,9 +76,8 @@ class ErasingMethods(BaseCollection):
             days: How many whole days to keep besides today, by UTC.
             source: Only in this source. Of two rules that cover a post, the shorter holds.
 
-        Example::
-
-            collection.retain(90)
+        >>> int(collection.retain(90))
+        320
         """
         self._require()
         with updating(self._backend) as update:
@@ -92,9 +90,9 @@ class ErasingMethods(BaseCollection):
 
         A cut-off that ``forget(before=...)`` has set has no ``days``.
 
-        Example::
-
-            collection.retention()
+        >>> _ = collection.retain(36_500)
+        >>> collection.retention()["source", "days"].rows()
+        [(None, 36500)]
         """
         return self._ask(lambda view: retention.rules(view.reader))
 
@@ -108,9 +106,8 @@ class ErasingMethods(BaseCollection):
             retention: Instead, lift the rule of ``retain`` and the cut-off of ``before``.
             source: The source that was given to ``forget``, if one was.
 
-        Example::
-
-            collection.unblock("@ann", source="x")
+        >>> _ = collection.forget(author="@ann")
+        >>> collection.unblock("@ann")
         """
         from overheard.indexer.forget import unblock
 
@@ -146,10 +143,8 @@ class ErasingMethods(BaseCollection):
             until: Exclusive.
             tz: The zone of a time that has no offset.
 
-        Example::
-
-            collection.remove("wrong.csv")
-            collection.remove(plays=True, station="Radio 3", since="2024-07-01T00:00Z")
+        >>> collection.remove(plays=True, station="Tideway FM").count
+        6
         """
         from overheard.indexer import remove
 
@@ -172,7 +167,12 @@ class ErasingMethods(BaseCollection):
         return removed
 
     def drop(self) -> None:
-        """Delete the collection, and nothing else in its folder or on its cluster."""
+        """Delete the collection, and nothing else in its folder or on its cluster.
+
+        >>> collection.drop()
+        >>> collection.exists()
+        False
+        """
         self._backend.drop()
         confirm_erasure(self._backend)
 
@@ -206,9 +206,9 @@ class ErasingMethods(BaseCollection):
             n: At most this many records.
             replace: Overwrite a file that is not an earlier export.
 
-        Example::
-
-            collection.export("posts", "ann.jsonl", author="@ann")
+        >>> collection.export("posts", "tokyo.csv", where={"place": "Tokyo"}, n=3)
+        >>> pl.read_csv("tokyo.csv")["place"].to_list()
+        ['Tokyo', 'Tokyo', 'Tokyo']
         """
         from overheard.export import Selection, export
 

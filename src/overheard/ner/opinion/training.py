@@ -25,7 +25,10 @@ def train_opinions(
     weights are held near the model's own, so a few posts mend it without undoing it. With
     ``scratch`` they start from nothing.
 
-    >>> train_opinions(read_opinions("labelled.csv").rows, "my-model")  # doctest: +SKIP
+    >>> rows = pl.DataFrame({"text": ["Blur are wick"], "artist": "Blur", "opinion": "positive"})
+    >>> _ = train_opinions(rows, "my-model")
+    >>> collection.opinions(rows["text", "artist"], "my-model")["opinion"].item()
+    'positive'
     """
     start = load_opinion_model(model)
     missing = [opinion for opinion in OPINIONS if opinion not in labelled["opinion"]]

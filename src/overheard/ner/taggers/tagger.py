@@ -56,7 +56,12 @@ class Tagger:
 
 
 def load_tagger(model: str | Path = "fast") -> Tagger:
-    """The shipped tagger of that name, or the one that ``train`` saved in that folder."""
+    """The shipped tagger named ``model``, or the one that was saved in that folder.
+
+    >>> [[mention]] = load_tagger("fast").tag(["loving this Ravel"])
+    >>> mention.start, mention.end, mention.label
+    (12, 17, 'Contributor')
+    """
     path = _file_of(model)
     saved = path.stat()
     return _cached(path.resolve(), saved.st_mtime_ns, saved.st_size)

@@ -52,11 +52,23 @@ def train_tagger(
     gazetteers: str | Path | None = None,
     schedule: Iterable[str] = (),
 ) -> Tagger:
-    """Fine-tune a copy of ``model`` on ``posts``, save it in ``folder`` and return it.
+    r"""Teach labelled posts to a copy of a tagger, save it and return it.
 
-    With ``scratch`` the copy first forgets all that it knew; naming another ``encoder`` for a
-    neural model implies that. A thesis model always starts afresh but for its gazetteers, which a
-    ``gazetteers`` folder replaces and the contributors' names in ``schedule`` extend.
+    Args:
+        posts: As ``read_labelled`` gives them.
+        folder: Where to save it.
+        model: The one to start from: ``fast``, ``neural``, ``thesis`` or a folder.
+        scratch: Forget all that it knew first. A thesis model always does, but for its gazetteers.
+        epochs: Passes over the posts; by default more for fewer posts.
+        seed: The same seed gives the same weights.
+        encoder: For ``neural``: start from nothing on this BERT-like encoder.
+        gazetteers: For ``thesis``: a folder of word lists, in place of its own.
+        schedule: For ``thesis``: contributors' names to add to its gazetteers.
+
+    >>> from overheard.sources.labelled import read_labelled
+    >>> _ = Path("labels.bio").write_text("more O\nRavel B-Contributor\n")
+    >>> train_tagger(read_labelled("labels.bio").posts, "ours", epochs=1).kind
+    'fast'
     """
     if not any(post.mentions for post in posts):
         raise InputError("There is nothing to learn: no post has a Contributor or a Work.")

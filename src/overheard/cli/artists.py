@@ -1,4 +1,4 @@
-"""Commands that ask about artists and posts."""
+"""Commands that list, describe and compare artists."""
 
 from typing import Annotated, Literal
 
