@@ -119,7 +119,7 @@ def test_a_batch_gives_what_its_queries_give_singly(music):
     batch = music.search(queries, "posts", n=2)
     singly = [(text, *row) for text in queries for row in music.search(text, "posts", n=2).rows()]
     assert batch.rows() == singly
-    assert len(singly) > len(queries) / 2
+    assert {"blues OR piano", "pianno"} <= {*batch["query"]}
     assert music.search([], "posts").schema == batch.schema
 
 
