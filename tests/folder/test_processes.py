@@ -12,7 +12,7 @@ pytestmark = pytest.mark.parametrize("engine", ["tantivy", "lucene"], indirect=T
 
 @pytest.fixture(scope="module")
 def forget(engine, tmp_path_factory):
-    """The write with the most steps: it rebuilds, commits, deletes and scrubs."""
+    """The write with the most steps: it merges, commits, deletes and scrubs."""
     return faults.Trial(tmp_path_factory.mktemp("forget"), engine, "forget")
 
 
@@ -21,7 +21,7 @@ def forget(engine, tmp_path_factory):
     [
         (signal.SIGKILL, "Generation.seal", "before"),
         (signal.SIGKILL, "Generation.publish", "after"),
-        (signal.SIGINT, "FolderWriter.add_documents", "before"),
+        (signal.SIGINT, "FolderWriter.cut_documents", "before"),
     ],
 )
 def test_a_stopped_forget_is_all_or_nothing_and_a_rerun_erases(forget, number, function, state):

@@ -42,7 +42,7 @@ def forget(
         if before is not None and author is None and ids is None:
             _apply_retention(update, blocklist, chosen, before, source or "")
         else:
-            erase_posts(update, blocklist, _with_typed_reposts(store, chosen))
+            erase_posts(update, blocklist, _with_typed_reposts(update, chosen))
     update.put_table("forgotten", blocklist.rows)
     forgotten = Forgotten(held - update.state.posts)
     forgotten.undated = undated
@@ -149,16 +149,18 @@ def _chosen(
     return chosen, undated
 
 
-def _with_typed_reposts(store: Store, chosen: pl.DataFrame) -> pl.DataFrame:
+def _with_typed_reposts(update: Update, chosen: pl.DataFrame) -> pl.DataFrame:
     if chosen.is_empty():
         return chosen
     quoted = pl.concat(
-        forgotten_keys(store.find_posts(chunk)).filter(kind="quote").select("key")
+        forgotten_keys(update.find_posts(chunk)).filter(kind="quote").select("key")
         for chunk in chosen.iter_slices(CHUNK)
     )
     found = (
         batch[offered_keys(batch, ["quote"]).join(quoted, on="key", how="semi")["row"]]
-        for batch in store.posts(columns=[*IDENTITY, "text", "repost_of"])
+        for batch in update.store.posts(
+            update.holding(["rt", "mt"]), [*IDENTITY, "text", "repost_of"]
+        )
     )
     return pl.concat([chosen, identities_in(found)]).unique()
 

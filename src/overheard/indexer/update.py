@@ -1,7 +1,7 @@
 """One write to a collection: it keeps the indexes in step with the records that change."""
 
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -21,6 +21,7 @@ from overheard.storage.fields import column_names, column_terms
 from overheard.storage.interface import (
     FORMAT,
     Backend,
+    PostFilter,
     Store,
     Writer,
 )
@@ -70,8 +71,8 @@ class Update:
         self._attribution: Attribution | None = None
         is_current = self.state.analysis in ("", analysis_fingerprint())
         self._is_outdated = writer.state.format < FORMAT or not is_current
-        self._afresh = self._rebuild = writer.needs_rebuild or self._is_outdated
-        self._changed = self._rebuild or not self.state.revision
+        self._afresh = writer.needs_rebuild or self._is_outdated
+        self._changed = self._afresh or not self.state.revision
         self._redrafting: Redrafting | None = None
         self._may_lag = True
 
@@ -114,6 +115,10 @@ class Update:
         if identities.select(IDENTITY).hash_rows().is_in(self._waiting_hashes.implode()).any():
             self._store_waiting()
         return self.writer.find_posts(identities)
+
+    def holding(self, phrases: Sequence[str]) -> PostFilter:
+        """Passes at least the posts that held any of ``phrases`` at the last commit."""
+        return PostFilter(ids=None if self._afresh else self.writer.posts_holding(phrases))
 
     def put_posts(self, new: pl.DataFrame, changed: pl.DataFrame, old: pl.DataFrame) -> None:
         """Store ``new`` posts, and ``changed`` ones over ``old``."""
@@ -178,7 +183,7 @@ class Update:
     def rebuild(self) -> None:
         """Derive everything from the records again."""
         self.state = replace(self.state, annotated={})
-        self._afresh = self._rebuild = self._changed = True
+        self._afresh = self._changed = True
 
     def commit(self) -> None:
         is_erasure = self.state.has_traces
@@ -194,8 +199,6 @@ class Update:
             self._reindex_posts(self._attribute_afresh())
         else:
             self._attribute()
-            if self._rebuild:
-                self._reindex_posts(None)
         with_posts = self._documents().count()
         if self._attribution is not None:
             self.writer.put_table("names", self._attribution.names(with_posts))
@@ -229,7 +232,7 @@ class Update:
     def _documents(self) -> Redrafting:
         """A write that only saves annotations has no need of the vocabulary."""
         if self._redrafting is None:
-            before = None if self._rebuild else Vocabulary(self.writer)
+            before = None if self._afresh else Vocabulary(self.writer)
             self._redrafting = Redrafting(self.writer, before)
         return self._redrafting
 
@@ -325,19 +328,17 @@ class Update:
         """Forget what another version's tagger made of the posts."""
         return posts.with_columns(spans=pl.lit(None, pl.String)) if self._is_outdated else posts
 
-    def _reindex_posts(self, decided: pl.DataFrame | None) -> None:
-        """Start every index anew, with the stored annotations or with those ``decided`` afresh."""
+    def _reindex_posts(self, decided: pl.DataFrame) -> None:
+        """Start every index anew, with the annotations that have been ``decided`` afresh."""
         self.state, done = replace(self.state, columns=[]), 0
         self._documents().restart()
 
         def prepare(posts: pl.DataFrame) -> pl.DataFrame:
             nonlocal done
-            if decided is not None:
-                posts = self._attributing().from_columns(
-                    self._current(self._stamped(posts)).with_columns(posts["key"])
-                )
-                posts = posts.update(decided, on=IDENTITY)
-            posts = self._indexable(posts)
+            posts = self._attributing().from_columns(
+                self._current(self._stamped(posts)).with_columns(posts["key"])
+            )
+            posts = self._indexable(posts.update(decided, on=IDENTITY))
             self._documents().add(posts)
             report("Indexing posts", done := done + posts.height, self.state.posts)
             return posts

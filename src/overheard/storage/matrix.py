@@ -3,15 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
-
-from overheard.text.numbering import encode
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,17 +51,6 @@ class TermMatrix:
         return self.terms.to_list(), self.counts.tocsc()
 
     @classmethod
-    def from_triples(cls, triples: pl.DataFrame) -> "TermMatrix":
-        """Add up rows of ``artist``, ``term`` and ``tf``."""
-        artists, rows = encode(triples["artist"])
-        terms, columns = encode(triples["term"])
-        counts = sparse.csr_array(
-            (triples["tf"].to_numpy().astype(np.int32), (rows, columns)),
-            shape=(len(artists), len(terms)),
-        )
-        return cls(counts, artists.to_list(), terms)
-
-    @classmethod
     def add_up(
         cls, matrices: Sequence["TermMatrix"], artists: Sequence[str] | None = None
     ) -> "TermMatrix":
@@ -72,19 +60,20 @@ class TermMatrix:
         negative counts take away.
         """
         matrices = [matrix for matrix in matrices if matrix.artists]
-        labels = [artist for matrix in matrices for artist in matrix.artists]
-        wanted = sorted(set(labels if artists is None else artists))
+        if artists is None:
+            artists = [artist for matrix in matrices for artist in matrix.artists]
+        wanted = sorted(dict.fromkeys(artists))
         if not matrices:
             empty = sparse.csr_array((len(wanted), 0), dtype=np.int32)
             return cls(empty, wanted, pl.Series("term", [], pl.String))
 
-        terms, counts = matrices[0].terms, matrices[0].counts
+        terms = matrices[0].terms
         if len(matrices) > 1:
             terms = pl.concat(matrix.terms for matrix in matrices).unique().sort()
-            counts = sparse.vstack([matrix._widened(terms) for matrix in matrices], format="csr")
-        if labels != wanted:
-            counts = _rows_summed(counts, labels, wanted)
-        return cls(counts, wanted, terms).without_unused_terms()
+        row_of = {artist: row for row, artist in enumerate(wanted)}
+        smallest_first = sorted(matrices, key=lambda matrix: matrix.counts.nnz)
+        aligned = (_in_rows(each._widened(terms), each.artists, row_of) for each in smallest_first)
+        return cls(reduce(add, aligned), wanted, terms).without_unused_terms()
 
     def without_unused_terms(self) -> "TermMatrix":
         """The same counts without the columns that are empty."""
@@ -102,6 +91,8 @@ class TermMatrix:
         return TermMatrix(self.counts[rows], [self.artists[row] for row in rows], self.terms)
 
     def _widened(self, terms: pl.Series) -> sparse.csr_array:
+        if len(terms) == len(self.terms):
+            return self.counts
         return _columns_moved(self.counts, terms.search_sorted(self.terms).to_numpy(), len(terms))
 
 
@@ -110,18 +101,19 @@ def _columns_moved(counts: sparse.csr_array, to: NDArray[Any], width: int) -> sp
     return sparse.csr_array((counts.data, columns, counts.indptr), shape=(counts.shape[0], width))
 
 
-def _rows_summed(
-    counts: sparse.csr_array, labels: list[str], wanted: list[str]
+def _in_rows(
+    counts: sparse.csr_array, labels: list[str], row_of: dict[str, int]
 ) -> sparse.csr_array:
-    row_of = {artist: row for row, artist in enumerate(wanted)}
     targets = np.array([row_of.get(label, -1) for label in labels], dtype=np.int64)
-    order = np.argsort(targets, kind="stable")[np.count_nonzero(targets < 0) :]
-    kept = counts[order]
+    is_in_order = targets[0] >= 0 and (np.diff(targets) > 0).all()
+    if not is_in_order:
+        order = np.argsort(targets, kind="stable")[np.count_nonzero(targets < 0) :]
+        counts, targets = counts[order], targets[order]
     # Rows with one label now lie together: dropping the boundaries between them merges them.
-    starts = kept.indptr[np.searchsorted(targets[order], np.arange(len(wanted) + 1))]
+    starts = counts.indptr[np.searchsorted(targets, np.arange(len(row_of) + 1))]
     summed = sparse.csr_array(
-        (kept.data, kept.indices, starts), shape=(len(wanted), counts.shape[1])
+        (counts.data, counts.indices, starts), shape=(len(row_of), counts.shape[1])
     )
-    summed.sum_duplicates()
-    summed.eliminate_zeros()
+    if not is_in_order:
+        summed.sum_duplicates()
     return summed

@@ -37,6 +37,9 @@ class IndexWriter(Protocol):
 
     def delete_posts(self, keys: Sequence[int]) -> None: ...
 
+    def flush(self) -> None:
+        """Start writing out the posts given so far, while the caller does something else."""
+
     def commit(self, term_sets: Sequence[str], is_erasure: bool) -> None:
         """Finish all writing, leaving an index for each of ``term_sets`` if it keeps any.
 

@@ -61,6 +61,10 @@ class SqliteStore:
         row = self._database.execute("SELECT value FROM meta WHERE name = ?", [name]).fetchone()
         return None if row is None else str(row[0])
 
+    def has_meta(self) -> bool:
+        columns = self._database.execute("SELECT name FROM pragma_table_info('meta')")
+        return {name for (name,) in columns} >= {"name", "value"}
+
     def put_meta(self, name: str, value: str) -> None:
         self._database.execute("REPLACE INTO meta VALUES (?, ?)", [name, value])
 

@@ -11,10 +11,9 @@ from overheard.storage.folder.sqlite import SqliteStore
 def stored_state(store: SqliteStore) -> str | None:
     try:
         return store.meta("state")
-    except sqlite3.OperationalError as error:
-        if "no such " in str(error):  # a first write that never finished, or another's database
-            return None
-        raise
+    except sqlite3.OperationalError:
+        # A first write that has not finished has no such table, nor has another's database.
+        return store.meta("state") if store.has_meta() else None
 
 
 def stored_generation(home: Path, store: SqliteStore) -> Generation:

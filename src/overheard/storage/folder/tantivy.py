@@ -5,6 +5,7 @@ import re
 import tempfile
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from itertools import accumulate
 from pathlib import Path
@@ -198,6 +199,7 @@ class TantivyWriter:
     def __init__(self, folder: Path) -> None:
         self._folder = folder / POSTS
         self._writer = self._new_writer()
+        self._flushing: Future[int] | None = None
 
     @_writing()
     def add_posts(self, posts: pl.DataFrame) -> None:
@@ -211,12 +213,20 @@ class TantivyWriter:
         as_json = pl.struct(pl.all()).struct.json_encode()
         # Tantivy spells a missing value as an empty list.
         documents = rows.select(as_json.str.replace('_at":null', '_at":[]', literal=True))
+        add = self._idle_writer().add_json
         for document in documents.to_series().to_list():
-            self._writer.add_json(document)
+            add(document)
 
     @_writing()
     def delete_posts(self, keys: Sequence[int]) -> None:
-        self._writer.delete_documents_by_query(tantivy.Query.term_set_query(_SCHEMA, "key", keys))
+        doomed = tantivy.Query.term_set_query(_SCHEMA, "key", keys)
+        self._idle_writer().delete_documents_by_query(doomed)
+
+    def flush(self) -> None:
+        if self._flushing is None:
+            pool = ThreadPoolExecutor(1)
+            self._flushing = pool.submit(self._writer.commit)
+            pool.shutdown(wait=False)
 
     @_writing()
     def commit(self, term_sets: Sequence[str], is_erasure: bool) -> None:
@@ -230,12 +240,21 @@ class TantivyWriter:
                 raise ValueError("Tantivy did not merge out the deleted posts")
 
     def abandon(self) -> None:
+        if self._flushing:
+            wait([self._flushing])
         with suppress(ValueError, RuntimeError):  # the latter if it has finished
             self._writer.wait_merging_threads()
 
     def _new_writer(self) -> tantivy.IndexWriter:
         return _open(self._folder).writer(_HEAP_BYTES, num_threads=1)
 
+    def _idle_writer(self) -> tantivy.IndexWriter:
+        if self._flushing:
+            self._flushing.result()
+            self._flushing = None
+        return self._writer
+
     def _finish(self) -> None:
-        self._writer.commit()
-        self._writer.wait_merging_threads()
+        if self._flushing is None:
+            self._writer.commit()
+        self._idle_writer().wait_merging_threads()

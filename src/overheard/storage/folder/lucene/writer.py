@@ -72,6 +72,9 @@ class LuceneWriter:
                 self._unfinished[term_set] = artist, []
             self._unfinished[term_set][1].append(terms)
 
+    def flush(self) -> None:
+        self._queue(self._indexes.flush)
+
     def commit(self, term_sets: Sequence[str], is_erasure: bool) -> None:
         for term_set in term_sets:
             self._finish_document(term_set)
@@ -130,6 +133,10 @@ class _Indexes:
 
     def delete_posts(self, keys: list[int]) -> None:
         self._writer(POSTS).deleteDocuments(lucene("document.LongField").newSetQuery(KEY, *keys))
+
+    def flush(self) -> None:
+        if POSTS in self._writers:
+            self._writers[POSTS].flush()
 
     def delete_documents(self, term_set: str, artists: Sequence[str]) -> None:
         self._writer(term_set).deleteDocuments(any_term(ID, artists))
