@@ -37,6 +37,9 @@ from overheard.storage.interface import (
 #: How long a process that stays open trusts the index files before it checks them again.
 TRUST_SECONDS = 5.0
 
+#: How long another writer may take, after its commit, to delete what it has superseded.
+_TIDYING_SECONDS = 1.0
+
 
 def refuse_inside_collection(path: str | os.PathLike[str]) -> None:
     """A file there could replace the collection's own, and would pass for erased when it is not."""
@@ -97,6 +100,12 @@ class FolderBackend:
             return stored_generation(self._home, store).is_intact(thorough=True)
 
     def traces(self) -> list[Path]:
+        deadline = time.monotonic() + _TIDYING_SECONDS
+        while (left := self._superseded()) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return left
+
+    def _superseded(self) -> list[Path]:
         if not self.exists():
             return [*other_caches(self._home, None), *numbered(self._home)]
         with self._stored() as store:

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -168,7 +169,10 @@ class FolderWriter(SqliteStore):
         self._database.execute(f"PRAGMA busy_timeout = {WRITER_WAIT_SECONDS * 1000}")
         try:
             self._database.execute("VACUUM")
-            is_held = self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            deadline = time.monotonic() + WRITER_WAIT_SECONDS
+            # SQLite waits for readers, but not for another process's checkpoint.
+            while (is_held := self._checkpoint()) and time.monotonic() < deadline:
+                time.sleep(0.05)
         except sqlite3.OperationalError as error:
             raise UnavailableError(
                 f"The forgotten posts are gone from every answer, but not from {RECORDS} "
@@ -180,6 +184,10 @@ class FolderWriter(SqliteStore):
                 "log. When it has finished, run: overheard rebuild"
             )
         self.put_meta("scrubbed", erasure)
+
+    def _checkpoint(self) -> bool:
+        """Empty the log, and say if something has prevented that."""
+        return bool(self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
 
     def _drafted(self, empty: bool = False) -> _Draft:
         if self._draft is None:
