@@ -19,7 +19,7 @@ from overheard.onair.matcher import LEAD, DefaultMatcher, masked_names, tagged
 from overheard.onair.model import LinkModel
 from overheard.onair.pairs import nearby
 from overheard.onair.phrasing import frame_ngrams, post_ngrams
-from overheard.onair.tracks import Kind, Track, Tracks
+from overheard.onair.tracks import CueKind, Track, Tracks
 from overheard.onair.words import read_words
 
 _FOLDS = 3
@@ -109,7 +109,7 @@ class Fit:
             ["of", "name"],
             orient="row",
         ).unique()
-        is_loose = (pl.col("role") == "rival") | (pl.col("kind") == Kind.DESCRIBED.value)
+        is_loose = (pl.col("role") == "rival") | (pl.col("kind") == CueKind.DESCRIBED.value)
         true = (
             hits.with_row_index("hit")
             .join(names, on="post", suffix="_put")

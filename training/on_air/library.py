@@ -13,7 +13,7 @@ from overheard.catalogue.catalogue import Catalogue
 from overheard.catalogue.credits import natural_order
 from overheard.catalogue.titles import parse_titles
 from overheard.catalogue.wording import is_rare, proper_words
-from overheard.onair.tracks import Kind, Tracks
+from overheard.onair.tracks import CueKind, Tracks
 from overheard.records import PLAY, conform
 from overheard.text.everyday import FUNCTION_WORDS
 from training.corpus import Corpus
@@ -70,7 +70,7 @@ class Library:
         logged = [(each.maker, title) for each in self._composers for title in each.others]
         plays = pl.DataFrame(logged, ["composer", "title"], orient="row")
         self._nicknames = {
-            track.name: [cue.terms for cue in track.cues.values() if cue.kind <= Kind.SHORTENED]
+            track.name: [cue.terms for cue in track.cues.values() if cue.kind <= CueKind.SHORTENED]
             for track in Tracks(Catalogue()).of(conform(plays, PLAY))
         }
         texts = [text for text, _ in corpus.off_topic("tagger") if len(text) < 120]

@@ -3,7 +3,7 @@
 import polars as pl
 
 from overheard.ner.finding.spans import likeliest, read_spans
-from overheard.onair.tracks import Kind
+from overheard.onair.tracks import CueKind
 
 #: Log-odds are clipped to this either way, and the lower end stands for no evidence.
 SURE = 6.0
@@ -91,7 +91,7 @@ def pair_features(
 ) -> pl.DataFrame:
     """For each candidate: its hits, the post's phrasing and other names, and the time."""
     role, odds, best = pl.col("role"), pl.col("odds"), pl.col("best").fill_null(-SURE)
-    is_described = pl.col("kind") == Kind.DESCRIBED.value
+    is_described = pl.col("kind") == CueKind.DESCRIBED.value
     evidence = {
         "person": ~pl.col("is_work"),
         "title": (role == "work") & ~is_described,

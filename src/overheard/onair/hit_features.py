@@ -6,7 +6,7 @@ from overheard.catalogue.wording import proper_words
 from overheard.ner.finding.alone import name_scores
 from overheard.ner.finding.background import commonness
 from overheard.ner.finding.spans import read_spans
-from overheard.onair.tracks import Kind
+from overheard.onair.tracks import CueKind
 from overheard.onair.words import MUSICAL
 
 #: The ``commonness`` of the commonest words, and the least that tells more than chance.
@@ -44,7 +44,7 @@ def hit_features(hits: pl.DataFrame, words: pl.DataFrame, posts: pl.DataFrame) -
     before, after = words[hits["first"] - 1], words[hits["last"] + 1]
     others, other_capitals = (post[name] - phrases[name] for name in ("words", "capitals"))
     return hits.select(
-        *((pl.col("kind") == kind.value).alias(kind.name.lower()) for kind in Kind),
+        *((pl.col("kind") == kind.value).alias(kind.name.lower()) for kind in CueKind),
         *("is_work", "is_slip", "is_piece", "article", "details", "frame"),
         *phrases.drop("index", "phrase", "words", "capitals"),
         *_commonness(phrases["phrase"]),

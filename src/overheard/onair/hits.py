@@ -8,7 +8,7 @@ import polars as pl
 from overheard.catalogue.spelling import SpellingIndex
 from overheard.catalogue.titles import STRUCTURAL, Title, agreement, describe
 from overheard.catalogue.vocabulary import CATALOGUES, TITLE_GLUE
-from overheard.onair.tracks import Kind, Track, cue_rows
+from overheard.onair.tracks import CueKind, Track, cue_rows
 from overheard.text.everyday import common_words
 from overheard.text.tokens import ranges
 
@@ -107,7 +107,10 @@ def _readings(words: pl.DataFrame, cues: pl.DataFrame) -> pl.DataFrame:
     term, meant = pl.col("term"), pl.col("meant")
     words = words.drop_nulls("slot").rename({"at": "last"})
     listed = (
-        cues.filter(pl.col("kind") <= Kind.SURNAME.value)["terms"].unique().str.split(" ").explode()
+        cues.filter(pl.col("kind") <= CueKind.SURNAME.value)["terms"]
+        .unique()
+        .str.split(" ")
+        .explode()
     )
     unusual = list(set(words["term"].unique()) - common_words())
     near = SpellingIndex(listed.filter(listed.str.len_chars() > 3)).near(unusual)
@@ -205,7 +208,7 @@ def _described(
         .with_columns(
             details.abs(),
             role=pl.when(details > 0).then(pl.lit("work")).otherwise(pl.lit("rival")),
-            kind=Kind.DESCRIBED.value,
+            kind=CueKind.DESCRIBED.value,
             key=pl.col("terms").str.replace_all(" ", ""),
         )
     )
@@ -225,7 +228,7 @@ def _fit(said: Title, work: Title) -> int:
 def _outside_longer_names(hits: pl.DataFrame, words: int) -> pl.DataFrame:
     """Drop "Frank" in "Frank Ocean", and any part of a longer hit on the same play."""
     first, last = pl.col("first"), pl.col("last")
-    whole = hits.filter(pl.col("kind") == Kind.WHOLE.value, ~pl.col("is_slip"))
+    whole = hits.filter(pl.col("kind") == CueKind.WHOLE.value, ~pl.col("is_slip"))
     lengths = (whole["last"] - whole["first"] + 1).to_numpy()
     longest = np.zeros(words, np.int64)
     np.maximum.at(longest, ranges(whole["first"].to_numpy(), lengths), lengths.repeat(lengths))

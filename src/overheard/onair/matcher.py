@@ -13,7 +13,7 @@ from overheard.onair.hits import find_hits
 from overheard.onair.model import LinkModel, shipped_model
 from overheard.onair.pairs import VERDICT, nearby
 from overheard.onair.phrasing import frame_ngrams, post_ngrams
-from overheard.onair.tracks import Kind, Tracks
+from overheard.onair.tracks import CueKind, Tracks
 from overheard.onair.words import read_words, with_words
 
 #: Minutes before a play in which a post can greet its announcement.
@@ -89,7 +89,7 @@ def _explained(links: pl.DataFrame, hits: pl.DataFrame, texts: pl.Series) -> pl.
     role, odds = pl.col("role"), pl.col("odds")
     start, end = hits["start"], hits["end"]
     what = (
-        pl.when(pl.col("kind") == Kind.DESCRIBED.value)
+        pl.when(pl.col("kind") == CueKind.DESCRIBED.value)
         .then(pl.lit("describes the work"))
         .when(role == "work")
         .then(pl.lit("is the work"))

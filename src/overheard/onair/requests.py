@@ -15,7 +15,7 @@ from overheard.ner.linking import link_mentions
 from overheard.onair.formal_names import is_work
 from overheard.onair.model import shipped_model
 from overheard.onair.phrasing import post_ngrams
-from overheard.onair.tracks import Kind, Tracks, cue_rows
+from overheard.onair.tracks import CueKind, Tracks, cue_rows
 from overheard.onair.words import read_words, with_words
 from overheard.records import Mention, json_lists, json_rows
 
@@ -79,7 +79,7 @@ def first_plays(requests: pl.DataFrame, plays: pl.DataFrame, catalogue: Catalogu
     """The row in ``plays`` that answers each ``artist``, ``work``, ``station``, ``created_at``."""
     tracks = Tracks(catalogue).of(plays)
     cues, owners = cue_rows(tracks, range(plays.height))
-    cues = cues.filter(pl.col("kind") <= Kind.SHORTENED.value, pl.col("role") != "rival")
+    cues = cues.filter(pl.col("kind") <= CueKind.SHORTENED.value, pl.col("role") != "rival")
     artists, works = (keys_of(standard_terms(requests[name])) for name in ("artist", "work"))
     airings = plays.select(
         "start", on=pl.col("station").str.to_lowercase(), play=pl.int_range(pl.len())

@@ -39,7 +39,7 @@ _MIN_CLIPPED = 4
 _MAX_REMEMBERED = 100_000
 
 
-class Kind(IntEnum):
+class CueKind(IntEnum):
     """How a cue stands for a name, surest first. The model learns what each is worth."""
 
     WHOLE = 0  # a name, a title or a catalogue's alias
@@ -60,7 +60,7 @@ class Cue(NamedTuple):
     role: Role | Literal["rival"]
     name: str
     terms: str
-    kind: Kind = Kind.WHOLE
+    kind: CueKind = CueKind.WHOLE
 
 
 Cues = dict[str, Cue]
@@ -199,28 +199,28 @@ def _keyed(cues: Iterable[Cue]) -> Cues:
 def _name_cues(whole: Cue) -> Iterator[Cue]:
     """A name, and what it is shortened to: a surname, a given name, initials, a first syllable."""
 
-    def cue(words: Sequence[str], kind: Kind) -> Cue:
+    def cue(words: Sequence[str], kind: CueKind) -> Cue:
         return Cue(whole.role, whole.name, " ".join(words), kind)
 
     words = [word for word in whole.terms.split() if word not in _NOT_OF_A_NAME]
     yield whole
     if len(words) >= 3 and is_rare(initials := "".join(word[0] for word in words)):
-        yield cue([initials], Kind.INITIALS)
-    yield from (cue(words[:length], Kind.SHORTENED) for length in range(2, len(words)))
+        yield cue([initials], CueKind.INITIALS)
+    yield from (cue(words[:length], CueKind.SHORTENED) for length in range(2, len(words)))
     if len(words) > 1 and not ENSEMBLES.isdisjoint(words):
         # The Mahler Chamber Orchestra is not what a listener means by Mahler.
         telling = (word for word in words if word not in ENSEMBLES and word not in _surnames())
-        yield from (cue([word], Kind.ONE_WORD) for word in telling if word not in FUNCTION_WORDS)
+        yield from (cue([word], CueKind.ONE_WORD) for word in telling if word not in FUNCTION_WORDS)
         return
     if len(words) > 1:
-        yield from (cue(short, Kind.SHORTENED) for short in (words[-2:], [words[0], words[-1]]))
+        yield from (cue(short, CueKind.SHORTENED) for short in (words[-2:], [words[0], words[-1]]))
         for at, word in enumerate(words, 1):
             if len(word) > 2 and word not in _NO_NAME_ALONE:
-                yield cue([word], Kind.SURNAME if at == len(words) else Kind.GIVEN_NAME)
+                yield cue([word], CueKind.SURNAME if at == len(words) else CueKind.GIVEN_NAME)
     for word in filter(is_rare, words[-1:]):
         for length in range(_MIN_CLIPPED, min(len(word) - 1, 8)):
             clipped = (word[:length] + ending for ending in ("", "y"))
-            yield from (cue([short], Kind.CLIPPED) for short in clipped if is_rare(short))
+            yield from (cue([short], CueKind.CLIPPED) for short in clipped if is_rare(short))
 
 
 @cache
@@ -235,10 +235,10 @@ def _work(name: str, repertoires: Sequence[Repertoire], title: Title, terms: str
     own = title.names + title.part
     wordings = [*own, *(wording for work in works for wording in work.wordings)]
     found = [
-        *((wording, Kind.WHOLE) for wording in wordings),
-        *((short, Kind.SHORTENED) for each in wordings for short in short_names(each)[1:]),
+        *((wording, CueKind.WHOLE) for wording in wordings),
+        *((short, CueKind.SHORTENED) for each in wordings for short in short_names(each)[1:]),
         *(fragment for wording in own for fragment in _fragments(wording)),
-        *((word, Kind.ONE_WORD) for word in terms.split() if is_rare(word)),
+        *((word, CueKind.ONE_WORD) for word in terms.split() if is_rare(word)),
     ]
     cues = (
         Cue("work", name, *each) for each in dict.fromkeys(found) if not _is_description(each[0])
@@ -286,20 +286,22 @@ def _runs(wording: str) -> Iterator[str]:
                 yield "".join(words[start : start + length])
 
 
-def _fragments(wording: str) -> Iterator[tuple[str, Kind]]:
+def _fragments(wording: str) -> Iterator[tuple[str, CueKind]]:
     """Pieces of a title that people quote, and its foreign words in English."""
     words = [word for word in wording.split() if word not in MINOR_WORDS]
     for word in words:
         if is_rare(word) and len(word) > 4:
-            yield word[:-1] if word.endswith("s") else f"{word}s", Kind.ONE_WORD
+            yield word[:-1] if word.endswith("s") else f"{word}s", CueKind.ONE_WORD
     for length in range(2, _LONGEST_RUN + 1):
         for start in range(len(words) - length + 1):
             run = words[start : start + length]
             if length == _LONGEST_RUN or sum(word not in FUNCTION_WORDS for word in run) >= 2:
-                yield " ".join(run), Kind.FRAGMENT
+                yield " ".join(run), CueKind.FRAGMENT
     english = [TRANSLATIONS.get(word, word) for word in words]
     if english != words:
-        yield from ((TRANSLATIONS[each], Kind.TRANSLATED) for each in words if each in TRANSLATIONS)
+        yield from (
+            (TRANSLATIONS[each], CueKind.TRANSLATED) for each in words if each in TRANSLATIONS
+        )
         for first, second in pairwise(english):
-            yield f"{first} {second}", Kind.TRANSLATED
-            yield f"{second} {first}", Kind.TRANSLATED
+            yield f"{first} {second}", CueKind.TRANSLATED
+            yield f"{second} {first}", CueKind.TRANSLATED

@@ -1,8 +1,5 @@
-"""An opinion model of either kind, and the file that it is kept in: arrays, and never code."""
+"""An opinion model of either kind, and the file that it is kept in."""
 
-import io
-import zipfile
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,17 +8,18 @@ from pathlib import Path
 
 import numpy as np
 
-from overheard.errors import InputError, NotFoundError
+from overheard.errors import NotFoundError
 from overheard.ner.opinion.fast import FastOpinions
 from overheard.ner.opinion.neural import Probe, encode
 from overheard.ner.opinion.regression import Floats, log_softmax
+from overheard.ner.taggers.arrays import save_arrays, saved_arrays
 
 KINDS = ("fast", "neural")
 SHIPPED = Path(__file__).parent / "shipped"
 
 _FILE = "opinions.npz"
-_PROBES_SAY = 0.7
-_FAST_MODELS_SAY = 0.45  # beside the probe; the two err differently, so the shares add to over 1
+_PROBE_WEIGHT = 0.7
+_FAST_WEIGHT = 0.45  # beside the probe; the two err differently, so the shares add to over 1
 _POSTS_AT_ONCE = 10_000
 
 
@@ -45,21 +43,13 @@ class OpinionModel:
         return np.vstack(parts)
 
     def save(self, folder: Path) -> None:
-        """A model that is already in the folder stays whole until the new one is."""
-        draft = folder / f"{_FILE}.part"
         arrays = self.fast.to_arrays() | (self.probe.to_arrays() if self.probe else {})
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            with draft.open("wb") as file:
-                np.savez_compressed(file, allow_pickle=False, **arrays)
-            draft.replace(folder / _FILE)
-        except OSError as error:
-            raise InputError(f"{folder}: cannot save a model there: {error.strerror}.") from error
+        save_arrays(folder / _FILE, arrays)
 
 
 def blend(fast: Floats, probe: Floats) -> Floats:
     """A neural model's logits, from those of its two parts."""
-    return _FAST_MODELS_SAY * fast + _PROBES_SAY * probe
+    return _FAST_WEIGHT * fast + _PROBE_WEIGHT * probe
 
 
 def load_opinion_model(model: str | Path = "fast") -> OpinionModel:
@@ -76,12 +66,7 @@ def load_opinion_model(model: str | Path = "fast") -> OpinionModel:
 
 @lru_cache(maxsize=4)
 def _read(path: Path, with_probe: bool, *_version: int) -> OpinionModel:
-    try:
-        content = path.read_bytes()
-        with np.lib.npyio.NpzFile(io.BytesIO(content), allow_pickle=False) as archive:
-            arrays = dict(archive)
+    with saved_arrays(path) as (arrays, content):
         probe = Probe.from_arrays(arrays) if with_probe and "head" in arrays else None
         fingerprint = sha256(content + bytes([with_probe])).hexdigest()[:16]
         return OpinionModel(FastOpinions.from_arrays(arrays), probe, fingerprint)
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path}: not a readable model ({error}). Train it again.") from error

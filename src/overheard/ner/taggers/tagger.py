@@ -1,11 +1,5 @@
-"""A trained model of any kind, and the folder that it is kept in.
+"""A trained model of any kind, and the folder that it is kept in."""
 
-The folder holds one NumPy archive, which has arrays and never code.
-"""
-
-import io
-import zipfile
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from overheard.errors import InputError, NotFoundError, UnavailableError
-from overheard.ner.taggers.arrays import Arrays
+from overheard.ner.taggers.arrays import Arrays, save_arrays, saved_arrays
 from overheard.records import Mention
 
 KINDS = ("fast", "neural", "thesis")
@@ -69,29 +63,15 @@ def load_tagger(model: str | Path = "fast") -> Tagger:
 
 def read_tagger(model: str | Path) -> Tagger:
     """Like :func:`load_tagger`, but a copy of the caller's own, which it may train further."""
-    path = _file_of(model)
-    try:
-        content = path.read_bytes()
-        with np.lib.npyio.NpzFile(io.BytesIO(content), allow_pickle=False) as archive:
-            arrays = dict(archive)
+    with saved_arrays(_file_of(model)) as (arrays, content):
         kind = str(arrays["kind"])
         fingerprint = sha256(content).hexdigest()[:16]
         return Tagger(kind, model_class(kind).from_arrays(arrays), fingerprint, arrays["taught"])
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path}: not a readable model ({error}). Train it again.") from error
 
 
 def save_tagger(folder: Path, kind: str, model: Model, trained_on: NDArray[np.uint64]) -> None:
-    """Save ``model``. One that is already in the folder stays whole until the new one is."""
-    draft = folder / f"{_FILE}.part"
     arrays = {**model.to_arrays(), "kind": np.array(kind), "taught": np.unique(trained_on)}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            np.savez_compressed(file, allow_pickle=False, **arrays)
-        draft.replace(folder / _FILE)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot save a model there: {error.strerror}.") from error
+    save_arrays(folder / _FILE, arrays)
 
 
 def model_class(kind: str) -> type[Model]:
