@@ -2,15 +2,19 @@
 
 python -m benchmarks.entities [speed] [--posts 20000] [--text FILE] [--neural]
 python -m benchmarks.entities accuracy [--neural]
+python -m benchmarks.entities one --collection FOLDER
 """
 
 import argparse
 import re
 from collections import Counter
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 import polars as pl
 
+import overheard
 from benchmarks import spacy_script
 from benchmarks.corpus import TEXT
 from benchmarks.measure import command, compare, python, seconds
@@ -95,18 +99,32 @@ def neural_speed() -> None:
     compare(f"neural, {len(texts) / ours:,.0f} posts a second", ours, theirs, "spaCy")
 
 
+def one_text(texts: list[str], folder: Path) -> None:
+    """The entities of one text after another, with a collection open and with none."""
+    collection = overheard.open(folder)
+    for how, find in (("with the collection", collection.entities), ("with none", find_entities)):
+        find(_POST)
+        taken = median(seconds(partial(find, text)) for text in texts)
+        print(f"The median text, {how}: {1000 * taken:.1f} ms")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["speed", "accuracy"], nargs="?", default="speed")
+    parser.add_argument("what", choices=["speed", "accuracy", "one"], nargs="?", default="speed")
     parser.add_argument("--posts", type=int, default=20_000)
     parser.add_argument("--text", type=Path, default=TEXT, help="any file of posts")
     parser.add_argument("--neural", action="store_true", help="the neural model too")
+    parser.add_argument("--collection", type=Path, help="for one")
     arguments = parser.parse_args()
     if arguments.what == "accuracy":
         accuracy(["thesis", "fast", *["neural"] * arguments.neural])
         return
     read = pl.concat(batch.rows["text"] for batch in read_posts(arguments.text, ReadOptions()))
-    speed(read.sample(min(arguments.posts, len(read)), seed=1, shuffle=True).to_list())
+    texts = read.sample(min(arguments.posts, len(read)), seed=1, shuffle=True).to_list()
+    if arguments.what == "one":
+        one_text(texts[:200], arguments.collection)
+        return
+    speed(texts)
     if arguments.neural:
         neural_speed()
 

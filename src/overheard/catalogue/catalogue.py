@@ -127,6 +127,12 @@ class Catalogue:
         ).unique()
 
 
+@cache
+def built_in_catalogue() -> Catalogue:
+    """The built-in catalogue alone. It is shared, so that each title is parsed only once."""
+    return Catalogue()
+
+
 def _people(rows: pl.DataFrame) -> pl.DataFrame:
     makers = rows.drop_nulls("work").unique("contributor").with_columns(aliases=pl.lit([], NAMES))
     return pl.concat([rows.filter(pl.col("work").is_null()), makers])

@@ -1,5 +1,6 @@
 """The command line: each command calls the Python API and prints what it returns."""
 
+import gc
 import os
 import re
 import sys
@@ -9,6 +10,8 @@ from overheard.errors import InputError, OverheardError
 
 def main() -> None:
     """Run a command. A mistake that the user can mend is one line, not a traceback."""
+    # Looking for cycles after every 700 new objects takes a tenth of a bulk job, and finds few.
+    gc.set_threshold(100_000)
     try:
         _run()
     except KeyboardInterrupt:  # during the imports, before Typer is there to catch it

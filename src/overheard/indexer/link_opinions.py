@@ -23,8 +23,8 @@ def opinions_version() -> str:
     return f"{load_opinion_model().fingerprint} {MODEL_VERSION} {_PRIOR}"
 
 
-def judgements(view: View, links: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
-    """The ``JUDGEMENT`` of each link, whose ``post`` is a row of ``texts``.
+def judgements(view: View, links: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
+    """The ``JUDGEMENT`` of each link, whose ``post`` is a row of ``posts``.
 
     A play goes by its title and its contributors; the post's other plays are ``others``.
     """
@@ -39,9 +39,11 @@ def judgements(view: View, links: pl.DataFrame, texts: pl.Series) -> pl.DataFram
     named = named.with_columns(names=pl.concat_list("title", "contributors"))
     every = named.group_by("post").agg(others=pl.col("names").explode())
     targets = named.join(every, on="post", maintain_order="left").with_columns(
-        pl.col("others").list.set_difference("names").list.sort(), text=texts.gather(links["post"])
+        pl.col("others").list.set_difference("names").list.sort(),
+        text=posts["text"].gather(links["post"]),
     )
-    judged = judge(with_mentions(targets), load_opinion_model(), _PRIOR)
+    targets = with_mentions(targets, posts["spans"].gather(links["post"]))
+    judged = judge(targets, load_opinion_model(), _PRIOR)
     return judged.select("opinion", sureness="score", contributors=targets["contributors"])
 
 

@@ -273,7 +273,7 @@ def _linked(view: View, posts: pl.DataFrame, chosen: _Settings) -> pl.DataFrame:
             parts.append(links.select(parts[0].columns))
     links = with_corrections(view, posts, pl.concat(parts))
     links = links.sort("post", -pl.col("score"), "play_id", "station")
-    return links.hstack(judgements(view, links, posts["text"]))
+    return links.hstack(judgements(view, links, posts))
 
 
 def _shown(posts: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:

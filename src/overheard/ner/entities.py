@@ -5,9 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
-from overheard.catalogue.catalogue import Catalogue
+from overheard.catalogue.catalogue import Catalogue, built_in_catalogue
 from overheard.errors import InputError
-from overheard.ner.finding.spans import read_spans, tag_spans
+from overheard.ner.finding.spans import read_spans, with_spans
 from overheard.ner.finding.topic import topic_around
 from overheard.ner.mention_rows import KEYED_MENTION, mention_rows, widened
 from overheard.ner.naming import default_mentions, linker_for, name_mentions
@@ -35,7 +35,9 @@ def find_entities(
     >>> find_entities("more Shosty please")["name"].item()
     'Dmitri Shostakovich'
     """
-    return entities_in(texts, load_tagger(model), Catalogue(added_rows(catalogue)))
+    added = added_rows(catalogue)
+    known = built_in_catalogue() if added is None else Catalogue(added)
+    return entities_in(texts, load_tagger(model), known)
 
 
 def added_rows(catalogue: Source | Sequence[Source] | None) -> pl.DataFrame | None:
@@ -44,16 +46,21 @@ def added_rows(catalogue: Source | Sequence[Source] | None) -> pl.DataFrame | No
 
 
 def entities_in(
-    texts: Texts, tagger: Tagger, catalogue: Catalogue, roster: Roster | None = None
+    texts: Texts,
+    tagger: Tagger,
+    catalogue: Catalogue,
+    roster: Roster | None = None,
+    spans: pl.Series | None = None,
 ) -> pl.DataFrame:
-    """``find_entities``, with what is known already loaded."""
-    posts, parts = as_posts(texts).with_columns(key=pl.col("text").hash()), []
+    """``find_entities``, with what is known already loaded, and any ``spans`` already stored."""
+    posts = as_posts(texts).with_columns(key=pl.col("text").hash(), spans=pl.lit(spans, pl.String))
+    parts = []
     for start in range(0, posts.height or 1, _TEXTS_AT_ONCE):
         report("Finding entities", start, posts.height)
         batch = posts.slice(start, _TEXTS_AT_ONCE)
         if tagger.fingerprint == load_tagger().fingerprint:
-            topic, spans = read_spans(tag_spans(batch["text"]))
-            mentions = default_mentions(batch["text"], spans, catalogue)
+            topic, found = read_spans(with_spans(batch, batch["spans"].is_null())["spans"])
+            mentions = default_mentions(batch["text"], found, catalogue)
             rows = name_mentions(
                 batch["text"], mentions, topic, linker_for(mentions, catalogue), roster
             )

@@ -101,9 +101,9 @@ def name_mentions(
     scores = name_scores(texts, rows[asked], Tagged(topic, spans))
     score = rows["name_score"].clone().scatter(asked, scores).zip_with(~is_work, rows["score"])
     # "Bird" and "Reed" may be anyone, unless a work in the post says whose they are.
-    is_word = fold(rows["text"]).is_in(list(ordinary_words())) & (
-        name_key(rows["text"]) != name_key(names)
-    )
+    is_word = pl.Series([text in ordinary_words() for text in fold(rows["text"])], dtype=pl.Boolean)
+    if len(words := is_word.arg_true()):
+        is_word.scatter(words, name_key(rows["text"][words]) != name_key(names[words]))
     has_work = rows["post"].is_in(rows["post"].filter(is_work & names.is_not_null()).implode())
     is_sure = (score >= _LEAST_SCORE) & ~(is_open & is_word & ~has_work)
     is_named = names.is_not_null() & (is_work | is_sure)

@@ -58,8 +58,8 @@ def analyse(text: pl.Series) -> pl.Series:
 
 
 def _analyse(text: pl.Series) -> pl.Series:
-    if len(text) <= _FEW_ROWS and (terms := _plain_terms(text.to_list())) is not None:
-        return pl.Series(text.name, terms, pl.String)
+    if len(text) <= _FEW_ROWS and (plain := _plain_terms(text.to_list())) is not None:
+        return pl.Series(text.name, plain, pl.String)
     words = (
         _rewrite(fold(text), "<", (HTML_TAG, " "))
         .str.replace_many(["&amp;", "&#39;", "&#039;", "&apos;", "&rsquo;"], ["&", *"''''"])

@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from overheard.ner.entities import Texts, as_posts, find_entities
+from overheard.catalogue.catalogue import built_in_catalogue
+from overheard.ner.entities import Texts, as_posts, entities_in
 from overheard.ner.opinion.masking import mask
 from overheard.ner.opinion.model import OpinionModel, load_opinion_model
+from overheard.ner.taggers import load_tagger
 from overheard.records import NAMES, OPINIONS
 
 
@@ -63,10 +65,10 @@ def artist_targets(posts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def with_mentions(posts: pl.DataFrame) -> pl.DataFrame:
-    """Add the ``mentions`` that the fast tagger finds in each ``text``."""
+def with_mentions(posts: pl.DataFrame, spans: pl.Series | None = None) -> pl.DataFrame:
+    """Add the ``mentions`` that the fast tagger finds in each ``text``, or has in ``spans``."""
     found = (
-        find_entities(posts["text"].to_list())
+        entities_in(posts.select("text"), load_tagger(), built_in_catalogue(), spans=spans)
         .group_by(row=pl.col("post_id").cast(pl.UInt32))
         .agg(mentions=pl.struct("start", "end", "text", "label", "name"))
     )
