@@ -1,8 +1,9 @@
 """Link posts to the plays that they are about."""
 
 from collections.abc import Collection, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 from zlib import crc32
 
@@ -11,7 +12,7 @@ import polars as pl
 
 from overheard.catalogue.lookups import digests, lookup, summed
 from overheard.errors import InputError, NotFoundError
-from overheard.indexer.annotate import Annotator
+from overheard.indexer.annotate import Annotator, posts_in_any
 from overheard.indexer.catalogues import (
     credits_key,
     given_stamp,
@@ -199,6 +200,15 @@ def judged_links(
 ) -> pl.DataFrame:
     """The ``LINK`` rows of ``collection_links``, each with its ``opinion`` and its ``sureness``."""
     links = collection_links(view, method, play=play, window=window, threshold=threshold)
+    return with_corrected_opinions(view, links).drop("contributors")
+
+
+def links_to_plays(view: View, since: datetime, until: datetime) -> pl.DataFrame:
+    """The ``judged_links`` to plays that start in a range, and some more. It reads no others."""
+    around = PostFilter(since=since - _AHEAD, until=until + _reach(METHODS["default"][0]))
+    batches = posts_in_any(view, [LINKS], [*_SHOWN, "links"], [around, corrected_posts(view)])
+    links = pl.concat(map(_stored, chain([STORED_POST.to_frame()], batches)))
+    links = links.sort(ORDER, maintain_order=True).drop("id")
     return with_corrected_opinions(view, links).drop("contributors")
 
 

@@ -33,7 +33,11 @@ def list_plays(
 
 
 def aired(
-    view: View, wanted: pl.Expr, since: datetime | None = None, until: datetime | None = None
+    view: View,
+    wanted: pl.Expr,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    links: pl.DataFrame | None = None,
 ) -> pl.DataFrame:
     """The same for the ``wanted`` stations, with ``duration``, ``show`` and ``presenter`` too."""
     # A play with no duration ends with the next, which may start beyond the range.
@@ -42,7 +46,7 @@ def aired(
     if until is not None:
         plays = plays.filter(pl.col("start") < until)
     counts = (
-        collection_links(view)
+        (collection_links(view) if links is None else links)
         .group_by("station", id="play_id")
         .agg(posts=(~pl.col("repost")).sum(), reposts=pl.col("repost").sum())
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from overheard.errors import InputError, NotFoundError
-from overheard.indexer.links import judged_links
+from overheard.indexer.links import links_to_plays
 from overheard.indexer.requests import collection_requests
 from overheard.indexer.view import View
 from overheard.reports.clock import StationClock
@@ -17,6 +17,7 @@ from overheard.reports.rates import rates, usual_reactions
 from overheard.reports.station_day import days
 from overheard.reports.stations import UNNAMED, clock_of, find_station, is_of, station_warnings
 from overheard.reports.unlinked import unlinked_posts
+from overheard.storage.interface import Period, PostFilter
 from overheard.storage.saving import saving
 from overheard.text.names import name_key
 
@@ -93,9 +94,9 @@ def station_report(
     clock = clock_of(view, station)
     first, last = _period(clock, days(view).filter(is_of(station))["day"], since, until, tz)
 
-    links = judged_links(view).filter(is_of(station), ~pl.col("repost"))
+    links = links_to_plays(view, first - _HISTORY, last).filter(is_of(station))
     plays = _plays(view, station, clock, links, first, last)
-    reactions = links.join(
+    reactions = links.filter(~pl.col("repost")).join(
         plays.select(*_PLAY, "artist"), on=_PLAY, nulls_equal=True, maintain_order="left"
     )
     credited = plays.explode("contributors").with_columns(artist="contributors")
@@ -157,21 +158,23 @@ def _plays(
 ) -> pl.DataFrame:
     """The period's plays, with the counts that ``rates`` takes and a key for each ``track``."""
     since = first - _HISTORY
-    plays = aired(view, is_of(station), since, last).rename({"id": "play_id"})
+    plays = aired(view, is_of(station), since, last, links).rename({"id": "play_id"})
     starts = [clock.local(start) for start in plays["start"]]
-    batches = view.posts(since=since, until=last, station=station, columns=["created_at"])
-    # Every zone's midnight falls on a quarter of an hour.
-    quarters = {
-        time for posts in batches for time in posts["created_at"].dt.truncate("15m").unique()
-    }
-    heard = {clock.local(time).date() for time in quarters}
+    # Hours by the clock's offset, since not every zone's midnight falls on an hour of UTC.
+    hours = Period("hour", clock.local(first).isoformat(timespec="seconds")[-6:])
+    posted = view.reader.count_posts([hours], PostFilter(since=since, until=last, station=station))
+    heard = {clock.local(time).date() for time in posted["period"]}
     person = pl.struct(
         "source", pl.coalesce(pl.col("author").str.to_lowercase(), " " + pl.col("post_id"))
     )
-    counts = links.group_by(_PLAY).agg(
-        people=person.n_unique(),
-        positive=(pl.col("opinion") == "positive").sum(),
-        negative=(pl.col("opinion") == "negative").sum(),
+    counts = (
+        links.filter(~pl.col("repost"))
+        .group_by(_PLAY)
+        .agg(
+            people=person.n_unique(),
+            positive=(pl.col("opinion") == "positive").sum(),
+            negative=(pl.col("opinion") == "negative").sum(),
+        )
     )
     plays = (
         plays.join(counts, on=_PLAY, how="left", nulls_equal=True, maintain_order="left")

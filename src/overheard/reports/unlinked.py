@@ -4,10 +4,12 @@ from datetime import datetime
 
 import polars as pl
 
-from overheard.indexer.links import collection_links
+from overheard.indexer.annotate import annotated_posts
+from overheard.indexer.links import LINKS
 from overheard.indexer.view import View
 from overheard.records import IDENTITY, POST
 from overheard.reports.stations import find_station
+from overheard.storage.interface import PostFilter
 
 _COLUMNS = ["id", "text", "created_at", "author", "station", "source"]
 
@@ -20,8 +22,8 @@ def unlinked_posts(
 ) -> pl.DataFrame:
     """In order of time. A post that was sent to no station counts for every one."""
     log = None if station is None else find_station(view, station)
-    linked = collection_links(view).select("source", id="post_id")
-    batches = view.posts(since=since, until=until, station=log, columns=_COLUMNS)
-    parts = (posts.select(_COLUMNS).join(linked, on=IDENTITY, how="anti") for posts in batches)
+    where = PostFilter(since=since, until=until, station=log)
+    batches = annotated_posts(view, [LINKS], [*_COLUMNS, "links"], where)
+    parts = (posts.filter(pl.col("links").is_null()).select(_COLUMNS) for posts in batches)
     posts = pl.concat([POST.to_frame().select(_COLUMNS), *parts])
     return posts.sort("created_at", *IDENTITY, nulls_last=True).rename({"id": "post_id"})

@@ -29,6 +29,8 @@ class Head:
     token: str
     state: State = field(default_factory=lambda: State(ENGINE))
     indexes: dict[str, str] = field(default_factory=dict)  # by kind, but for the head's own
+    #: The first key of each small table, or 0 if it is empty. Any other must be searched for.
+    tables: dict[str, int] = field(default_factory=dict)
     shards: int | None = None
     replicas: int | None = None
 

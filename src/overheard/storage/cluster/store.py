@@ -4,6 +4,7 @@ from base64 import b64decode
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import polars as pl
 
@@ -23,20 +24,25 @@ KEYED_PLAY = pl.Schema({"key": pl.Int64(), **PLAY})
 #: Ordinary posts fill a page of 10,000; a small first page finds out whether these are ordinary.
 _FIRST_PAGE = 500
 
+#: The key and rows of each table as this process last had it. A key's document never changes.
+_LAST_READ: WeakKeyDictionary[Connection, dict[str, tuple[int, pl.DataFrame]]] = WeakKeyDictionary()
+
 
 class ClusterStore:
     def __init__(self, connection: Connection, head: Head) -> None:
         self._connection = connection
         self._head = head
         self._tables: dict[str, pl.DataFrame] = {}
+        self._table_keys: dict[str, int] = {}
+        self._last_read = _LAST_READ.setdefault(connection, {})
         self.state = head.state
 
     def table(self, name: str) -> pl.DataFrame:
         if name not in self._tables:
-            wanted = Wanted({"parquet": pl.String})
-            found = self._pages(HEAD, any_of("table", [name]), wanted, first_size=8)
-            file = b"".join(b64decode(part) for rows in found for part in rows["parquet"])
-            self._tables[name] = pl.read_parquet(file) if file else TABLES[name].to_frame()
+            key, rows = self._last_read.get(name, (0, TABLES[name].to_frame()))
+            if self._head.tables.get(name) != key:
+                key, rows = self._last_read[name] = self._read_table(name)
+            self._tables[name], self._table_keys[name] = rows, key
         return self._tables[name]
 
     def posts(
@@ -54,6 +60,13 @@ class ClusterStore:
         station: str | None = None,
     ) -> pl.DataFrame:
         return self._plays(all_of(*on_air("start_us", since, until, station))).drop("key")
+
+    def _read_table(self, name: str) -> tuple[int, pl.DataFrame]:
+        wanted = Wanted({"parquet": pl.String})
+        slices = pl.concat(self._pages(HEAD, any_of("table", [name]), wanted, first_size=8))
+        if slices.is_empty():
+            return 0, TABLES[name].to_frame()
+        return slices["key"][0], pl.read_parquet(b"".join(map(b64decode, slices["parquet"])))
 
     def _plays(self, query: Json) -> pl.DataFrame:
         return pl.concat([KEYED_PLAY.to_frame(), *self._records(PLAYS, query, KEYED_PLAY)])

@@ -199,7 +199,7 @@ class ClusterWriter(ClusterStore):
         kinds += [PLAYS] if PLAYS in self._head.indexes else []
         indexes = {kind: self._made(kind) for kind in kinds}
         self._bulk.drain()
-        refresh(self._connection, [*indexes.values(), self._head.index(HEAD)])
+        refresh(self._connection, [self._head.index(kind) for kind in self._unsettled])
         if self._head.replicas != self._before.replicas:
             replicate(self._connection, replace(self._head, indexes=indexes))
 
@@ -239,6 +239,7 @@ class ClusterWriter(ClusterStore):
             self._head,
             state=state,
             indexes=indexes,
+            tables={**self._before.tables, **self._table_keys},
             records=self._number if self._changes_records else self._before.records,
             in_doubt=bool(self._refused),
             last_patch=now.last_patch,
@@ -261,8 +262,10 @@ class ClusterWriter(ClusterStore):
         self._changes_records = True
         if self._before.committed:
             self._retire({HEAD: any_of("table", sorted(self._new_tables))})
-        slices = []
+        slices: list[Json] = []
         for name in self._new_tables:
+            key = self._table_keys[name] = self._next_key + len(slices)
+            self._last_read[name] = key, self._tables[name]
             self._tables[name].write_parquet(file := io.BytesIO(), statistics=False)
             file.seek(0)
             while part := file.read(_SLICE_BYTES):
