@@ -37,7 +37,7 @@ _FIRST_FIELDS = (
 )
 _OF_AN_AUTHOR = [
     "artists",
-    *(name for name in ANNOTATIONS if name not in ("artists", "spans", "lookups")),
+    *(name for name in ANNOTATIONS if name not in ("artists", "spans", "lookups", "stances")),
     "corrections",
 ]
 _NPZ_ARRAYS = ("data", "indices", "indptr", "shape", "format")

@@ -47,6 +47,7 @@ ANNOTATIONS = pl.Schema(
         "renamings": pl.String(),  # the names that other posts or a play give to mentions
         "opinions": pl.String(),
         "opinion": NAMES,
+        "stances": NAMES,  # for or against each artist, as in "positive Miles Davis"
         "links": pl.String(),
         "plays": NAMES,
         "requests": pl.String(),

@@ -1,5 +1,6 @@
 """Opinions are stored, indexed and corrected alike on every engine."""
 
+import polars as pl
 import pytest
 
 import overheard
@@ -75,3 +76,17 @@ def test_a_correction_wins_until_it_is_undone(filled):
         filled.correct_opinion("2", "neutral", artist="Blur")
     with pytest.raises(overheard.NotFoundError, match="No post has the id '9'"):
         filled.correct_opinion("9", "neutral")
+
+
+@pytest.mark.parametrize("by", ["month", "show", "opinion"])
+def test_the_engine_counts_opinions_in_trends_as_reading_the_posts_does(collection, by):
+    texts = ["I love Miles Davis, wonderful", "I hate Miles Davis, awful", "I adore Miles Davis"]
+    posts = (
+        {"text": text, "artist": "Miles Davis", "show": show, "created_at": time}
+        for text in texts
+        for show, time in [("Late", "2024-03-01T09:00Z"), ("late", "2024-04-01T09:00Z")]
+    )
+    collection.ingest(frame(*posts))
+    read = collection.trends(by)  # the first question works the opinions out
+    assert read.select(pl.sum("positive", "negative")).row(0) == (4, 2)
+    assert collection.trends(by, until="2030-01-01T00:00Z").equals(read)

@@ -1,8 +1,11 @@
 """How many posts were for and against each artist, in each period or for each value of a field."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
-from overheard.indexer.opinions import stored_opinions
+from overheard.indexer.annotate import is_current
+from overheard.indexer.opinions import OPINION, stored_opinions
 from overheard.indexer.slices import value_key
 from overheard.indexer.view import View
 from overheard.storage.fields import stored_as, values_of
@@ -14,24 +17,23 @@ SIDES = ("positive", "negative")
 def with_opinions(
     view: View, rows: pl.DataFrame, by: str | Period, where: PostFilter
 ) -> pl.DataFrame:
-    """Add the ``SIDES`` to rows of ``artist`` and ``period``, or of ``artist`` and the field.
-
-    The engine cannot count these, since a post may be for one of its artists and against another.
-    """
+    """Add the ``SIDES`` to rows of ``artist`` and ``period``, or of ``artist`` and the field."""
     if rows.is_empty():
         return rows.with_columns(pl.lit(0, pl.Int64).alias(side) for side in SIDES)
     keys = rows["period"] if isinstance(by, Period) else value_key(rows[by])
     is_kept = where == EVERY_POST and isinstance(by, Period) and by.zone == "UTC"
 
     def count() -> pl.DataFrame:
-        column = "created_at" if isinstance(by, Period) else stored_as(by)
-        columns = [] if by == "opinion" else [column]  # each row has an opinion of its own
-        sides = [(pl.col("opinion") == side).cast(pl.Int64).alias(side) for side in SIDES]
-        totals = pl.DataFrame(schema={"artist": pl.String, "key": keys.dtype, "opinion": pl.String})
-        totals = totals.select("artist", "key", *sides)
-        for batch in stored_opinions(view, where, columns):
-            more = _keyed(batch, by).select("artist", "key", *sides)
-            totals = pl.concat([totals, more]).group_by("artist", "key").sum()
+        schema = pl.Schema({"artist": pl.String(), "key": keys.dtype})
+        totals = schema.to_frame().with_columns(pl.lit(0, pl.Int64).alias(side) for side in SIDES)
+        posts, opinion = pl.col("posts").cast(pl.Int64), pl.col("opinion")
+        for part in _counted(view, by, where):
+            key = (
+                by.first_days(part["value"]) if isinstance(by, Period) else value_key(part["value"])
+            )
+            sides = ((posts * (opinion == side)).alias(side) for side in SIDES)
+            totals = pl.concat([totals, part.select("artist", key.alias("key"), *sides)])
+            totals = totals.group_by("artist", "key").sum()
         return totals
 
     counts = view.cached(f"opinions by {by}", count) if is_kept else count()
@@ -41,10 +43,20 @@ def with_opinions(
     return rows.hstack(found.select(SIDES).fill_null(0))
 
 
-def _keyed(opinions: pl.DataFrame, by: str | Period) -> pl.DataFrame:
-    rows = opinions.filter(pl.col("opinion") != "neutral")
-    if isinstance(by, Period):
-        return rows.select("artist", key=by.first_days(rows["created_at"]), opinion="opinion")
-    rows = rows.select("artist", key=values_of(rows, by), opinion="opinion")
-    rows = rows.explode("key") if rows["key"].dtype == pl.List else rows
-    return rows.with_columns(key=value_key(rows["key"]))
+def _counted(view: View, by: str | Period, where: PostFilter) -> Iterator[pl.DataFrame]:
+    """Parts of the ``posts`` with each ``artist``, ``opinion`` and ``value`` to group by.
+
+    The engine counts them, unless it has yet to be given the latest opinions.
+    """
+    fields = [] if by == "opinion" else [by]  # each row has an opinion of its own
+    if is_current(view, OPINION):
+        counts = view.reader.count_posts(["stances", *fields], where)
+        stance = pl.col("stances").str.splitn(" ", 2).struct
+        value = pl.nth(1) if fields else stance[0]
+        yield counts.select(artist=stance[1], opinion=stance[0], value=value, posts="posts")
+        return
+    columns = ["created_at" if isinstance(each, Period) else stored_as(each) for each in fields]
+    for batch in stored_opinions(view, where, columns):
+        value = pl.lit(batch["created_at"] if isinstance(by, Period) else values_of(batch, by))
+        rows = batch.select("artist", "opinion", value=value, posts=1)
+        yield rows.explode("value") if rows["value"].dtype == pl.List else rows

@@ -39,7 +39,7 @@ _MOST_ON_DEMAND = 2_000  # posts, which take about half a second
 
 class _Opinions(Annotator):
     name, task = "opinions", "Reading opinions"
-    fields, reads = ("opinions", "opinion"), ("text", "artists", "mentions", "links")
+    fields, reads = ("opinions", "opinion", "stances"), ("text", "artists", "mentions", "links")
     needs = (MENTIONS, LINKS)
 
     def version(self, view: View) -> str:
@@ -49,9 +49,12 @@ class _Opinions(Annotator):
         from overheard.ner.opinion import load_opinion_model
 
         items = _judged(view, posts, load_opinion_model())
+        sided = items.drop_nulls("artist").filter(pl.col("opinion") != "neutral")
+        stances = sided.select("post", stance=pl.format("{} {}", "opinion", "artist"))
         return pl.select(
             opinions=json_lists(items, _ITEM, posts.height),
             opinion=value_lists(items, "opinion", posts.height),
+            stances=value_lists(stances, "stance", posts.height),
         )
 
 

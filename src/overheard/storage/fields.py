@@ -39,6 +39,7 @@ FIELDS: dict[str, Kind] = {
     "renamings": "kept",
     "opinions": "kept",
     "opinion": "keyword",
+    "stances": "keyword",
     "links": "kept",
     "plays": "keyword",
     "requests": "kept",
