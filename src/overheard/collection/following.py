@@ -37,10 +37,10 @@ class FollowingMethods(WriteMethods):
             interval: Seconds between looks.
             options: Those of ``ingest`` that say how to read, such as ``station`` and ``tz``.
 
-        Example::
-
-            for outcome in collection.follow("inbox", plays="logs", tz="Europe/London"):
-                print(outcome)
+        >>> pl.DataFrame({"text": ["Can - Spoon"]}).write_csv("inbox.csv")
+        >>> [tally] = next(collection.follow("inbox.csv", interval=0.1))
+        >>> tally.new
+        1
         """
         from overheard.indexer.index_feed import IndexFeed
         from overheard.sources import ReadOptions, each_source, read_options

@@ -41,18 +41,26 @@ class WriteMethods(BaseCollection):
         bookmarks: Mapping[str, str] | None = None,
         **reading: Any,
     ) -> list[Tally]:
-        """Add files or frames, all or nothing, and say what became of each one's records.
+        """Add records, all or nothing, and return a tally of what became of each source's.
 
-        Posts with no artist column get the artists that they name, or with a list of ``artists``
-        only those. ``find_artists`` settles that either way, and is stored with the collection.
+        Args:
+            posts: A source or several. Those with no artist column get the artists that they name.
+            artists: A source or list of artists, after which only known artists are sought.
+            tags: A source of ``artist``, ``tag`` and ``count``.
+            plays: A station's log, or several.
+            catalogue: Sources of formal names and titles.
+            terms: A source or list of phrases for each new term set, by its name.
+            find_artists: Whether to give posts artists that nobody has listed. It is stored.
+            replace: Overwrite what is known under the same ids.
+            dry_run: Store nothing, and give each tally its source's ``first_rows``.
+            bookmarks: Texts to store with this commit, which ``bookmark`` gives back.
+            reading: ``source``, ``station``, ``artist``, ``tz``, ``columns``, ``layouts``,
+                ``encoding``, ``date_order``, ``programme_start`` and ``skip_bad``, which mean what
+                the command's options do.
 
-        Each source is a path, a Polars, pandas or Arrow frame, or a list of dicts; ``artists`` and
-        ``terms`` also take lists of names. ``dry_run`` stores nothing, and gives each tally its
-        file's ``first_rows``. ``reading`` takes the fields of ``ReadOptions``: ``source``,
-        ``station``, ``artist``, ``tz``, ``columns``, ``layouts``, ``encoding``, ``date_order``,
-        ``programme_start`` and ``skip_bad``.
-
-        >>> collection.ingest([{"words": "so good"}], columns={"text": "words"})  # doctest: +SKIP
+        >>> [tally] = collection.ingest([{"words": "so good"}], columns={"text": "words"})
+        >>> tally.new
+        1
         """
         from overheard import sources
         from overheard.indexer.index_feed import IndexFeed, feeds_among, take_in_rounds
@@ -127,13 +135,21 @@ class WriteMethods(BaseCollection):
         return tallies
 
     def rebuild(self) -> None:
-        """Derive every index from the records again."""
+        """Make every index again from the records.
+
+        >>> collection.rebuild()
+        """
         self._require()
         with updating(self._backend) as update:
             update.rebuild()
 
     def copy(self, destination: BaseCollection) -> None:
-        """Make ``destination``, which must not exist yet, hold the same records."""
+        """Make ``destination``, a collection that must not exist yet, hold the same records.
+
+        >>> collection.copy(overheard.open("backup"))
+        >>> overheard.open("backup").info()["posts"].item()
+        320
+        """
         if destination.exists():
             raise InputError("The destination is already a collection. Drop it, or name another.")
         with self.view() as view:
