@@ -1,11 +1,15 @@
 """Imports point against the flow of data, and never in a circle."""
 
 import ast
+import re
+import tomllib
 from graphlib import TopologicalSorter
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import overheard
 
+ROOT = Path(overheard.__file__).parent
 LAYERS = [
     {"_version", "errors", "progress", "records", "formatting", "messages", "hub", "threads"},
     {"text"},
@@ -26,12 +30,11 @@ LAYERS = [
 
 def imports():
     """For each module, the package's modules that it names anywhere."""
-    root = Path(overheard.__file__).parent
     files = {
-        ".".join(path.relative_to(root.parent).with_suffix("").parts).removesuffix(
+        ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(
             ".__init__"
         ): path
-        for path in root.rglob("*.py")
+        for path in ROOT.rglob("*.py")
     }
 
     def named(path):
@@ -59,3 +62,16 @@ def test_no_module_imports_from_a_later_layer():
 def test_imports_form_no_circle():
     graph = imports()
     assert len(list(TopologicalSorter(graph).static_order())) == len(graph) > 100
+
+
+def test_every_dependency_is_imported():
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))
+    required = {re.split("[<>=]", each)[0] for each in project["project"]["dependencies"]}
+    source = "\n".join(path.read_text("utf-8") for path in ROOT.rglob("*.py"))
+    providers = packages_distributions()
+    imported = {
+        package.lower().replace("_", "-")
+        for module in re.findall(r"^ *(?:from|import) (\w+)", source, re.MULTILINE)
+        for package in providers.get(module, ())
+    }
+    assert required - imported == {"tzdata"}  # zoneinfo reads it

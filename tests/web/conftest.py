@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -126,3 +127,14 @@ def serving():
         assert server.returncode == 0
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("chromium is not on the PATH")
+    playwright.expect.set_options(timeout=60_000)  # only a failing test waits this long
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program)

@@ -2,7 +2,6 @@
 
 import csv
 import re
-import shutil
 from urllib.parse import urlencode
 
 import polars as pl
@@ -26,16 +25,6 @@ PAGES = [
     "/entities?text=loving+this+sibelius+violin+concerto",
     "/api",
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("chromium is not on the PATH")
-    expect.set_options(timeout=PATIENCE_MS)
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,6 @@
 """The On air page in real Chromium, while posts and plays arrive."""
 
 import csv
-import shutil
 
 import polars as pl
 import pytest
@@ -13,16 +12,6 @@ expect = playwright.expect
 
 PATIENCE_MS = 60_000  # only a failing test waits this long
 CLASSICAL = "/on-air?station=classical&day=2026-06-09"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("chromium is not on the PATH")
-    expect.set_options(timeout=PATIENCE_MS)
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program)
 
 
 @pytest.fixture(scope="module")
