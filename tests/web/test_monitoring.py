@@ -2,6 +2,7 @@ import json
 import logging
 import threading
 
+import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 import overheard
@@ -52,3 +53,20 @@ def test_the_health_check_does_not_wait_for_a_read_that_hangs(sample, client_of,
         assert samples(client.get("/metrics"))["overheard_up",] == 0
     released.set()
     assert client.get("/api/health").status_code == 200
+
+
+def test_workers_add_up_their_counts_and_share_their_etags(serving, tmp_path):
+    overheard.open(tmp_path).ingest([{"artist": "Low", "text": "slow songs"}])
+    with serving(tmp_path, TOKEN, ["--workers", "2", "--access-log"]) as server:
+
+        def get(path):  # on a new connection, which either worker may take
+            return httpx.get(server.url + path, headers=BEARER, timeout=60, trust_env=False)
+
+        etags = {get("/api/suggest?q=secret").headers["etag"] for _ in range(30)}
+        for _ in range(4):
+            found = samples(get("/metrics"))
+            assert found["overheard_http_requests_total", "GET", "/api/suggest", "200"] == 30
+    assert len(etags) == 1
+    assert server.said.count('"route":"/api/suggest"') == 30
+    assert "secret" not in server.said
+    assert TOKEN not in server.said

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-import overheard
 from overheard.cli.options import DEFAULT_COLLECTION, CollectionOption
 from overheard.cli.output import say
 
@@ -25,6 +24,12 @@ def serve(
     edit: Annotated[
         bool, typer.Option("--edit", help="Let visitors correct links and opinions.")
     ] = False,
+    workers: Annotated[
+        int, typer.Option("--workers", min=1, max=64, metavar="N", help="Processes that answer.")
+    ] = 1,
+    access_log: Annotated[
+        bool, typer.Option("--access-log", help="Print each request's route as a line of JSON.")
+    ] = False,
     collection: CollectionOption = DEFAULT_COLLECTION,
 ) -> None:
     """Explore the collection in a browser, and over HTTP."""
@@ -37,5 +42,15 @@ def serve(
         signing_in = " Sign in with any name, and the token as the password." if token else ""
         say(f"Serving at {url} until Ctrl-C.{signing_in}")
 
-    with overheard.open(collection) as served, suppress(KeyboardInterrupt):
-        web.serve(served, host, port, token=token, model=model, edit=edit, listening=announce)
+    with suppress(KeyboardInterrupt):
+        web.serve(
+            collection,
+            host,
+            port,
+            token=token,
+            model=model,
+            edit=edit,
+            workers=workers,
+            access_log=access_log,
+            listening=announce,
+        )
