@@ -4,6 +4,7 @@ A post counts once for a term, however often it says it or was copied, and is sh
 artists that it is about. Words inside a name do not count, and those inside a title count apart.
 """
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,10 +14,12 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from overheard.artists.by_artist import by_artist
 from overheard.artists.links import rows_of
 from overheard.artists.repeats import body, gist
 from overheard.indexer.term_sets import DICTIONARY
 from overheard.indexer.view import Job, View
+from overheard.progress import report
 from overheard.storage.interface import PostFilter
 from overheard.text.analysis import analyse
 from overheard.text.numbering import encode
@@ -75,7 +78,16 @@ class Evidence:
 
 def evidence_job(term_set: str = DICTIONARY) -> Job:
     """Counts everyone's evidence in the terms of one set."""
-    return Job(f"evidence by name {term_set}", partial(count_evidence, term_set=term_set))
+    return Job(f"evidence by name {term_set}", partial(_everyones, term_set))
+
+
+def _everyones(term_set: str, view: View) -> pl.DataFrame:
+    stamp, count = _reader(view, term_set).digest, partial(count_evidence, view, term_set)
+    return by_artist(view, f"evidence {term_set}", stamp, count)
+
+
+def _reader(view: View, term_set: str) -> "_TermReader":
+    return view.memo(("term reader", term_set), lambda: _TermReader(view, term_set))
 
 
 def forms_of(view: View, term: str) -> list[str]:
@@ -91,11 +103,12 @@ def forms_of(view: View, term: str) -> list[str]:
 
 def count_evidence(view: View, term_set: str, artists: Sequence[str] | None = None) -> pl.DataFrame:
     """``artist``, ``term``, ``said`` and ``titled``. A null term stands for any post."""
-    reader = view.memo(("term reader", term_set), lambda: _TermReader(view, term_set))
+    reader = _reader(view, term_set)
     names = pl.Series("artist", view.artists if artists is None else artists, pl.String)
     rows = names.to_frame().with_row_index("row")
 
     def uses(batch: pl.DataFrame) -> pl.DataFrame:
+        report("Reading descriptions", 0)
         posts = batch.with_columns(sharers=pl.col("artists").list.len().cast(pl.Int64))
         posts = posts.filter(pl.col("sharers") > 0).with_row_index("post")
         is_reworked = pl.col("text").str.contains(_REWORKED)
@@ -138,6 +151,10 @@ class _TermReader:
         names = named.select(padded(pl.col("terms")).unique().sort()).to_series()
         names = names.filter(names.str.contains_any(self._patterns))
         self._blanks = dict.fromkeys(names, f" {POST_BREAK} ")
+        #: Changes whenever a text could be read otherwise.
+        self.digest = hashlib.blake2b(
+            repr([sorted(self._forms.rows()), *names]).encode()
+        ).hexdigest()
 
     def read(self, texts: pl.Series) -> pl.DataFrame:
         """``post`` (a place in ``texts``), ``term``, and whether it ``is_said`` outside titles."""

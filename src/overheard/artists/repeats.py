@@ -1,23 +1,27 @@
 """What reposts and copy-paste spam add to the virtual documents."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from functools import partial
 
 import polars as pl
 from scipy import sparse
 
+from overheard.artists.by_artist import by_artist
 from overheard.indexer.counting import count_terms
 from overheard.indexer.term_sets import ARTIST_NAMES, DICTIONARY
 from overheard.indexer.view import View
+from overheard.progress import report
 from overheard.records import ALL_TERMS
+from overheard.storage.interface import PostFilter
 from overheard.storage.matrix import TermMatrix
 from overheard.text.analysis import URL, analyse
-from overheard.text.phrases import Phrases
 
 _REPOST_MARK = r"^(?:rt @[\w.@-]+:?\s*)+"
 #: What spam varies from copy to copy: whom it is sent to, or a counter.
 _VARIATION = r"@[\w.@-]+|(?-u:\b)[0-9]+(?-u:\b)"
+_EXTRA = pl.Schema({"artist": pl.String, "text": pl.String, "times": pl.Int64, "repeats": pl.Int64})
+_TEXTS_AT_ONCE = 100_000
 
 
 def body(text: pl.Expr) -> pl.Expr:
@@ -36,64 +40,73 @@ def distinct_matrix(view: View, term_set: str) -> TermMatrix:
     """A term set's counts with each of an artist's texts counted once, however often posted."""
     name = view.term_set(term_set)
     return view.memo(
-        ("distinct", name), lambda: without(view.matrix(name), _surplus(view, name).terms[name])
+        ("distinct", name), lambda: without(view.matrix(name), _surplus(view, name)[name])
     )
 
 
 def repeated_posts(view: View) -> pl.DataFrame:
     """How many ``repeats`` there are among the posts of each ``artist`` that has any."""
-    return view.cached("repeated posts", lambda: _surplus(view, ALL_TERMS).posts)
+    return _extra_texts(view).group_by("artist").agg(pl.sum("repeats"))
 
 
-class _Surplus(NamedTuple):
-    terms: dict[str, list[TermMatrix]]
-    posts: pl.DataFrame
-
-
-def _surplus(view: View, term_set: str) -> _Surplus:
-    # One reading of the posts serves the three sets that the default methods use.
+def _surplus(view: View, term_set: str) -> dict[str, list[TermMatrix]]:
+    """For some term sets, negative counts that leave one copy of each of an artist's texts."""
+    # One count serves the three sets that the default methods use.
     usual = (ARTIST_NAMES, DICTIONARY)
     listed = usual if term_set in (ALL_TERMS, *usual) else (term_set,)
-    sets = {name: view.vocabulary.phrase_sets[name] for name in listed}
-    return view.memo(
-        ("surplus", listed), lambda: _count_surplus(view.posts(columns=["text", "artists"]), sets)
-    )
 
-
-def _count_surplus(batches: Iterable[pl.DataFrame], sets: Mapping[str, Phrases]) -> _Surplus:
-    """For each term set, negative counts that leave one copy of each of an artist's texts.
-
-    An exact copy is taken out whole, and a near copy loses what it shares with the others, so the
-    result does not depend on which came first.
-    """
-    surplus: dict[str, list[TermMatrix]] = {name: [] for name in (ALL_TERMS, *sets)}
-    bodies, gists, repeats = _Seen(), _Seen(), [pl.Series("artist", [], pl.String)]
-
-    def sift(posts: pl.DataFrame) -> None:
-        posts = posts.select("text", artist="artists").explode("artist").drop_nulls("artist")
-        reposts = posts.filter(pl.col("text").str.contains("(?i)^rt @"))
-        marks = reposts.with_columns(pl.col("text").str.extract(f"(?i){_REPOST_MARK}", 0))
-        new, exact = bodies.split(posts.with_columns(body(pl.col("text"))))
-        _, near = gists.split(new.with_columns(gist(pl.col("text"))))
-        repeats.extend([exact["artist"], near["artist"]])
-        extra = pl.concat([marks.drop_nulls(), exact, near]).group_by("artist", "text").len()
-        if not extra.is_empty():
-            times = extra["len"].cast(pl.Int32).to_numpy()[:, None]
-            extra = extra.with_columns(terms=analyse(extra["text"]))
-            for name, matrix in count_terms(extra, sets).items():
+    def count() -> dict[str, list[TermMatrix]]:
+        sets = {name: view.vocabulary.phrase_sets[name] for name in listed}
+        surplus: dict[str, list[TermMatrix]] = {name: [] for name in (ALL_TERMS, *sets)}
+        for extra in _extra_texts(view).iter_slices(_TEXTS_AT_ONCE):
+            times = extra["times"].cast(pl.Int32).to_numpy()[:, None]
+            counted = count_terms(extra.with_columns(terms=analyse(extra["text"])), sets)
+            for name, matrix in counted.items():
                 negative = TermMatrix(
                     (matrix.counts * -times).tocsr(), matrix.artists, matrix.terms
                 )
                 surplus[name].append(TermMatrix.add_up([negative]))
+        return surplus
+
+    return view.memo(("surplus", listed), count)
+
+
+def _extra_texts(view: View) -> pl.DataFrame:
+    return view.memo("copies", lambda: by_artist(view, "copies", "", partial(_find_extra, view)))
+
+
+def _find_extra(view: View, artists: Sequence[str] | None) -> pl.DataFrame:
+    """Each ``text`` that an ``artist`` has some ``times`` too many, and in how many ``repeats``.
+
+    An exact copy is taken out whole, and a near copy loses what it shares with the others, so the
+    result does not depend on which came first.
+    """
+    bodies, gists, found = _Seen(), _Seen(), [_EXTRA.to_frame()]
+
+    def sift(posts: pl.DataFrame) -> None:
+        posts = posts.select("text", artist="artists").explode("artist").drop_nulls("artist")
+        posts = posts if artists is None else posts.filter(pl.col("artist").is_in(artists))
+        reposts = posts.filter(pl.col("text").str.contains("(?i)^rt @"))
+        marks = reposts.with_columns(pl.col("text").str.extract(f"(?i){_REPOST_MARK}", 0))
+        new, exact = bodies.split(posts.with_columns(body(pl.col("text"))))
+        _, near = gists.split(new.with_columns(gist(pl.col("text"))))
+        copies = pl.concat([exact, near]).with_columns(repeats=1)
+        extra = pl.concat([marks.drop_nulls().with_columns(repeats=0), copies])
+        found.append(
+            extra.group_by("artist", "text")
+            .agg(pl.len().alias("times"), pl.sum("repeats"))
+            .cast(_EXTRA)
+        )
 
     # Each batch is sifted while the next is read.
     with ThreadPoolExecutor(1) as pool:
-        sifting = pool.submit(lambda: None)
-        for posts in batches:
+        sifting, done = pool.submit(lambda: None), 0
+        for posts in view.reader.posts(PostFilter(artists), ["text", "artists"]):
             sifting.result()
             sifting = pool.submit(sift, posts)
+            report("Looking for copies", done := done + posts.height)
         sifting.result()
-    return _Surplus(surplus, pl.concat(repeats).value_counts(name="repeats"))
+    return pl.concat(found)
 
 
 def without(matrix: TermMatrix, surplus: list[TermMatrix]) -> TermMatrix:
