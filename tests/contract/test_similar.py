@@ -1,8 +1,11 @@
 """The default similarity, tags and trends depend on neither the engine nor the order of posts."""
 
+import pytest
 from polars.testing import assert_frame_equal
 
 import overheard
+from overheard.artists import evidence
+from overheard.artists.fusion import Fusion
 from tests.made_up import frame, posts_by, random_posts
 
 
@@ -32,3 +35,42 @@ def test_answers_are_never_stale(collection):
     assert collection.similar("Sodom")["similar"].to_list() == ["Slayer"]
     collection.forget(post="Slayer0")
     assert collection.similar("Sodom").is_empty()
+
+
+def test_after_a_write_only_the_touched_artists_posts_are_read(collection, tmp_path, monkeypatch):
+    monkeypatch.setattr("overheard.artists.by_artist._MOST_PICKED", 1)
+    posts = random_posts(90)
+    changes = [
+        {"id": "copy", "artist": "Burzum", "text": "RT @fan: free jazz"},
+        {"id": "again", "artist": "Burzum", "text": "free jazz"},
+        {"id": "moved", "artist": "Newcomer", "text": "delta blues"},
+    ]
+    collection.ingest(frame(*posts, {"id": "moved", "artist": "Metallica", "text": "delta blues"}))
+    collection.refresh()
+    collection.ingest(frame(*changes), replace=True)
+    read, count = [], evidence.count_evidence
+    monkeypatch.setattr(evidence, "count_evidence", lambda *a: read.append(a[2]) or count(*a))
+    alone = collection.tags("Burzum"), collection.similar("Burzum")
+    assert sorted(*read) == ["Burzum", "Metallica", "Newcomer"]
+
+    reference = overheard.open(tmp_path)
+    reference.ingest(frame(*posts, *changes))
+    for question, one in zip(("tags", "similar"), alone, strict=True):
+        expected = getattr(reference, question)()
+        assert_frame_equal(getattr(collection, question)(), expected)
+        assert_frame_equal(one, expected.filter(artist="Burzum"))
+
+
+def test_refresh_leaves_neighbours_after_a_small_change(collection, monkeypatch):
+    monkeypatch.setattr("overheard.indexer.ahead.QUICK_POSTS", 0)
+    collection.ingest(posts_by(Abba=["disco"] * 150, Chic=["disco funk"] * 100))
+    assert collection.refresh()
+    with monkeypatch.context() as small:
+        small.setattr(Fusion, "link", lambda _: pytest.fail("worked out everyone's neighbours"))
+        collection.ingest(posts_by(Sodom="thrash"))
+        assert not collection.refresh()
+        collection.forget("Abba0")
+        assert not collection.refresh()
+    assert collection.refresh(everything=True)
+    collection.ingest(posts_by(Slayer=["thrash"] * 3))
+    assert collection.refresh()

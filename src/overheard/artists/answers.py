@@ -72,7 +72,7 @@ class Answers:
         """After a write, the first artist asked about is ranked alone; a second starts everyone."""
 
         def first_asked() -> tuple[int, pl.DataFrame] | None:
-            saved = view.saved(job.name)
+            saved = view.saved(job)
             if saved is None or saved.revision == view.state.revision:
                 return None
             asked = view.cached(f"first of {job.name}", lambda: pl.DataFrame({"row": [row]})).item()

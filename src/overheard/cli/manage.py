@@ -125,11 +125,17 @@ def ingest(
             say(warning)
 
 
-def refresh(collection: CollectionOption = DEFAULT_COLLECTION) -> None:
+def refresh(
+    everything: Annotated[
+        bool, typer.Option("--all", help="Redo neighbours and tags even after a small change.")
+    ] = False,
+    collection: CollectionOption = DEFAULT_COLLECTION,
+) -> None:
     """Verify the indexes, and work out answers ahead of time."""
     with progress_bars():
-        overheard.open(collection).refresh()
-    say("Everything derived is up to date.")
+        is_whole = overheard.open(collection).refresh(everything=everything)
+    left = "" if is_whole else " but neighbours and tags, which can wait (or add --all)"
+    say(f"Everything derived is up to date{left}.")
 
 
 def rebuild(

@@ -122,11 +122,17 @@ class Collection(
 
         return collect(self, service, queries, **options)
 
-    def refresh(self) -> None:
+    def check(self) -> None:
+        """Raise ``UnavailableError`` within two seconds if the cluster is down."""
+        self._backend.check()
+
+    def refresh(self, *, everything: bool = False) -> bool:
         """Verify the index files, and work out what the default answers need ahead of time.
 
-        >>> collection.refresh()
+        Everyone's neighbours and tags are left until a hundredth of the posts have changed, unless
+        asked for with ``collection.refresh(everything=True)``. Returns whether they are current.
         """
+        from overheard.indexer.ahead import is_small_change, mark
         from overheard.indexer.annotate import bring_up_to_date
         from overheard.indexer.annotators import ANNOTATORS
         from overheard.indexer.sliced import annotate_in_slices
@@ -144,9 +150,17 @@ class Collection(
             if isinstance(self._backend, SharedBackend):
                 annotate_in_slices(self.view, self._backend, annotator)
             self._ask(bring_up_to_date, annotator, must_save=True)
-        for answer in (self.similar, self.tags, self.map, self.links, self.entities):
-            answer()
-        self.search("music")  # any word works out what all searches for artists share
+        self.links()
+        self.entities()
+        if not everything and self._ask(is_small_change):
+            return False
+        with self.snapshot() as pinned:
+            for answer in (pinned.similar, pinned.tags, pinned.map):
+                answer()
+            pinned.search("music")  # any word works out what all searches for artists share
+            state = pinned._ask(lambda view: view.state)
+        mark(self._backend, state)
+        return True
 
 
 class _Snapshot(Collection):

@@ -70,7 +70,7 @@ class Backlog:
             is_current = result.revision == view.state.revision
             if is_current or time.monotonic() - held.looked < _LOOK_SECONDS:
                 return result
-        result = view.saved(job.name, result)
+        result = view.saved(job, result)
         return result and self.hold(view, job, result)
 
     def hold(self, view: View, job: Job, result: Result) -> Result:

@@ -12,7 +12,7 @@ from overheard.errors import NotFoundError
 from overheard.indexer.tables import Vocabulary, with_formal_names
 from overheard.records import POST
 from overheard.storage.cache import Cache, Result
-from overheard.storage.interface import Backend, PostFilter, Reader, State
+from overheard.storage.interface import Backend, PostFilter, Reader, SharedResults, State
 from overheard.storage.matrix import TermMatrix
 
 T = TypeVar("T")
@@ -46,6 +46,7 @@ class Job(NamedTuple):
 
     name: str
     work: Callable[["View"], pl.DataFrame]
+    is_shared: bool = True
 
 
 class View:
@@ -94,8 +95,18 @@ class View:
             return latest.state.erasure
 
     def overall(self, job: Job) -> Result:
-        """This state's result."""
-        return Result(self.state.revision, self.cached(job.name, lambda: job.work(self)))
+        """This state's result, which one machine works out for all."""
+        revision, shared = self.state.revision, self._shared(job)
+
+        def fetch_or_work() -> pl.DataFrame:
+            if shared and (found := shared.load(job.name, revision)):
+                return found.rows
+            rows = job.work(self)
+            if shared:
+                shared.save(job.name, Result(revision, rows))
+            return rows
+
+        return Result(revision, self.cached(job.name, fetch_or_work))
 
     def at_hand(self, job: Job) -> Result | None:
         """The same but, where the view ``may_lag``, an earlier state's or none, with no wait."""
@@ -105,9 +116,17 @@ class View:
         """The result at hand, or else this state's."""
         return self.at_hand(job) or self.overall(job)
 
-    def saved(self, name: str, known: Result | None = None) -> Result | None:
+    def saved(self, job: Job, known: Result | None = None) -> Result | None:
         """The last result saved for a job, in any state since the last erasure; or ``known``."""
-        return self.cache.latest(name, known)
+        own, shared = self.cache.latest(job.name, known), self._shared(job)
+        if shared is None or (own and own.revision == self.state.revision):
+            return own
+        if found := shared.load(job.name, own and self.state.revision):
+            self.cache.save(job.name, found.rows, found.revision)
+        return found or own
+
+    def _shared(self, job: Job) -> SharedResults | None:
+        return self.reader.shared if job.is_shared else None
 
     def cached(self, name: str, compute: Callable[[], pl.DataFrame]) -> pl.DataFrame:
         """Keep a frame in memory and on disk until the collection changes."""

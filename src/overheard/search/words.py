@@ -97,7 +97,8 @@ def artists_words(view: View) -> Words:
 
 def posts_words(view: View) -> Words:
     """The words of all posts, each with its number of uses."""
-    revision, counted = view.recent(Job("posts' words", _count_words))
+    # Not shared: a server would keep a forgotten post's words until it next merged that index.
+    revision, counted = view.recent(Job("posts' words", _count_words, is_shared=False))
     return view.memo(("posts' words", revision), lambda: Words(counted))
 
 

@@ -54,10 +54,6 @@ class Cache:
             return pl.read_parquet(content) if content else None
         return None
 
-    def holds(self, name: str) -> bool:
-        """Whether anything is saved under ``name``, with any stamp."""
-        return any(self._paths(name))
-
     def latest(self, name: str, known: Result | None = None) -> Result | None:
         """The frame last saved under ``name`` with a revision as its stamp, or else ``known``."""
         if known and self._path(name, known.revision).exists():

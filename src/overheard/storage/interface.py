@@ -17,6 +17,7 @@ import polars as pl
 from overheard.errors import UnavailableError
 from overheard.records import ARTIST, CATALOGUE, CORRECTION, EVIDENCE, TAG, TIME
 from overheard.storage.blocklist import BLOCKED
+from overheard.storage.cache import Result
 from overheard.storage.matrix import TermMatrix
 
 #: The version of the stored records. Indexes are not covered: they are rebuilt when outdated.
@@ -232,6 +233,10 @@ class Store(Protocol):
 class Reader(Store, Protocol):
     """One committed state of a collection."""
 
+    @property
+    def shared(self) -> "SharedResults | None":
+        """Where machines that have no cache in common leave results for each other."""
+
     def term_vectors(self, term_set: str) -> TermMatrix:
         """The term frequencies of all documents. An empty document needs no row."""
 
@@ -317,6 +322,15 @@ class Writer(Store, Protocol):
         """Make everything durable and visible. Each of ``state.term_sets`` then has an index."""
 
 
+class SharedResults(Protocol):
+    """Results that any machine has worked out since the last erasure. No failure is raised."""
+
+    def load(self, name: str, revision: str | None) -> Result | None:
+        """The last saved under ``name``, if it is of ``revision`` or none is asked for."""
+
+    def save(self, name: str, result: Result) -> None: ...
+
+
 class Backend(Protocol):
     """A folder or a name on a cluster. Threads may share one."""
 
@@ -329,6 +343,9 @@ class Backend(Protocol):
         """The widest permissions for a file that is made from the collection."""
 
     def exists(self) -> bool: ...
+
+    def check(self) -> None:
+        """Raise ``UnavailableError`` within seconds if a server is down. Reads wait far longer."""
 
     def prepare_copy(self, mode: int) -> None:
         """Get ready to become the copy of a collection that has this ``mode``."""

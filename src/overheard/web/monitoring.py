@@ -34,6 +34,7 @@ class Probe:
 
     def _read(self) -> tuple[bool, State | None]:
         with suppress(UnavailableError):
+            self._collection.check()
             with suppress(NotFoundError), self._collection.view() as view:
                 return True, view.state
             return True, None

@@ -12,8 +12,10 @@ from overheard.storage.cluster.address import Address
 from overheard.storage.cluster.connection import Connection
 from overheard.storage.cluster.crew import ClusterCrew
 from overheard.storage.cluster.head import Head, fetch_head
+from overheard.storage.cluster.layout import HEAD, alias
 from overheard.storage.cluster.lease import Lease, Silence
 from overheard.storage.cluster.reader import ClusterReader
+from overheard.storage.cluster.results import erase_results
 from overheard.storage.cluster.writer import ClusterWriter
 from overheard.storage.interface import DamagedIndexError
 from overheard.storage.sharing import SharedBackend
@@ -46,6 +48,9 @@ class ClusterBackend(SharedBackend):
     def exists(self) -> bool:
         return self._committed_head() is not None
 
+    def check(self) -> None:
+        self._connection.check(f"{alias(self._connection.address.name, HEAD)}/_doc/head")
+
     def prepare_copy(self, mode: int) -> None:
         """The cluster's own roles say who may read it."""
 
@@ -74,6 +79,7 @@ class ClusterBackend(SharedBackend):
     @contextmanager
     def write(self, wait: bool = True) -> Iterator[ClusterWriter]:
         lease, writer = Lease(self._connection, self._silence, self._replicas, wait), None
+        erasure = lease.head.state.erasure
         try:
             writer = ClusterWriter(self._connection, lease, self._shards, self._replicas)
             with closing(writer):
@@ -81,6 +87,8 @@ class ClusterBackend(SharedBackend):
         finally:
             lease.release(bool(writer and writer.has_written), bool(writer and writer.has_swept))
             self._note_erasure(lease.head.state.erasure)
+            if erasure not in ("", lease.head.state.erasure):
+                erase_results(self._connection, lease.head)
 
     @contextmanager
     def crew(self) -> Iterator[ClusterCrew]:

@@ -16,6 +16,7 @@ from overheard.storage.cluster.head import Head, fetch_head
 from overheard.storage.cluster.layout import POSTS, documents_of
 from overheard.storage.cluster.paging import PAGE_HITS, Wanted, pages
 from overheard.storage.cluster.queries import all_of, holding, matching, post_filter, within
+from overheard.storage.cluster.results import ClusterResults
 from overheard.storage.cluster.store import ClusterStore
 from overheard.storage.cluster.vectors import term_vectors
 from overheard.storage.interface import (
@@ -49,6 +50,7 @@ class ClusterReader(ClusterStore):
     def __init__(self, connection: Connection, head: Head, cache: Cache) -> None:
         super().__init__(connection, head)
         self._cache = cache
+        self.shared = ClusterResults(connection, head)
         self._lengths: dict[str, dict[str, int]] = {}
 
     def term_vectors(self, term_set: str) -> TermMatrix:

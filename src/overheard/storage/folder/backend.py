@@ -76,6 +76,9 @@ class FolderBackend:
         with self._stored() as store:
             return stored_state(store) is not None
 
+    def check(self) -> None:
+        """There is no server to wait for."""
+
     def prepare_copy(self, mode: int) -> None:
         refuse_inside_collection(self._home)
         self._make_home(folder_mode(mode))

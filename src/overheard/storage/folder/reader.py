@@ -38,6 +38,8 @@ class Opened:
 
 
 class FolderReader(SqliteStore):
+    shared = None  # whoever reads the folder sees its cache
+
     def __init__(self, database: sqlite3.Connection, opened: Opened) -> None:
         super().__init__(database)
         self.state = opened.state
