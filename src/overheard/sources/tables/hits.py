@@ -16,7 +16,7 @@ from overheard.sources.io.row_log import RowLog
 from overheard.sources.layouts import platforms
 from overheard.sources.layouts.dialect import Record, part, translate
 from overheard.sources.layouts.layout import PLAIN
-from overheard.sources.options import MAX_JSON_DEPTH, ReadOptions
+from overheard.sources.options import ReadOptions
 from overheard.sources.tables.arranging import Arranger
 from overheard.sources.tables.cells import Records
 from overheard.sources.tables.columns import Kind, Numbered
@@ -28,7 +28,7 @@ _HITS_AT_ONCE = 5000
 
 #: A shorter id is an index's own numbering, which the next index may start again.
 _SHORTEST_GLOBAL_ID = 10
-_GENERATION = re.compile(r"^\.ds-|(?:[-_.]v?[\d*]+|\*)+$")
+_GENERATION = re.compile(r"^\.ds-|(?:[-_.]v?\d+|[-_.]?\*)+$")
 
 
 def family(index: str) -> str:
@@ -117,21 +117,20 @@ def _document(hit: Record) -> Record:
 
 def _flat(document: Record) -> Record:
     """As a server sees it: objects in a list pool their values, and a list of one is that value."""
-    found: dict[str, list[Any]] = {}
-
-    def walk(name: str, value: Any, depth: int) -> None:
-        if isinstance(value, dict) and depth < MAX_JSON_DEPTH:
-            for key, inner in value.items():
-                walk(f"{name}.{key}", inner, depth + 1)
-        elif isinstance(value, list) and value and depth < MAX_JSON_DEPTH:
-            for item in value:
-                walk(name, item, depth + 1)
+    found: Record = {}
+    # The list grows as it is read, with whatever an object or a list holds.
+    for name, value in (pending := [*document.items()]):
+        if type(value) is dict:
+            pending += [(f"{name}.{key}", inner) for key, inner in value.items()]
+        elif type(value) is list:
+            pending += [(name, item) for item in value or [None]]
+        elif name not in found:
+            found[name] = value
+        elif type(found[name]) is list:
+            found[name].append(value)
         else:
-            found.setdefault(name, []).append(None if value == [] else value)
-
-    for name, value in document.items():
-        walk(name, value, 0)
-    return {name: values[0] if len(values) == 1 else values for name, values in found.items()}
+            found[name] = [found[name], value]
+    return found
 
 
 def _identified(table: Table, hits: list[Record], first: int, options: ReadOptions) -> Table:
