@@ -1,10 +1,10 @@
 """Requests a second from ``overheard serve`` while an ingest runs, and whether each is right.
 
 Sixteen clients ask one endpoint at a time, in turns of half a second. Another process feeds an
-ingest with a tenth more posts and commits it with about a quarter of the time left; the wait while
-neighbours and tags are worked out again counts against those endpoints. Every URL is new, so the
-server's store of recent answers never helps. Afterwards each answer is compared with the Python
-API's, on the collection as it was before the commit or after it, whichever its ETag names.
+ingest with a tenth more posts and commits it with about a quarter of the time left. Every URL is
+new, so the server's store of recent answers never helps. Afterwards each answer is compared with
+the Python API's, before the commit or after it, whichever it names. A search that mixes the two,
+or a provisional answer, is only counted.
 """
 
 import argparse
@@ -60,7 +60,7 @@ class Load:
     errors: int = 0
     seconds: float = 0
     longest_wait: float = 0
-    answers: set[tuple[str, str, bytes]] = field(default_factory=set)  # question, ETag, body
+    answers: set[tuple[str, str, bytes]] = field(default_factory=set)  # question, state, body
 
     async def turn(self, connections: list[Connection]) -> None:
         start = time.perf_counter()
@@ -83,7 +83,10 @@ class Load:
             if status.split()[1] != "200":
                 self.errors += 1
             elif "etag" in headers:
-                self.answers.add((question, headers["etag"], body))
+                earlier = headers.get("overheard-as-of")
+                state = earlier or headers["etag"].strip('"').partition("-")[0]
+                is_mixed = earlier and self.path.startswith("search")
+                self.answers.add((question, "mixed" if is_mixed else state, body))
 
 
 async def drive(port: int, loads: list[Load], seconds: float) -> None:
@@ -141,8 +144,10 @@ def checked(loads: dict[str, Load], folders: dict[str, Path]) -> Counter[str]:
     states = {collection.revision(): state for state, collection in collections.items()}
     verdicts: Counter[str] = Counter()
     for name, load in loads.items():
-        for question, etag, body in load.answers:
-            state = states[etag.strip('"').rpartition("-")[0]]
+        for question, revision, body in load.answers:
+            if (state := states.get(revision)) is None:
+                verdicts["mixed" if revision in ("mixed", "provisional") else "wrong"] += 1
+                continue
             rows = ENDPOINTS[name][1](collections[state], question)
             is_right = json.loads(body)["rows"] == json.loads(with_iso_times(rows).write_json())
             verdicts[state if is_right else "wrong"] += 1
@@ -160,6 +165,7 @@ def main() -> None:
             collection.ingest(data.posts, tags=data.tags)
             collection.similar()
             collection.tags()
+            collection.search("music")
         shutil.copytree(before, served, symlinks=True)
         posts = pl.read_ndjson(data.posts)
         more = posts.sample(fraction=0.1, seed=arguments.seed).with_columns(
@@ -188,7 +194,8 @@ def main() -> None:
         verdicts = checked(loads, {"before": before, "after": served})
     print(
         f"Distinct answers: {verdicts['before']:,} right for the state before the commit, "
-        f"{verdicts['after']:,} for the one after it, {verdicts['wrong']:,} for neither"
+        f"{verdicts['after']:,} for the one after it, {verdicts['wrong']:,} for neither; "
+        f"{verdicts['mixed']:,} mixed or provisional"
     )
     if not verdicts["after"]:
         sys.exit("The ingest did not commit while the clients were asking. Give more --seconds.")

@@ -19,7 +19,7 @@ _LONG = 100
 
 
 @dataclass(frozen=True)
-class Answers:
+class KeptRanking:
     """``ranking(fusion, rows, n)`` gives ``artist`` and ``rank``, in that order, and anything else.
 
     Everyone's first ``kept`` are cached under ``name``; a longer ranking is worked out each time.

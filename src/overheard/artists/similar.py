@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from overheard.artists.answers import Answers
+from overheard.artists.answers import KeptRanking
 from overheard.artists.fusion import Fusion, Recipe
 from overheard.artists.neighbours import nearest, nearest_to
 from overheard.artists.pairs import shared_terms
@@ -40,7 +40,7 @@ def similar(
     if method == "paper" or not view.artists:
         return _paper(view, term_set or ALL_TERMS, weighting, row, n, reasons)
     recipe = Recipe(term_set, weighting, neural=method == "neural")
-    answers = Answers(f"similar {recipe} {reasons}", recipe, partial(_fused, reasons), _KEPT)
+    answers = KeptRanking(f"similar {recipe} {reasons}", recipe, partial(_fused, reasons), _KEPT)
     return answers.of_everyone(view, n) if row is None else answers.of(view, row, n)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from overheard.artists.answers import Answers
+from overheard.artists.answers import KeptRanking
 from overheard.artists.fusion import Fusion, Recipe
 from overheard.artists.glance import Glance
 from overheard.artists.profile import heaviest_terms, row_of
@@ -44,7 +44,7 @@ def tags(
     if term_set == ARTIST_NAMES:
         raise InputError("Artists' names are not tags. Use another term set, or --method paper.")
     ranking = partial(_ranking, None if term_set == ALL_TERMS else term_set)
-    answers = Answers(f"tags {term_set} {weights}", Recipe(weighting=weights), ranking, _KEPT)
+    answers = KeptRanking(f"tags {term_set} {weights}", Recipe(weighting=weights), ranking, _KEPT)
     return answers.of_everyone(view, n) if row is None else answers.of(view, row, n)
 
 

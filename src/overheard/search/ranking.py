@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from overheard.artists.answers import Answers
+from overheard.artists.answers import KeptRanking
 from overheard.artists.fusion import Fusion, Recipe
 from overheard.artists.links import rows_of
 from overheard.artists.support import distinct_posts, named_by, post_counts
@@ -109,7 +109,7 @@ class DescribedRanking:
 
     def _like(self, artists: Sequence[str]) -> Fit:
         view, recipe = self._view, Recipe(neural=self._neural)
-        answers, count = Answers(f"reached {recipe}", recipe, _reached, 0), len(view.artists)
+        answers, count = KeptRanking(f"reached {recipe}", recipe, _reached, 0), len(view.artists)
         rows, belief = sorted({view.rows[artist] for artist in artists}), np.zeros(count)
         for row in rows:
             near = answers.of(view, row, _LIKE_DEPTH)

@@ -76,7 +76,7 @@ def create_app(
     app.state.collection = collection
     app.state.answers = Answers(collection, backlog, run)
     app.state.metrics = Metrics()
-    app.state.probe = monitoring.Probe(collection)
+    app.state.probe = monitoring.HealthCheck(collection)
     app.state.model = model
     app.state.edits = edit
     for kind in (OverheardError, RequestValidationError, HTTPException):

@@ -16,7 +16,7 @@ _PATIENCE_SECONDS = 2.5
 router = APIRouter(include_in_schema=False)
 
 
-class Probe:
+class HealthCheck:
     """Reads in a thread of its own: requests that wait for a dead cluster may hold all others."""
 
     def __init__(self, collection: Collection) -> None:
