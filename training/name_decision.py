@@ -13,9 +13,9 @@ from torch import nn
 
 from overheard.catalogue.catalogue import Catalogue
 from overheard.ner.finding import decision
-from overheard.ner.finding.finder import Names
+from overheard.ner.finding.finder import Names, described
 from overheard.ner.finding.forms import form_of, proposals
-from overheard.ner.finding.grouping import JOINT_CREDIT
+from overheard.ner.finding.grouping import JOINT_CREDIT, listing_weight, with_artists
 from overheard.ner.finding.spans import read_spans, tag_spans
 from overheard.ner.finding.uses import CONTEXT, find_uses, sum_uses
 from overheard.ner.taggers import load_tagger
@@ -101,7 +101,8 @@ def _examples(
     proposed = proposals(posts).with_columns(posts=pl.lit(0, pl.Int64))
     names = Names(artists, pl.Series(dtype=pl.String), proposed, Catalogue(catalogued).names)
     uses = find_uses(posts["text"], read_spans(posts["spans"]), names.forms["form"])
-    forms = names.described(names.grouped(sum_uses(uses)).with_columns(shown="artist"))
+    groups = with_artists(names.linked(sum_uses(uses), listing_weight(artists.height)))
+    forms = described(names.forms, groups.with_columns(shown="artist"))
     music = int(posts["is_on_music"].sum())
     for groups in _groupings(truth, uses, posts.height, music):
         rows = _labelled(

@@ -34,7 +34,8 @@ def allowed_edits(length: int) -> int:
     return 0 if length < 4 else 1 if length < 9 else _MOST_EDITS
 
 
-def _sounds(words: pl.Series) -> pl.Series:
+def sounds_of(words: pl.Series) -> pl.Series:
+    """One spelling for the words that sound alike."""
     return words.str.replace_many(_SOUNDS, leftmost=True)
 
 
@@ -44,13 +45,13 @@ def _block(sound: str) -> str:
 
 def searched_blocks(words: Sequence[str]) -> list[tuple[str, str]]:
     """The start and the end that a word must share with any that ``near`` finds for it."""
-    sounds = _sounds(pl.Series(words, dtype=pl.String))
+    sounds = sounds_of(pl.Series(words, dtype=pl.String))
     return [(f"{_block(sound)}…", f"…{_block(sound[::-1])[::-1]}") for sound in sounds]
 
 
 def block_digests(words: pl.Series, digests: pl.Series) -> pl.DataFrame:
     """Add up the words' ``digest`` under each ``block`` that ``searched_blocks`` could give."""
-    rows, block = pl.DataFrame({"block": _sounds(words), "digest": digests}), pl.col("block")
+    rows, block = pl.DataFrame({"block": sounds_of(words), "digest": digests}), pl.col("block")
     parts = []
     for cut, label in ((block.str.head, "{}…"), (block.str.tail, "…{}")):
         sums = rows
@@ -69,14 +70,14 @@ class SpellingIndex:
 
     def __init__(self, words: pl.Series) -> None:
         listed = pl.DataFrame({"word": words.unique()})
-        forwards = listed.with_columns(sound=_sounds(listed["word"]))
+        forwards = listed.with_columns(sound=sounds_of(listed["word"]))
         backwards = forwards.with_columns(pl.col("sound").str.reverse())
         self._orders = (forwards.sort("sound"), backwards.sort("sound"))
 
     def near(self, words: Sequence[str]) -> list[dict[str, int]]:
         """For each word, the listed words within reach of it and how many edits away they sound."""
         found: list[dict[str, int]] = [{} for _ in words]
-        forwards = _sounds(pl.Series(words, dtype=pl.String))
+        forwards = sounds_of(pl.Series(words, dtype=pl.String))
         reach = np.array([allowed_edits(len(word)) for word in words])
         both_ways = (forwards.to_list(), forwards.str.reverse().to_list())
         for order, queries in zip(self._orders, both_ways, strict=True):

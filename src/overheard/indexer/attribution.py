@@ -5,21 +5,19 @@ decides again only for the posts that hold a form whose profile has changed. Any
 of the same posts therefore ends in the same answers.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 import polars as pl
 
-from overheard.catalogue.catalogue import Catalogue
 from overheard.indexer.farming import Farm, Task
+from overheard.indexer.register import Register
 from overheard.indexer.spool import Spool, by_text_size
-from overheard.ner.finding import decision
-from overheard.ner.finding.corrections import corrected
-from overheard.ner.finding.finder import Names, attribute
-from overheard.ner.finding.forms import HAS_LETTERS, proposals
+from overheard.ner.finding.finder import attribute
+from overheard.ner.finding.forms import HAS_LETTERS, occurring, proposals
 from overheard.ner.finding.spans import read_spans
 from overheard.ner.finding.uses import find_uses, sum_uses
-from overheard.records import NAMES, SUMS
+from overheard.records import EVIDENCE, NAMES, SUMS
 from overheard.storage.interface import TABLES, PostFilter, Writer
 from overheard.text.names import best_spelling, name_key
 
@@ -34,24 +32,29 @@ class Presumption:
     """The artists that columns most likely mean, by the tables of ``artists`` and ``names``."""
 
     def __init__(self, listed: pl.DataFrame, known: pl.DataFrame) -> None:
-        self._listed, self._known = listed, known
+        self._listed, self._known = listed, known.select("key", "name", "artist").drop_nulls()
         #: The artist that each spelling has been given.
         self.given: dict[str, str] = {}
 
     def artists(self, named: pl.Series) -> pl.Series:
         spellings = named.explode().drop_nulls().unique().to_frame("name")
         new = spellings.filter(~pl.col("name").is_in(list(self.given)))
-        names = new.sort(best_spelling(pl.col("name")))["name"]
-        for name, key in zip(names, name_key(names), strict=True):
-            self.given[name] = self._by_key.setdefault(key, name)
+        if not new.is_empty():
+            names = new.sort(best_spelling(pl.col("name")))["name"]
+            keys = name_key(names)
+            known = self._known.filter(pl.col("key").is_in(keys.implode()))
+            self._by_key.update(known["key", "artist"].iter_rows())
+            for name, key in zip(names, keys, strict=True):
+                self.given[name] = self._by_key.setdefault(key, name)
         return _resolved(named, self.given)
 
     @cached_property
     def _by_key(self) -> dict[str, str]:
-        names = self._listed.select("artist", name="aliases").explode("name").drop_nulls()
-        names = pl.concat([names, self._listed.select("artist", name="artist")])
-        known = dict(self._known.drop_nulls()["key", "artist"].iter_rows())
-        return dict(zip(name_key(names["name"]), names["artist"], strict=True)) | known
+        """At first, the artists that this write has listed."""
+        new = self._listed.join(self._known, left_on="artist", right_on="name", how="anti")
+        names = new.select("artist", name="aliases").explode("name").drop_nulls()
+        names = pl.concat([names, new.select("artist", name="artist")])
+        return dict(zip(name_key(names["name"]), names["artist"], strict=True))
 
 
 class Attribution:
@@ -60,8 +63,8 @@ class Attribution:
     def __init__(self, writer: Writer, write: int, afresh: bool, farm: Farm) -> None:
         self._writer, self._write, self._afresh = writer, write, afresh
         self._farm = farm
-        self._spellings, self._evidence = [self._stored("spellings")], [self._stored("evidence")]
-        self._counted = self._stored("forms")
+        self.register = Register(writer, afresh)
+        self._spellings, self._evidence = [TABLES["spellings"].to_frame()], [EVIDENCE.to_frame()]
         self._uses = Spool()
         self._uses_of: dict[int, int] = {}  # for the waiting parts that this process has weighed
 
@@ -75,78 +78,47 @@ class Attribution:
         for part in by_text_size(posts.filter(~_IS_NAMED)):
             self._spellings.append(proposals(part).with_columns(pl.col("score") * sign))
             if is_stored:
-                sums = sum_uses(_find(part, self._counted["form"]))
+                sums = sum_uses(_find(part, self.register.forms))
                 self._evidence.append(sums.with_columns(pl.col(SUMS) * sign))
 
     @cached_property
     def presumption(self) -> Presumption:
         """For posts that are stored before ``settle``, which mends any that it gets wrong."""
-        return Presumption(self._writer.table("artists"), self._stored("names"))
+        return Presumption(self._writer.table("artists"), self._writer.table("names"))
 
     def settle(self, waiting: Spool, finds_artists: bool) -> None:
         """Weigh all the evidence, with that of the ``waiting`` posts, and group the names."""
-        table = self._writer.table
-        spellings = _added_up(self._spellings, "name").filter(pl.col("posts") + pl.col("score") > 0)
-        tagged = table("tags")["artist"].drop_nulls().unique()
-        names = Names(table("artists"), tagged, spellings, Catalogue(table("catalogue")).names)
-        is_read = bool(len(waiting) or len(self._counted)) or any(
+        is_read = bool(len(waiting) or len(self.register.forms)) or any(
             map(len, self._writer.posts(_UNNAMED, ["id"]))
         )
-        self._forms = names.forms["form"] if is_read else pl.Series("form", [], pl.String)
-        self._weigh(waiting)
-        evidence = _added_up(self._evidence, "form", "article").filter(
-            pl.col("uses") > 0, pl.col("form").is_in(self._forms.implode())
-        )
-
-        groups = corrected(names.grouped(evidence), table("corrections"))
-        groups = groups.with_columns(
-            is_rejected=pl.col("shown").is_null() & pl.col("artist").is_not_null()
-        )
-        if not finds_artists:
-            is_wanted = (pl.col("standing") < 4).any().over("shown")
-            groups = groups.with_columns(pl.when(is_wanted).then("shown"))
-        self._groups, self._finds_artists = groups, finds_artists
-        in_columns = spellings.filter(pl.col("posts") > 0)["name"]
-        shown = name_key(in_columns).replace_strict(groups["key"], groups["shown"])
-        self._artist_of = dict(zip(in_columns, shown, strict=True))
-
-        forms = self._forms.to_frame().with_columns(digest=pl.lit(None, pl.Int64))
-        if is_read:
-            self._profiles = decision.profiles(names.described(groups), evidence)
-            # Polars' hashes change with its version, which only costs one decision on every post.
-            hashes = self._profiles.select("form", digest=self._profiles.hash_rows() // 4)
-            digests = hashes.group_by("form").agg(pl.col("digest").sum().cast(pl.Int64))
-            forms = forms.update(digests, on="form")
-        self._changed_forms = pl.concat([self._counted, forms]).drop_nulls().unique(keep="none")
-        for name, rows in (("spellings", spellings), ("evidence", evidence), ("forms", forms)):
-            self._writer.put_table(name, rows.select(*TABLES[name]))
+        new_forms = self.register.respell(pl.concat(self._spellings, how="diagonal"), is_read)
+        self._weigh(waiting, new_forms)
+        sums = pl.concat(self._evidence, how="diagonal")
+        self._changed_forms = self.register.regroup(sums, finds_artists)
 
     def stale_posts(self) -> Iterator[pl.DataFrame]:
         """The stored posts whose artists ``settle`` may have changed, and this write's own."""
-        spelt = pl.Series(list(self._artist_of), dtype=pl.String)
-        before = self._stored("names")
-        earlier = name_key(spelt).replace_strict(before["key"], before["artist"], default="")
-        wrong = {
-            given
-            for name, stored in zip(spelt, earlier, strict=True)
-            for given in (stored, self.presumption.given.get(name, ""))
-            if given != "" and given != self._artist_of[name]
-        }
+        wrong = self.register.displaced()
+        if presumed := self.presumption.given:
+            right = self.register.artists_of(pl.Series(list(presumed)))
+            wrong |= {artist for name, artist in presumed.items() if artist != right[name]}
         if wrong:  # a rejected artist's posts are under nobody, so they cannot be asked for
-            where = PostFilter(None if None in wrong else sorted(wrong))
+            where = PostFilter(None if None in wrong else sorted(filter(None, wrong)))
             yield from (posts.filter(_IS_NAMED) for posts in self._writer.posts(where))
-        yield from self._holders(self._changed_forms["form"].unique(), None)
+        yield from self._holders(self._changed_forms, None)
 
     def from_columns(self, posts: pl.DataFrame) -> pl.DataFrame:
         """The posts with the ``artists`` that their column means, if they have one."""
-        artists = _resolved(posts["named"], self._artist_of)
+        spellings = posts["named"].explode().drop_nulls().unique()
+        artist_of = self.register.artists_of(spellings) if len(spellings) else {}
+        artists = _resolved(posts["named"], artist_of)
         return posts.with_columns(artists, attributions=pl.lit(None, pl.String))
 
     def decided(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Stored posts with their ``artists`` and ``attributions``."""
         posts = self.from_columns(posts).with_row_index("row")
         if runs := by_text_size(posts.filter(~_IS_NAMED)):
-            for run, found in self._farm.map(_decide, runs, self._forms.to_frame(), self._profiles):
+            for run, found in self._farm.map(_decide, runs, *self._known(runs)):
                 posts = posts.update(found.with_columns(runs[run]["row"]), on="row")
         return posts.drop("row")
 
@@ -154,50 +126,36 @@ class Attribution:
         """The same for each part of the posts that ``settle`` was given."""
         if not len(waiting):
             return
-        common = self._forms.to_frame(), self._profiles
+        forms, profiles = self._known(waiting)
 
         def decide(part: int) -> pl.DataFrame:
             if part not in self._uses_of:
-                return _decide(waiting[part], *common)
-            return attribute(self._uses[self._uses_of[part]], self._profiles, waiting[part]["text"])
+                return _decide(waiting[part], forms, profiles)
+            return attribute(self._uses[self._uses_of[part]], profiles, waiting[part]["text"])
 
-        results = self._farm.map(_decide, waiting, *common, here=decide, title="Finding artists")
+        results = self._farm.map(
+            _decide, waiting, forms, profiles, here=decide, title="Finding artists"
+        )
         yield from (waiting[part].with_columns(found) for part, found in results)
 
-    def names(self, with_posts: list[str]) -> pl.DataFrame:
-        """The table of names: all that were given, and those of the found artists with posts."""
-        standing, has_posts = pl.col("standing"), pl.col("shown").is_in(with_posts)
-        best = standing.min().over("shown")
-        origin = (
-            pl.when(best <= 1).then(pl.lit("listed"))
-            .when(best == 2).then(pl.lit("column"))
-            .when((best > 3) | (has_posts & self._finds_artists)).then(pl.lit("found"))
-            .otherwise(pl.lit("listed"))
-        )  # fmt: skip
-        rows = self._groups.with_columns(origin=origin).filter(
-            (standing < 4)
-            | pl.col("is_rejected")
-            | (has_posts & (standing == 4) & (pl.col("link") != "handle"))
-        )
-        formal = rows.drop_nulls("shown").select("shown", "origin", name="shown").unique()
-        formal = formal.with_columns(key=name_key(formal["name"]))
-        rows = pl.concat([rows.select(formal.columns), formal]).rename({"shown": "artist"})
-        return rows.unique("key", keep="first").sort("key").select(*TABLES["names"])
+    def _known(self, runs: Spool | list[pl.DataFrame]) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The forms that these runs of posts may hold, and their profiles."""
+        forms = _sought(runs[0], self.register.forms) if len(runs) == 1 else self.register.forms
+        return forms.to_frame("form"), self.register.profiles(forms)
 
-    def _weigh(self, waiting: Spool) -> None:
-        """Count the new forms in stored posts, and every form in the waiting ones."""
-        new = self._forms.filter(~self._forms.is_in(self._counted["form"].implode()))
+    def _weigh(self, waiting: Spool, new: pl.Series) -> None:
+        """Count the ``new`` forms in stored posts, and every form in the waiting ones."""
         if not self._afresh and not new.is_empty():
             for posts in self._holders(new, ["text", "spans", "changed"]):
                 results = self._farm.map(_weigh, by_text_size(posts), new.to_frame())
                 self._evidence += [sums for _, sums in results]
 
         def weigh(part: int) -> pl.DataFrame:
-            uses = _find(waiting[part], self._forms)
+            uses = _find(waiting[part], self.register.forms)
             self._uses_of[part] = self._uses.add(uses)
             return sum_uses(uses)
 
-        forms = self._forms.to_frame()
+        forms = self.register.forms.to_frame()
         results = self._farm.map(_weigh, waiting, forms, here=weigh, title="Weighing names")
         self._evidence += [sums for _, sums in results]
 
@@ -214,12 +172,15 @@ class Attribution:
             for posts in self._writer.posts(PostFilter(unnamed=True, ids=ids), columns):
                 yield posts.filter(pl.col("changed") < self._write)
 
-    def _stored(self, name: str) -> pl.DataFrame:
-        return TABLES[name].to_frame() if self._afresh else self._writer.table(name)
+
+def _sought(posts: pl.DataFrame, forms: pl.Series) -> pl.Series:
+    """For a few posts, most of the cost of finding forms would be in those that they lack."""
+    is_few = posts["text"].str.len_bytes().sum() < len(forms)
+    return occurring(forms, posts["text"]).rename("form") if is_few else forms
 
 
 def _find(posts: pl.DataFrame, forms: pl.Series) -> pl.DataFrame:
-    return find_uses(posts["text"], read_spans(posts["spans"]), forms)
+    return find_uses(posts["text"], read_spans(posts["spans"]), _sought(posts, forms))
 
 
 def _weigh(posts: pl.DataFrame, forms: pl.DataFrame) -> pl.DataFrame:
@@ -234,11 +195,7 @@ def _decide(posts: pl.DataFrame, forms: pl.DataFrame, profiles: pl.DataFrame) ->
 TASKS: dict[str, Task] = {"_weigh": _weigh, "_decide": _decide}
 
 
-def _added_up(parts: list[pl.DataFrame], *keys: str) -> pl.DataFrame:
-    return pl.concat(parts, how="diagonal").group_by(keys).sum()
-
-
-def _resolved(named: pl.Series, artist_of: dict[str, str]) -> pl.Series:
+def _resolved(named: pl.Series, artist_of: Mapping[str, str | None]) -> pl.Series:
     artist = pl.element().replace_strict(artist_of, default=None, return_dtype=pl.String)
     artists = named.list.eval(artist).list.drop_nulls().cast(NAMES).rename("artists")
     return artists.list.unique().list.sort() if (named.list.len() > 1).any() else artists

@@ -85,12 +85,12 @@ class Update:
 
     def put_table(self, name: str, rows: pl.DataFrame) -> None:
         """Replace one of the tables that users fill."""
-        if not rows.equals(self.writer.table(name)):
+        if not rows.equals(before := self.writer.table(name)):
             self._documents()  # it must see the phrases as they were
             self.writer.put_table(name, rows)
             self._changed = True
             if name in _TABLES_OF_NAMES:
-                self._attributing()
+                self._attributing().register.note(name, before)
 
     def set_finding(self, finds_artists: bool | None = None, has_list: bool = False) -> None:
         """Artists are found as the user says, or else unless they have listed some."""
@@ -199,9 +199,9 @@ class Update:
             self._reindex_posts(self._attribute_afresh())
         else:
             self._attribute()
-        with_posts = self._documents().count()
+        self._documents().count()
         if self._attribution is not None:
-            self.writer.put_table("names", self._attribution.names(with_posts))
+            self._attribution.register.store_names()
         term_sets = self._documents().write(self._may_lag and not is_erasure)
         revision = uuid.uuid4().hex
         feed = with_changes(self.writer.table("changes"), self._write, revision, self._starts)

@@ -40,9 +40,20 @@ TABLES = {
     ),
     # Derived: how many posts give each spelling in their column, and the tagger's scores for it.
     "spellings": pl.Schema({"name": pl.String(), "posts": pl.Int64(), "score": pl.Int64()}),
-    # Derived: the phrases looked for in posts, with a digest of what was known of each.
-    "forms": pl.Schema({"form": pl.String(), "digest": pl.Int64()}),
+    # Derived, for finding artists: see ``indexer/register.py``.
+    "ties": pl.Schema({"name": pl.String(), "tie": pl.UInt32(), "role": pl.Int8()}),
+    "forms": pl.Schema(
+        {**dict.fromkeys(["form", "key", "name"], pl.String()), "is_variant": pl.Boolean()}
+    ),
+    "groups": pl.Schema(
+        {
+            **dict.fromkeys(["key", "name", "target", "link", "formal", "formal_key"], pl.String()),
+            **dict.fromkeys(["is_given", "is_catalogued", "in_column"], pl.Boolean()),
+            "standing": pl.Int8(),
+        }
+    ),
     "evidence": EVIDENCE,
+    "profiles": pl.Schema({"form": pl.String(), "digest": pl.Int64()}),
     # Derived: the artist that each name stands for, and how many posts each artist has.
     "names": pl.Schema(dict.fromkeys(["key", "name", "artist", "origin"], pl.String())),
     "documents": pl.Schema({"artist": pl.String(), "posts": pl.Int64()}),

@@ -48,7 +48,7 @@ _ROWS_AT_ONCE = 20_000
 def profiles(forms: pl.DataFrame, evidence: pl.DataFrame, *apart: str) -> pl.DataFrame:
     """All that the decision takes from outside a post, for each ``form`` and ``article`` in use.
 
-    ``forms`` has ``form``, ``name``, ``is_variant`` and the columns of ``group_names``. The
+    ``forms`` has ``form``, ``name``, ``is_variant`` and the columns of ``with_artists``. The
     evidence is rounded, so that one more post seldom changes it for all the others.
     """
     rows = evidence.join(forms, on=_shared(evidence, forms))

@@ -7,7 +7,7 @@ import polars as pl
 from overheard.catalogue.names import IS_CLASSICAL, NameIndex, Rank
 from overheard.ner.finding import decision
 from overheard.ner.finding.forms import form_of, sought_forms
-from overheard.ner.finding.grouping import group_names
+from overheard.ner.finding.grouping import link_names
 from overheard.records import ATTRIBUTION, NAMES, json_lists
 from overheard.text.names import best_spelling, has_article, name_key
 
@@ -49,8 +49,8 @@ class Names:
         """What to look for in posts. A given name brings the catalogue's other names for it."""
         return sought_forms(pl.concat([self._given, self._nicknames]), self._proposed)
 
-    def grouped(self, evidence: pl.DataFrame) -> pl.DataFrame:
-        """The rows of ``group_names``, each with its best spelling and that one's ``standing``."""
+    def linked(self, evidence: pl.DataFrame, listing: float) -> pl.DataFrame:
+        """The rows of ``link_names``, each with its best spelling and that one's ``standing``."""
         name, standing = pl.col("name"), pl.col("standing")
         nicknames = self._nicknames.to_frame("name").with_columns(
             key=name_key(self._nicknames), standing=5
@@ -73,12 +73,9 @@ class Names:
             pl.col("named", "credited").fill_null(0) / 1000
         )
         names = names.with_columns(form_of(names["name"]))
-        groups = group_names(names, self._aliases, self._index)
-        return groups.join(names.select("key", "name", "standing"), on="key", how="left")
-
-    def described(self, groups: pl.DataFrame) -> pl.DataFrame:
-        """The ``forms``, with the rows of ``grouped`` that they fall under."""
-        return self.forms.join(groups.drop("name", "standing"), on="key")
+        links = link_names(names, self._aliases, self._index, listing)
+        spelt = names.select("key", "name", "standing", in_column=pl.col("posts") > 0)
+        return links.join(spelt, on="key", how="left")
 
     @cached_property
     def _nicknames(self) -> pl.Series:
@@ -86,9 +83,18 @@ class Names:
         given = self._rows.filter(pl.col("standing") < 4)
         named = rows.filter(pl.col("rank").is_in([Rank.OWN_NAME.value, Rank.NAME.value]))
         entries = named.join(given, on="key", how="semi")
-        others = rows.filter((pl.col("rank") <= Rank.ALIAS.value) | IS_CLASSICAL)
-        others = others.join(entries, on="contributor", how="semi").join(given, "key", "anti")
-        return others["name"].unique()
+        return other_names(self._index, entries).join(given, "key", "anti")["name"].unique()
+
+
+def other_names(index: NameIndex, entries: pl.DataFrame) -> pl.DataFrame:
+    """The rows of an index by which the ``contributor`` of each of these entries may be sought."""
+    rows = index.rows.join(entries, on="contributor", how="semi")
+    return rows.filter((pl.col("rank") <= Rank.ALIAS.value) | IS_CLASSICAL)
+
+
+def described(forms: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
+    """Some ``Names.forms``, each with the row of ``with_artists`` that it falls under."""
+    return forms.join(groups.drop("name", "standing", "in_column"), on="key")
 
 
 def attribute(uses: pl.DataFrame, profiles: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:

@@ -10,6 +10,7 @@ from overheard.ner.finding.spans import read_spans, with_texts
 from overheard.text.analysis import analyse
 from overheard.text.names import name_key
 from overheard.text.phrases import spellings
+from overheard.text.words import Words
 
 #: How a handle or a hashtag dresses a name up: @samsmithworld, #officialadele.
 BEFORE_A_NAME = "the|real|thereal|iam|its|official"
@@ -20,6 +21,7 @@ HAS_LETTERS = r"[\p{L}\p{N}]"
 
 _LEAST_SCORE = 0.1
 _LONGEST_NAME = 60
+_LONGEST_RUN = 5
 #: A name is also looked for run together, as in a hashtag, once its scores add up to this.
 _TO_RUN_TOGETHER = 1500
 
@@ -63,8 +65,7 @@ def sought_forms(given: pl.Series, proposed: pl.DataFrame) -> pl.DataFrame:
     common = common.sort("score", "name", descending=[True, False]).unique(
         ["key", "form"], keep="first"
     )
-    varied = spellings(common["name"])
-    variants = common[varied["phrase"]].with_columns(form=_without_article(varied["terms"]))
+    variants = with_variants(common)
     bare = common.with_columns(pl.col("form").str.replace_all(" ", "", literal=True))
     bare = bare.filter(pl.col("form").str.len_chars() > 2, pl.col("form").str.contains("^[ -~]+$"))
     rows = pl.concat(
@@ -81,6 +82,28 @@ def sought_forms(given: pl.Series, proposed: pl.DataFrame) -> pl.DataFrame:
         .unique("form", keep="first", maintain_order=True)
         .select("form", "key", "name", "is_variant")
     )
+
+
+def with_variants(names: pl.DataFrame) -> pl.DataFrame:
+    """A row for each ``form`` that each ``name`` could be written in."""
+    varied = spellings(names["name"])
+    return names[varied["phrase"]].with_columns(form=_without_article(varied["terms"]))
+
+
+def occurring(forms: pl.Series, texts: pl.Series) -> pl.Series:
+    """Those of ``forms`` that a few texts may hold. It takes far less than finding where."""
+    words = Words(texts)
+    terms = words.terms.gather(words.piece).str.extract_all("[^ ]+").explode().drop_nulls()
+    runs = [terms]
+    for step in range(1, _LONGEST_RUN):
+        runs.append(runs[-1] + " " + terms.shift(-step))
+    held = pl.concat(runs).drop_nulls().implode()
+    long = forms.filter(forms.str.count_matches(" ", literal=True) >= _LONGEST_RUN)
+    starts = long.str.split(" ").list.head(_LONGEST_RUN).list.join(" ")
+    whole = " ".join(texts)
+    signs = [form for form in forms.filter(~forms.str.contains(HAS_LETTERS)) if form in whole]
+    parts = [forms.filter(forms.is_in(held)), long.filter(starts.is_in(held))]
+    return pl.concat([*parts, pl.Series(signs, dtype=pl.String)]).unique()
 
 
 def _without_article(terms: pl.Series) -> pl.Series:

@@ -3,6 +3,8 @@
 Every step goes by how often this collection uses each name, and doubt gives nobody.
 """
 
+import math
+
 import polars as pl
 from rapidfuzz.distance import OSA
 
@@ -22,24 +24,31 @@ _CLEAR = 0.8
 _CATALOGUED = 3.0
 #: A name in a long list is less likely to be meant than one in a short list.
 _LIST_WEIGHT, _MOST_FOR_LISTING = 600.0, 3.0
-_SHORTEST_SLIP = 7
+SHORTEST_SLIP = 7
 #: From this ``commonness``, a phrase is one that people write with no musician in mind.
 _A_WORD = 3
 JOINT_CREDIT = r"(?i)^(.+?)(?: (?:&|and|x|\+|vs\.?|ft\.?|feat\.?|meets) | ?/ ?)(.+)$"
-_LED_BY = r"(?i)^(.+) (?:trio|quartet|quintet|sextet|band|big band|group|orchestra)$"
+LED_BY = r"(?i)^(.+) (?:trio|quartet|quintet|sextet|band|big band|group|orchestra)$"
 
 _LINK = pl.Schema({"key": pl.String(), "target": pl.String(), "link": pl.String()})
 
 
-def group_names(names: pl.DataFrame, aliases: pl.DataFrame, index: NameIndex) -> pl.DataFrame:
-    """For each ``key``: its ``artist`` or null, its ``link``, ``is_given`` and ``is_catalogued``.
+def listing_weight(listed: int) -> float:
+    """What a place in a list of so many is worth, in posts. One more name seldom changes it."""
+    return min(_MOST_FOR_LISTING, _LIST_WEIGHT / 2 ** (round(4 * math.log2(listed or 1)) / 4))
+
+
+def link_names(
+    names: pl.DataFrame, aliases: pl.DataFrame, index: NameIndex, listing: float
+) -> pl.DataFrame:
+    """For each ``key``, the ``target`` that it stands for (itself, or null) and by what ``link``.
 
     ``names`` has a row for each ``key``: its best spelling (``name``) and that one's ``form``,
     ``is_listed``, ``is_given`` (in a list, a column or tags), the ``posts`` that have it in their
     column, and how often the tagger ``named`` it and found it ``credited`` with a title.
     ``aliases`` has the ``key`` of each listed alias and the ``target`` that it is listed for.
+    Whatever a step reads of another name must be among the ``ties`` of the two.
     """
-    listing = min(_MOST_FOR_LISTING, _LIST_WEIGHT / max(1, names.filter("is_listed").height))
     names = names.with_columns(
         *commonness(names["form"]),
         weight=pl.col("posts") + pl.col("named") + pl.col("is_listed") * listing,
@@ -57,22 +66,47 @@ def group_names(names: pl.DataFrame, aliases: pl.DataFrame, index: NameIndex) ->
     # A column says that its name is an artist's, so it cannot be nobody's.
     in_column = names.filter(pl.col("posts") > 0)["key"].implode()
     links = links.filter(pl.col("target").is_not_null() | ~pl.col("key").is_in(in_column))
-    root = pl.col("key")
-    for _ in range(3):  # a slip of a short name of a catalogue's entry
-        root = root.replace(links["key"], links["target"])
-    roots = names.select(
-        root="key",
-        artist=pl.when("is_given").then("name").otherwise(pl.coalesce("entry", "name")),
-        is_given="is_given",
+    rows = names.join(links, on="key", how="left").select(
+        "key",
+        "is_given",
+        target=pl.when(pl.col("link").is_null()).then("key").otherwise("target"),
+        link=pl.col("link").fill_null(""),
+        formal=pl.when("is_given").then("name").otherwise(pl.coalesce("entry", "name")),
         is_catalogued=pl.col("entry").is_not_null(),
     )
-    return (
-        names.select("key", root=root)
-        .join(links.select("key", "link"), on="key", how="left")
-        .join(roots, on="root", how="left")
-        .with_columns(pl.col("link").fill_null(""), pl.col(pl.Boolean).fill_null(False))
-        .drop("root")
+    entries = rows.filter("is_catalogued")
+    entries = entries.select("key", formal_key=name_key(entries["formal"]))
+    return rows.with_columns(formal_key="key").update(entries, on="key")
+
+
+def with_artists(links: pl.DataFrame) -> pl.DataFrame:
+    """Follow the rows of ``link_names`` to an ``artist``, or to null.
+
+    ``is_given`` and ``is_catalogued`` then speak of that artist.
+    """
+    root, linked = pl.col("key"), links.filter(pl.col("link") != "")
+    for _ in range(3):  # a slip of a short name of a catalogue's entry
+        root = root.replace(linked["key"], linked["target"])
+    roots = links.select("is_given", "is_catalogued", root="key", artist="formal")
+    rows = links.select(pl.exclude("is_given", "is_catalogued"), root=root)
+    rows = rows.join(roots, on="root", how="left").with_columns(pl.col(pl.Boolean).fill_null(False))
+    return rows.drop("root", "target", "formal", "formal_key")
+
+
+def family(links: pl.DataFrame, keys: pl.Series) -> pl.Series:
+    """These keys, with all that could come under the same artists."""
+    key = pl.col("key")
+    pairs = pl.concat(
+        links.select("key", other=other).filter(key != pl.col("other"))
+        for other in ("target", "formal_key")
     )
+    found = keys.drop_nulls().unique().rename("key")
+    while True:
+        is_met = pl.any_horizontal(pl.all().is_in(found.implode()))
+        met, pairs = pairs.filter(is_met), pairs.remove(is_met)
+        if met.is_empty():
+            return found
+        found = pl.concat([found, met["key"], met["other"]]).unique()
 
 
 def _unsettled(names: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
@@ -100,7 +134,7 @@ def _with_catalogue(names: pl.DataFrame, index: NameIndex) -> tuple[pl.DataFrame
         is_one_word & (pl.col("rank") == Rank.ALIAS.value)
     )
     full = rows.filter(~is_short).unique(["key", "contributor"]).unique("key", keep="none")
-    entries = pl.concat([full.select("key", entry="contributor"), _by_given_names(names, index)])
+    entries = pl.concat([full.select("key", entry="contributor"), by_given_names(names, index)])
     short = rows.filter(is_short, is_one_word).unique(["key", "contributor"])
     is_word = pl.col("key").is_in(list(ordinary_words()))
     is_telling = (is_alias | (pl.col("section") == "composers")) & ~is_word
@@ -123,7 +157,7 @@ def _with_catalogue(names: pl.DataFrame, index: NameIndex) -> tuple[pl.DataFrame
     return names, catalogued.select("key", "target", prior=prior.otherwise(0.0))
 
 
-def _by_given_names(names: pl.DataFrame, index: NameIndex) -> pl.DataFrame:
+def by_given_names(names: pl.DataFrame, index: NameIndex) -> pl.DataFrame:
     """Classical musicians under initials or another transliteration: "J. S. Bach"."""
     surnames = index.rows.filter(IS_CLASSICAL, pl.col("rank") > Rank.ALIAS.value)["key"]
     fitting = names.filter(pl.col("form").str.extract(" ([^ ]+)$").is_in(surnames.implode()))
@@ -147,24 +181,28 @@ def _same_entry(names: pl.DataFrame, free: pl.DataFrame) -> pl.DataFrame:
     return rows.select("key", "target", link=pl.lit("alias"))
 
 
+def handle_cores() -> list[pl.Expr]:
+    """The keys that a handle's ``key`` could be dressing up."""
+    key, before, after = pl.col("key"), f"^(?:{BEFORE_A_NAME})", f"(?:{AFTER_A_NAME})$"
+    start = key.str.replace(after, "")
+    return [start, key.str.replace(before, ""), start.str.replace(before, "")]
+
+
 def _handles(names: pl.DataFrame, free: pl.DataFrame) -> pl.DataFrame:
     """A handle is never an artist of its own: it means the name inside it, or nobody."""
     handles = free.filter(pl.col("name").str.starts_with("@"), ~pl.col("is_given"))
-    key, before, after = pl.col("key"), f"^(?:{BEFORE_A_NAME})", f"(?:{AFTER_A_NAME})$"
-    start = key.str.replace(after, "")
-    cores = (start, key.str.replace(before, ""), start.str.replace(before, ""))
     is_telling = (pl.col("rarest") < 2) | pl.col("form").str.contains(" ", literal=True)
     known = names.filter((pl.col("weight") >= 2) | pl.col("is_given"), is_telling)
     keys = known.filter(~pl.col("name").str.starts_with("@"))["key"].implode()
-    target = pl.coalesce(pl.when(core.is_in(keys)).then(core) for core in cores)
+    target = pl.coalesce(pl.when(core.is_in(keys)).then(core) for core in handle_cores())
     return handles.select("key", target=target, link=pl.lit("handle"))
 
 
 def _ensembles(names: pl.DataFrame, free: pl.DataFrame) -> pl.DataFrame:
     """The "Bill Evans Trio" is Bill Evans, unless it is known by itself or better than he is."""
     rows = free.filter(pl.col("entry").is_null(), ~pl.col("is_given"))
-    rows = rows.filter(pl.col("name").str.contains(_LED_BY))
-    rows = rows.with_columns(target=name_key(rows["name"].str.extract(_LED_BY)))
+    rows = rows.filter(pl.col("name").str.contains(LED_BY))
+    rows = rows.with_columns(target=name_key(rows["name"].str.extract(LED_BY)))
     leaders = names.filter(pl.col("ordinary") < _A_WORD).select(target="key", own="weight")
     rows = rows.join(leaders, on="target").filter(pl.col("own") > pl.col("weight"))
     return rows.select("key", "target", link=pl.lit("alias"))
@@ -190,20 +228,11 @@ def _joint_credits(names: pl.DataFrame, free: pl.DataFrame) -> pl.DataFrame:
     return rows.filter(is_joint).select("key", target=pl.lit(None, pl.String), link=pl.lit("joint"))
 
 
-def _short_names(names: pl.DataFrame, free: pl.DataFrame, catalogued: pl.DataFrame) -> pl.DataFrame:
-    """A surname, first name or set of initials means the one artist who clearly has it."""
-    form, weight = pl.col("form"), pl.col("weight")
-    full = names.filter(form.str.contains(" ", literal=True), (weight >= 0.5) | pl.col("is_given"))
-    words = form.str.split(" ")
-    # A name that is never credited may be a tagger's slip of the boundary: "Revolvr Bootleg".
-    is_real = (
-        pl.col("is_given")
-        | pl.col("entry").is_not_null()
-        | (pl.col("credited") > 0.5)
-        | (weight >= 4)
-    )
-    is_one_act = is_real & ~pl.col("name").str.contains(JOINT_CREDIT)
-    parts = {
+def short_forms(is_real: pl.Expr) -> dict[str, list[pl.Expr]]:
+    """The keys that a ``name`` and its ``form`` may be shortened to, by each kind of link."""
+    form = pl.col("form")
+    words, is_one_act = form.str.split(" "), is_real & ~pl.col("name").str.contains(JOINT_CREDIT)
+    return {
         "short": [
             pl.when(is_one_act).then(form.str.extract("^(?:[^ ]+ ){1,2}([^ ]{3,})$")),
             pl.when(is_one_act).then(form.str.extract("^([^ ]{3,}) [^ ]+$")),
@@ -214,12 +243,25 @@ def _short_names(names: pl.DataFrame, free: pl.DataFrame, catalogued: pl.DataFra
             )
         ],
     }
+
+
+def _short_names(names: pl.DataFrame, free: pl.DataFrame, catalogued: pl.DataFrame) -> pl.DataFrame:
+    """A surname, first name or set of initials means the one artist who clearly has it."""
+    form, weight = pl.col("form"), pl.col("weight")
+    full = names.filter(form.str.contains(" ", literal=True), (weight >= 0.5) | pl.col("is_given"))
+    # A name that is never credited may be a tagger's slip of the boundary: "Revolvr Bootleg".
+    is_real = (
+        pl.col("is_given")
+        | pl.col("entry").is_not_null()
+        | (pl.col("credited") > 0.5)
+        | (weight >= 4)
+    )
     entries = full.join(_heads(names), on="entry", how="left")
     holders = pl.concat(
         entries.select(
             part.alias("short"), target=pl.coalesce("target", "key"), held=weight, link=pl.lit(link)
         )
-        for link, each in parts.items()
+        for link, each in short_forms(is_real).items()
         for part in each
     ).rename({"short": "key"})
     own_weights = catalogued.join(names.select(target="key", held=weight), on="target")
@@ -278,9 +320,14 @@ def _short_names(names: pl.DataFrame, free: pl.DataFrame, catalogued: pl.DataFra
     )
 
 
+def most_slips(length: int) -> int:
+    """How many letters of a key this long may be wrong, unless it still sounds the same."""
+    return 1 + (length >= 12)
+
+
 def _slips(names: pl.DataFrame, free: pl.DataFrame) -> pl.DataFrame:
     """A rare spelling that is one slip from a far commoner name, and is no word itself."""
-    is_long = pl.col("key").str.len_chars() >= _SHORTEST_SLIP
+    is_long = pl.col("key").str.len_chars() >= SHORTEST_SLIP
     is_plain = ~pl.col("key").str.contains("[0-9]") & (pl.col("form") != "")
     targets = names.filter(is_long, is_plain, (pl.col("weight") >= 3) | pl.col("is_given"))
     asked = free.filter(is_long, is_plain, pl.col("weight") > 0)
@@ -305,7 +352,7 @@ def _slips(names: pl.DataFrame, free: pl.DataFrame) -> pl.DataFrame:
             if other[0] == key[0]
             and not unheard.isdisjoint(set(form.split()) - set(known[other][0].split()))
             and known[other][1] >= weight * (10 if posts else 1.5 if known[other][2] else 4)
-            and (not edits or OSA.distance(key, other) <= 1 + (len(key) >= 12))
+            and (not edits or OSA.distance(key, other) <= most_slips(len(key)))
             and is_slip(form.split(), known[other][0], edits)
         ]
         if fitting:
