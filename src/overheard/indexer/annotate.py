@@ -152,6 +152,10 @@ def _digests(view: View, annotator: Annotator) -> pl.DataFrame | None:
         digests = None if is_current(view, annotator) else annotator.digests(view)
         if digests is None or digests.equals(stored.filter(pl.col("digest") != 0).drop("write")):
             return stored
+        # A lookup that finds nothing any more is kept until no result is older than that.
+        _, done = view.state.annotated.get(annotator.name, ["", 0])
+        oldest = min(done, view.table("changes").drop_nulls("revision")["write"][0])
+        stored = stored.filter((pl.col("digest") != 0) | (pl.col("write") > oldest))
         return with_digests(stored, digests, view.state.changed).sort("lookup")
 
     return view.memo(("digests", annotator.name), compare)

@@ -145,7 +145,7 @@ class Ingest:
         return named.filter(is_first)
 
     def plays(self, batch: Batch) -> None:
-        merged = merge_plays(batch, self._store.plays(), self._replace)
+        merged = merge_plays(batch, self._store, self._replace)
         self._account(self._tally(batch, "plays"), merged)
         plays = pl.concat([merged.new, merged.changed])
         self._update.put_plays(plays, merged.old, merged.new.height)
@@ -154,7 +154,9 @@ class Ingest:
         """A listed artist gains aliases, or with ``replace`` loses the earlier ones."""
         stored, listed = self._store.table("artists"), batch.rows
         # Details of artists that the collection has already are no list to keep to.
-        is_known = name_key(listed["artist"]).is_in(self._store.table("names")["key"].implode())
+        keys, names = name_key(listed["artist"]), self._store.table("names")
+        names = names.filter(pl.col("key").is_in(keys.implode()))
+        is_known = keys.is_in(names["key"].implode())
         has_details = (pl.col("aliases").list.len() > 0) | pl.coalesce(
             "genre", "mbid"
         ).is_not_null()
@@ -162,16 +164,19 @@ class Ingest:
             is_known.all() and listed.select(has_details.any()).item()
         ):
             self._update.set_finding(has_list=True)
-        if self._replace:
-            relisted = name_key(listed["artist"]).implode()
-            stored = stored.filter(~name_key(stored["artist"]).is_in(relisted))
-        rows = pl.concat([stored, listed])
+        # The table of names has each listed artist as the list spells them.
+        is_relisted = stored["artist"].is_in(names["name"].implode())
+        others, stored = stored.filter(~is_relisted), stored.filter(is_relisted)
+        rows = listed if self._replace else pl.concat([stored, listed])
         merged = rows.group_by(name_key(rows["artist"]).alias("key"), maintain_order=True).agg(
             pl.col("artist").first(),
             pl.col("aliases").explode().drop_nulls().unique().sort(),
             pl.col("genre", "mbid").drop_nulls().last(),
         )
-        self._put("artists", merged.select(listed.columns), ["artist"], batch)
+        merged = merged.select(listed.columns)
+        self._count("artists", merged, stored, ["artist"], batch)
+        if not merged.sort("artist").equals(stored.sort("artist")):
+            self._update.put_table("artists", pl.concat([others, merged]))
 
     def tags(self, batch: Batch) -> None:
         """An artist's tags add up, with their latest counts. An overall list replaces the old."""
@@ -205,13 +210,23 @@ class Ingest:
         self._put("catalogue", rows, ["contributor", "work"], batch)
 
     def _put(self, table: str, rows: pl.DataFrame, identity: list[str], batch: Batch) -> None:
-        stored, tally = self._store.table(table), self._tally(batch, table)
+        self._count(table, rows, self._store.table(table), identity, batch)
+        self._update.put_table(table, rows)
+
+    def _count(
+        self,
+        table: str,
+        rows: pl.DataFrame,
+        stored: pl.DataFrame,
+        identity: list[str],
+        batch: Batch,
+    ) -> None:
+        tally = self._tally(batch, table)
         new = rows.join(stored, on=identity, how="anti", nulls_equal=True).height
         changed = pl.concat([stored, rows]).n_unique() - stored.height - new
         tally.new += new
         tally.changed += changed
         tally.repeated += batch.rows.height - new - changed
-        self._update.put_table(table, rows)
 
     def _tally(self, batch: Batch, kind: str) -> Tally:
         key = (batch.origin, batch.format, kind)

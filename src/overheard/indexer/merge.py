@@ -3,10 +3,12 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from datetime import timedelta
 
 import polars as pl
 
 from overheard.records import IDENTITY, NAMES, PLAIN_SOURCE, PLAY, POST, Batch
+from overheard.storage.interface import Store
 
 _PLAY_IDENTITY = ["station", "id"]
 _DETAILS = [name for name in POST if name not in (*IDENTITY, "named", "extra")]
@@ -131,14 +133,18 @@ def _merged_extra(posts: pl.DataFrame) -> pl.Series:
     return posts["extra"].list.first().scatter(several, pl.Series(merged, dtype=pl.String))
 
 
-def merge_plays(batch: Batch, stored: pl.DataFrame, replace: bool) -> Merged:
-    """Fold a batch of plays into ``stored``. A known id brings a correction.
+def merge_plays(batch: Batch, store: Store, replace: bool) -> Merged:
+    """Fold a batch of plays into those of ``store``. A known id brings a correction.
 
     A play without an id can be corrected only with ``replace``, which drops the other such plays
     at its station and time: real logs do hold several plays in one minute.
     """
     start = pl.col("start").dt.epoch("us")
     plays = _with_ids(batch.rows, pl.col("station"), start, pl.col("title"), pl.col("artist"))
+    stored, starts = store.find_plays(plays["id"]), plays["start"].sort()
+    if replace and len(starts):
+        around = store.plays(starts[0], starts[-1] + timedelta(seconds=1))
+        stored = pl.concat([stored, around]).unique(_PLAY_IDENTITY)
     rows = pl.concat([stored.with_columns(line=pl.lit(None, pl.Int64)), plays])
     first = {name: pl.col(name).first().over(_PLAY_IDENTITY) for name in ("start", "title")}
     is_another = (pl.col("title") != first["title"]) & (

@@ -118,7 +118,7 @@ class Register:
         return dict(zip(names, shown, strict=True))
 
     def displaced(self) -> set[str | None]:
-        """The artists that some spelling in a column meant before this write, and no longer does."""
+        """The artists that a spelling in a column meant before this write, and does no longer."""
         groups = self._groups(None if self._is_whole else self._keys).filter("in_column")
         rows = groups.select("key", "shown").join(self._writer.table("names"), on="key")
         return set(rows.filter(pl.col("shown").ne_missing(pl.col("artist")))["artist"])

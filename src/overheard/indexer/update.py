@@ -217,7 +217,8 @@ class Update:
 
     def _note_plays(self, plays: pl.DataFrame) -> None:
         """A corrected play changes the hour that it leaves as well."""
-        moved = self.writer.plays().join(plays, ["station", "id"], "semi", nulls_equal=True)
+        moved = self.writer.find_plays(plays["id"])
+        moved = moved.join(plays, ["station", "id"], "semi", nulls_equal=True)
         self._starts = pl.concat([self._starts, plays["start"], moved["start"]])
 
     def _stamped(self, posts: pl.DataFrame) -> pl.DataFrame:

@@ -240,6 +240,9 @@ class Store(Protocol):
     ) -> pl.DataFrame:
         """The ``PLAY`` rows that start in this range, on this station or on none, in any order."""
 
+    def find_plays(self, ids: pl.Series) -> pl.DataFrame:
+        """The ``PLAY`` rows, of any station, that have these ids."""
+
 
 class Reader(Store, Protocol):
     """One committed state of a collection."""

@@ -68,6 +68,9 @@ class ClusterStore:
             return 0, TABLES[name].to_frame()
         return slices["key"][0], pl.read_parquet(b"".join(map(b64decode, slices["parquet"])))
 
+    def find_plays(self, ids: pl.Series) -> pl.DataFrame:
+        return self._plays(any_of("id", ids.unique().to_list())).drop("key")
+
     def _plays(self, query: Json) -> pl.DataFrame:
         return pl.concat([KEYED_PLAY.to_frame(), *self._records(PLAYS, query, KEYED_PLAY)])
 

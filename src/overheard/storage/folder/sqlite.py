@@ -212,6 +212,10 @@ class SqliteStore:
         rows = self._database.execute(f"SELECT * FROM plays WHERE {condition}", values)
         return _frame(rows.fetchall(), PLAY)
 
+    def find_plays(self, ids: pl.Series) -> pl.DataFrame:
+        query = f"SELECT * FROM plays WHERE id IN {_LIST}"
+        return _frame(self._database.execute(query, [json.dumps(ids.to_list())]).fetchall(), PLAY)
+
     def put_plays(self, plays: pl.DataFrame) -> None:
         self._insert("plays", plays, verb="REPLACE")
 
