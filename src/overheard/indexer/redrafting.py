@@ -1,6 +1,5 @@
 """Keeps the artists' virtual documents in step with the posts that one write changes."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping
 
 import polars as pl
@@ -29,7 +28,7 @@ class Redrafting:
 
     def __init__(self, writer: Writer, before: Vocabulary | None) -> None:
         self._writer, self._before = writer, before
-        self._posts_before = dict(writer.table("documents").iter_rows())
+        self._posts_before = writer.table("documents")
         self._drafts, self._cuts = Drafts(), Drafts()
         self._drafted = pl.Series(dtype=pl.UInt64)  # hashes of identities
         self._is_restarted = False
@@ -54,18 +53,22 @@ class Redrafting:
     def restart(self) -> None:
         """Forget every document, since all posts are about to be added again."""
         self._discard([*self._drafts.posts, *self._cuts.posts])
-        self._before, self._posts_before, self._is_restarted = None, {}, True
+        self._before, self._posts_before = None, self._posts_before.clear()
+        self._is_restarted = True
 
-    def count(self) -> list[str]:
-        """Store how many posts each artist now has, and return those that have any."""
-        posts = Counter(self._posts_before) + self._drafts.posts - self._cuts.posts
-        counts = sorted(posts.items())
-        self._writer.put_table("documents", pl.DataFrame(counts, TABLES["documents"], orient="row"))
-        return [artist for artist, _ in counts]
+    def count(self) -> None:
+        """Store how many posts each artist now has."""
+        gains = [*self._drafts.posts.items(), *((name, -n) for name, n in self._cuts.posts.items())]
+        if gains or self._is_restarted:
+            rows = pl.concat(
+                [self._posts_before, pl.DataFrame(gains, TABLES["documents"], orient="row")]
+            )
+            counts = rows.group_by("artist").sum().filter(pl.col("posts") > 0)
+            self._writer.put_table("documents", counts.sort("artist"))
 
     def write(self, may_lag: bool) -> list[str]:
         """After ``count``, index the changes; return the names of the term sets."""
-        before = self._before.phrase_sets if self._before and self._posts_before else None
+        before = self._before.phrase_sets if self._before and len(self._posts_before) else None
         sets = Vocabulary(self._writer).phrase_sets  # second, since each list revises the last
         earlier = before or sets
         stale = self._reword(earlier, sets)
@@ -103,11 +106,11 @@ class Redrafting:
         If reading every post is quicker, return the artists whose documents must be made anew.
         """
         if sets.keys() - earlier.keys():
-            return set(self._posts_before)
+            return set(self._posts_before["artist"])
         phrases = sorted({form for name in sets for form in sets[name].differences(earlier[name])})
         searches = range(0, len(phrases), _PHRASES_A_SEARCH)
         if len(searches) > 1 + self._writer.state.posts // _POSTS_A_SEARCH:
-            return set(self._posts_before)
+            return set(self._posts_before["artist"])
         found = (self._writer.posts_holding(phrases[n : n + _PHRASES_A_SEARCH]) for n in searches)
         if ids := sorted(set().union(*found)):
             for posts in self._writer.posts(PostFilter(ids=ids), [*IDENTITY, "text", "artists"]):
@@ -142,9 +145,8 @@ class Redrafting:
 
     def _changed_artists(self) -> set[str]:
         """Those that had a document, which this write adds to or cuts."""
-        return {
-            name for name in (*self._drafts.posts, *self._cuts.posts) if name in self._posts_before
-        }
+        is_changed = pl.col("artist").is_in([*self._drafts.posts, *self._cuts.posts])
+        return set(self._posts_before.filter(is_changed)["artist"])
 
     def _is_drafted(self, posts: pl.DataFrame) -> pl.Series:
         return posts.select(IDENTITY).hash_rows().is_in(self._drafted.implode())
