@@ -27,9 +27,8 @@ import polars as pl
 import overheard
 from benchmarks import corpus
 from overheard import threads
-from overheard.indexer.annotate import bring_up_to_date
 from overheard.indexer.annotators import ANNOTATORS
-from overheard.indexer.sliced import annotate_in_slices
+from overheard.indexer.sliced import refresh_annotations
 from overheard.storage.cluster.backend import ClusterBackend
 from overheard.storage.cluster.crew import ClusterCrew
 
@@ -79,8 +78,7 @@ def work(url: str, file: str, killed_after: int) -> None:
         if file:
             collection.ingest(file)
         for annotator in () if file else ANNOTATORS:
-            annotate_in_slices(collection.view, collection._backend, annotator)  # type: ignore[arg-type]
-            collection._ask(bring_up_to_date, annotator, must_save=True)
+            refresh_annotations(collection.view, collection._backend, annotator)
     tell()
 
 

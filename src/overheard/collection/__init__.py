@@ -24,7 +24,6 @@ from overheard.indexer.update import updating
 from overheard.indexer.view import View
 from overheard.storage.folder.backend import FolderBackend
 from overheard.storage.interface import Backend
-from overheard.storage.sharing import SharedBackend
 
 if TYPE_CHECKING:
     from overheard.indexer.backlog import Backlog
@@ -133,9 +132,8 @@ class Collection(
         asked for with ``collection.refresh(everything=True)``. Returns whether they are current.
         """
         from overheard.indexer.ahead import is_small_change, mark
-        from overheard.indexer.annotate import bring_up_to_date
         from overheard.indexer.annotators import ANNOTATORS
-        from overheard.indexer.sliced import annotate_in_slices
+        from overheard.indexer.sliced import refresh_annotations
 
         if not self._backend.is_intact():
             self.rebuild()
@@ -147,9 +145,7 @@ class Collection(
                 apply_retention(update)
             confirm_erasure(self._backend)
         for annotator in ANNOTATORS:
-            if isinstance(self._backend, SharedBackend):
-                annotate_in_slices(self.view, self._backend, annotator)
-            self._ask(bring_up_to_date, annotator, must_save=True)
+            refresh_annotations(self.view, self._backend, annotator)
         self.links()
         self.entities()
         if not everything and self._ask(is_small_change):
@@ -171,3 +167,7 @@ class _Snapshot(Collection):
     @contextmanager
     def view(self) -> Iterator[View]:
         yield self._view
+
+    def refresh(self, *, everything: bool = False) -> bool:
+        """Only the latest state can be brought up to date."""
+        return Collection(self._backend).refresh(everything=everything)

@@ -6,7 +6,7 @@ annotator's mark then moves to the oldest state that any slice was read from.
 
 import hashlib
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from typing import cast
 
@@ -27,15 +27,34 @@ from overheard.indexer.view import View
 from overheard.progress import report
 from overheard.records import IDENTITY
 from overheard.storage.fields import KEYED_POST
-from overheard.storage.interface import PostFilter
-from overheard.storage.sharing import Bound, ChangedError, Crew, SharedBackend, SharedWriter, Slice
+from overheard.storage.interface import Backend, PostFilter
+from overheard.storage.sharing import (
+    Bound,
+    BusyError,
+    ChangedError,
+    Crew,
+    SharedBackend,
+    SharedWriter,
+    Slice,
+)
 
 SLICE_POSTS = 10_000
 
 Read = Callable[[], AbstractContextManager[View]]
 
 
-def annotate_in_slices(read: Read, backend: SharedBackend, annotator: Annotator) -> None:
+def refresh_annotations(read: Read, backend: Backend, annotator: Annotator) -> None:
+    """Save all of an annotator's results. On a cluster, outlast what other workers do meanwhile."""
+    while True:
+        with suppress(BusyError, ChangedError):
+            if isinstance(backend, SharedBackend):
+                _annotate_in_slices(read, backend, annotator)
+            with read() as view:
+                bring_up_to_date(view, annotator, must_save=True)
+            return
+
+
+def _annotate_in_slices(read: Read, backend: SharedBackend, annotator: Annotator) -> None:
     """Does nothing if the backlog is small, and may leave a little that has come meanwhile."""
     with read() as view:
         if view.state.posts <= SLICE_POSTS or is_current(view, annotator):
