@@ -13,8 +13,10 @@ from elasticsearch.dsl import field, query
 _INDEX = r"/(?P<index>[^_/][^/]*)"
 ENDPOINTS = {
     "info": "GET /",
-    "get": f"GET {_INDEX}/_doc/(?P<id>head)",
-    "index": f"PUT {_INDEX}/_doc/(?P<id>head)",
+    "get": f"GET {_INDEX}/_doc/[^/]+",
+    "index": f"PUT {_INDEX}/_doc/[^/]+",
+    "count": f"POST {_INDEX}/_count",
+    "delete_by_query": f"POST {_INDEX}/_delete_by_query",
     "bulk": f"POST {_INDEX}/_bulk",
     "search": f"POST {_INDEX}/_search",
     "cluster.health": f"GET /_cluster/health{_INDEX}",

@@ -35,8 +35,9 @@ def sweep(connection: Connection, bulk: Bulk, head: Head) -> None:
     """Safe at any time after ``head`` is committed, with the lease or without."""
     if not head.needs_sweep or not (head.swept or head.abandoned):
         return
-    changed = set()
-    for path in in_paths([*head.indexes.values(), head.index(HEAD)]):
+    indexes, changed = [*head.indexes.values(), head.index(HEAD)], set()
+    refresh(connection, indexes)  # what was abandoned may never have been searchable
+    for path in in_paths(indexes):
         fetch = partial(search, connection, path, wanted=Wanted(meta={"_index": pl.String}))
         for found in pages(head.dead(), fetch):
             for (index,), own in found.group_by("_index"):
