@@ -17,6 +17,16 @@ from overheard.storage.interface import PostFilter, Query
 from overheard.text.highlight import snippets
 
 _ARTISTS_AT_ONCE = 200
+_FOUND = pl.Schema(
+    {
+        "artist": pl.String(),
+        "score": pl.Float64(),
+        "snippet": pl.String(),
+        "posts": pl.Int64(),
+        "matched": NAMES,
+        "because": NAMES,
+    }
+)
 
 
 def rank_artists(
@@ -50,16 +60,10 @@ def find_artists(
     asked = [artist for artist, each in zip(artists, grounds, strict=True) if each.matched]
     texts = _best_texts(view, Query([phrases]), where, asked)
     shown = snippets([texts.get(artist, "") for artist in artists], phrases)
-    return pl.DataFrame(
-        [
-            pl.Series("artist", artists, pl.String),
-            pl.Series("score", scores[rows], pl.Float64),
-            pl.Series("snippet", shown, pl.String),
-            pl.Series("posts", post_counts(view)[rows], pl.Int64),
-            pl.Series("matched", [each.matched for each in grounds], NAMES),
-            pl.Series("because", [each.inferred for each in grounds], NAMES),
-        ]
-    )
+    lists = zip(*grounds, strict=True)
+    columns = (artists, scores[rows].tolist(), shown, post_counts(view)[rows].tolist(), *lists)
+    # Row by row, Polars makes the lists without a Series for each.
+    return pl.DataFrame(list(zip(*columns, strict=True)), _FOUND, orient="row")
 
 
 def _best_texts(

@@ -1,12 +1,14 @@
 """What a query's words can stand for in a collection: an artist, a tag or a mood."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from importlib.resources import files
+from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
+from numpy.typing import NDArray
 
 from overheard.artists.tag_hierarchy import hierarchy, tag_key
 from overheard.artists.tagging import ballots
@@ -17,6 +19,8 @@ from overheard.records import ALL_TERMS
 from overheard.text.analysis import analyse
 from overheard.text.everyday import is_everyday
 from overheard.text.phrases import spellings
+
+T = TypeVar("T")
 
 #: What a mention of a narrower or kindred tag counts for, times the square of its closeness.
 _IMPLIED = 0.3
@@ -35,6 +39,14 @@ class Concept:
     hints: dict[str, float] = field(default_factory=dict)  # those that go with it
     broader: dict[str, float] = field(default_factory=dict)  # of what it is a kind of
     typical: dict[str, float] = field(default_factory=dict)  # of the styles that have this mood
+
+
+class KnownTags(NamedTuple):
+    """The ``rows`` that the user has given each key as a genre or a tag, and how surely."""
+
+    spans: dict[str, slice]
+    rows: NDArray[Any]
+    weights: NDArray[Any]
 
 
 @cache
@@ -80,17 +92,18 @@ class Concepts:
 
     def described_by(self, phrase: str) -> Concept | None:
         """The tag, mood or other musical term that ``phrase`` is."""
-        key = self._keys.get(phrase, phrase.replace(" ", ""))
+        keys = self._kept(_dictionary_keys)
+        key = keys.get(phrase, phrase.replace(" ", ""))
         if concept := _built_in_concepts().get(key):
             return concept
-        is_known = phrase in self._keys or key in self.known_tags
+        is_known = phrase in keys or key in self.known_tags.spans
         return Concept(phrase, {key: 1}) if is_known else None
 
     def artist_named(self, phrase: str) -> str | None:
         """The artist whose name, alias or initials ``phrase`` is."""
-        if artist := self._names.get(phrase):
+        if artist := self._kept(_names).get(phrase):
             return artist
-        owners = self._initials.get(phrase, [])
+        owners = self._kept(_initials).get(phrase, [])
         if owners and is_everyday(phrase):
             return None
         if owners and len(phrase) < _SURE_INITIALS:
@@ -98,51 +111,57 @@ class Concepts:
             owners = [artist for artist in owners if artist in users]
         return owners[0] if owners else None
 
-    @cached_property
-    def known_tags(self) -> dict[str, tuple[list[int], list[float]]]:
-        """For each key, the rows that the user has given it as a genre or a tag, and how surely."""
-        genres = self._view.table("artists").select("artist", tag="genre").drop_nulls()
-        known = pl.concat([genres, self._view.table("tags").select("artist", "tag")])
-        grouped = ballots(self._view, known).group_by("key").agg("row", "weight")
-        return {key: (rows, weights) for key, rows, weights in grouped.iter_rows()}
+    @property
+    def known_tags(self) -> KnownTags:
+        return self._kept(_known_tags)
 
-    @cached_property
-    def _keys(self) -> dict[str, str]:
-        """The key of each form of the dictionary's terms."""
-        forms = self._view.vocabulary.phrase_sets[DICTIONARY].forms
-        return dict(zip(forms["terms"], tag_key(forms["term"]), strict=True))
-
-    @cached_property
-    def _names(self) -> dict[str, str]:
-        """Later entries win: the collection's own names, and the most discussed of namesakes."""
-        roster, posts_of = self._view.vocabulary.roster, self._view.vocabulary.posts_of
-        famous = (
-            built_in()
-            .rows.filter(pl.col("work").is_null())
-            .explode("aliases")
-            .drop_nulls("aliases")
-        )
-        forms = spellings(famous["aliases"])
-        aliases = forms.select(
-            "terms", artist=roster.resolve(famous["contributor"])[forms["phrase"]]
-        )
-        aliases = aliases.drop_nulls()
-        aliases = aliases.filter(~pl.Series(map(is_everyday, aliases["terms"]), dtype=pl.Boolean))
-        own = roster.forms.select("terms", "artist")
-        bare = own.with_columns(pl.col("terms").str.strip_prefix("the "))
-        posts = pl.col("artist").replace_strict(posts_of, default=0, return_dtype=pl.Int64)
-        ranked = (names.filter(posts > 0).sort(posts, "artist") for names in (aliases, bare, own))
-        return dict(pl.concat(ranked).iter_rows())
-
-    @cached_property
-    def _initials(self) -> dict[str, list[str]]:
-        """The names of three words or more by their first letters, the most discussed first."""
-        names = self._view.table("documents").sort("posts", "artist", descending=[True, False])
-        terms = analyse(names["artist"])
-        names = names.with_columns(initials=terms.str.replace_all(r"(\w)\S* ?", "${1}"))
-        names = names.filter(terms.str.count_matches(" ") >= 2)
-        return dict(names.group_by("initials").agg("artist").iter_rows())
+    def _kept(self, make: Callable[[View], T]) -> T:
+        return self._view.memo(make, lambda: make(self._view))
 
 
-def concepts(view: View) -> Concepts:
-    return view.memo("concepts", lambda: Concepts(view))
+def _known_tags(view: View) -> KnownTags:
+    genres = view.table("artists").select("artist", tag="genre").drop_nulls()
+    known = ballots(view, pl.concat([genres, view.table("tags").select("artist", "tag")])).sort(
+        "key"
+    )
+    keys, sizes = known["key"].rle().struct.unnest().select("value", "len")
+    spans = dict(zip(keys, map(slice, sizes.cum_sum() - sizes, sizes.cum_sum()), strict=True))
+    return KnownTags(spans, known["row"].to_numpy(), known["weight"].to_numpy())
+
+
+def _dictionary_keys(view: View) -> dict[str, str]:
+    """The key of each form of the dictionary's terms."""
+    forms = view.vocabulary.phrase_sets[DICTIONARY].forms
+    return dict(zip(forms["terms"], tag_key(forms["term"]), strict=True))
+
+
+@cache
+def _famous_aliases() -> pl.DataFrame:
+    """The ``terms`` that stand for each ``artist`` of the built-in catalogue, if not everyday."""
+    famous = built_in().rows.filter(pl.col("work").is_null()).explode("aliases")
+    famous = famous.drop_nulls("aliases")
+    forms = spellings(famous["aliases"])
+    aliases = forms.select("terms", artist=famous["contributor"][forms["phrase"]])
+    return aliases.filter(~pl.Series(map(is_everyday, aliases["terms"]), dtype=pl.Boolean))
+
+
+def _names(view: View) -> dict[str, str]:
+    """Later entries win: the collection's own names, and the most discussed of namesakes."""
+    roster, famous = view.vocabulary.roster, _famous_aliases()
+    aliases = famous.with_columns(artist=roster.resolve(famous["artist"]))
+    own = roster.forms.select("terms", "artist")
+    bare = own.with_columns(pl.col("terms").str.strip_prefix("the "))
+    ranked = pl.concat(
+        names.join(view.table("documents"), on="artist").sort("posts", "artist")
+        for names in (aliases, bare, own)
+    )
+    return dict(zip(ranked["terms"], ranked["artist"], strict=True))
+
+
+def _initials(view: View) -> dict[str, list[str]]:
+    """The names of three words or more by their first letters, the most discussed first."""
+    names = view.table("documents").sort("posts", "artist", descending=[True, False])
+    terms = analyse(names["artist"])
+    names = names.with_columns(initials=terms.str.replace_all(r"(\w)\S* ?", "${1}"))
+    names = names.filter(terms.str.count_matches(" ") >= 2)
+    return dict(names.group_by("initials").agg("artist").iter_rows())

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from overheard.indexer.view import View
-from overheard.search.concepts import Concept, concepts
+from overheard.search.concepts import Concept, Concepts
 from overheard.search.query import Part, known_spellings, split
 from overheard.search.words import Change, artists_words, mended
 from overheard.text.analysis import analyse_one
@@ -20,7 +20,7 @@ _FRAMING = frozenset(
 )
 #: A word that so few artists have may be their fans' slip too, if another is this much commoner.
 _RARE, _COMMONER, _SHORTEST_RARE = 3, 20, 6
-_LONGEST_NAME = 8
+_LONGEST_NAME, _MOST_KEPT = 8, 200
 _ENDINGS = {"s": "", "ie(r|st)": "y", r"(.)\1e(r|st)": r"\1", "er|est": "", "r": ""}
 
 
@@ -48,7 +48,17 @@ class Description:
 
 def describe(view: View, text: str) -> Description:
     """Understand ``text``. Quoted and excluded words stay as they are."""
-    known, words, spellings = concepts(view), artists_words(view), known_spellings(view)
+    # A search and its explanation ask the same, one after the other.
+    recent = view.memo("descriptions of queries", dict[str, Description])
+    if (described := recent.get(text)) is None:
+        if len(recent) >= _MOST_KEPT:
+            recent.clear()
+        described = recent[text] = _describe(view, text)
+    return described
+
+
+def _describe(view: View, text: str) -> Description:
+    known, words, spellings = Concepts(view), artists_words(view), known_spellings(view)
 
     def is_doubtful(word: str) -> bool:
         uses = words.uses(word)
@@ -125,7 +135,7 @@ def _joinable(parts: Sequence[Part]) -> int:
 
 def _meaning(view: View, phrase: str, is_whole: bool) -> Concept | str | None:
     """A concept, or an artist. Everyday words are a name only as the whole of what is asked."""
-    known = concepts(view)
+    known = Concepts(view)
     if concept := known.described_by(phrase):
         return concept
     artist = known.artist_named(phrase)
@@ -135,7 +145,7 @@ def _meaning(view: View, phrase: str, is_whole: bool) -> Concept | str | None:
 
 
 def _is_ordinary(view: View, phrase: str) -> bool:
-    return is_everyday(phrase) or all(map(concepts(view).described_by, phrase.split(" ")))
+    return is_everyday(phrase) or all(map(Concepts(view).described_by, phrase.split(" ")))
 
 
 def _plain_forms(phrase: str) -> Iterator[str]:

@@ -19,10 +19,9 @@ from overheard.artists.tag_hierarchy import tag_key
 from overheard.artists.weighting import scale_rows, shares
 from overheard.indexer.view import PROVISIONAL, Job, View
 from overheard.records import ALL_TERMS
-from overheard.search.concepts import Concept, concepts
+from overheard.search.concepts import Concept, Concepts
 from overheard.search.description import Term
 from overheard.search.literal import Grounds, Scores, by_documents
-from overheard.storage.cache import Result
 from overheard.text.everyday import FUNCTION_WORDS
 
 #: What an artist's own posts count for, and the most that any one neighbour does.
@@ -52,30 +51,37 @@ class Fit(NamedTuple):
     own: Scores  # what its own posts say, which is what it passes on to its neighbours
 
 
-def matcher(view: View, neural: bool) -> "Matcher":
-    """With no evidence or no neighbours at hand, it goes by the words of each artist's posts."""
-    recipe = Recipe(neural=neural)
-    said = view.at_hand(evidence_job())
-    near = view.at_hand(Job(f"search links {recipe}", partial(_neighbours, recipe)))
-    if not (said and near):
-        view.as_of.add(PROVISIONAL)
-    key = ("matcher", neural, said and said.revision, near and near.revision)
-    return view.memo(key, lambda: Matcher(view, neural, said, near))
+class _Evidence(NamedTuple):
+    """Everyone's evidence, as the matcher asks it."""
+
+    terms: pl.Series
+    columns: dict[str, list[int]]  # those of each key
+    mentions: sparse.csr_array
+    outside_titles: sparse.csr_array
+    sizes: Scores
 
 
 class Matcher:
-    """Fits terms to all the artists of a view."""
+    """Fits terms to all the artists of a view.
 
-    def __init__(self, view: View, neural: bool, said: Result | None, near: Result | None) -> None:
-        self._view, self._neural, count = view, neural, len(view.artists)
-        self._neighbours = links_in(view, near.rows) if near else sparse.csr_array((count, count))
-        found = Evidence.of(view, said.rows if said else NO_EVIDENCE)
-        self._terms, self._columns = found.terms, defaultdict(list)
-        for column, key in enumerate(tag_key(found.terms)):
-            self._columns[key].append(column)
-        self._mentions = sparse.csr_array(found.said + _IN_TITLE * found.titled)
-        self._outside_titles = found.said
-        self._sizes = found.posts + _SPARE_POSTS
+    With no evidence or no neighbours at hand, it goes by the words of each artist's posts.
+    """
+
+    def __init__(self, view: View, neural: bool) -> None:
+        self._view, self._neural = view, neural
+        recipe, count = Recipe(neural=neural), len(view.artists)
+        said = view.at_hand(evidence_job())
+        near = view.at_hand(Job(f"search links {recipe}", partial(_neighbours, recipe)))
+        if not (said and near):
+            view.as_of.add(PROVISIONAL)
+        self._neighbours = view.memo(
+            ("search links", neural, near and near.revision),
+            lambda: links_in(view, near.rows) if near else sparse.csr_array((count, count)),
+        )
+        self._terms, self._columns, self._mentions, self._outside_titles, self._sizes = view.memo(
+            ("search evidence", said and said.revision),
+            lambda: _arranged(Evidence.of(view, said.rows if said else NO_EVIDENCE)),
+        )
 
     def fit(self, term: Term) -> Fit:
         own = self._written(term.phrases) + _OTHER_FORM * self._written(term.other_forms)
@@ -163,11 +169,19 @@ class Matcher:
         return weights
 
     def _known(self, keys: Mapping[str, float]) -> Scores:
-        known, tags = np.zeros(len(self._sizes)), concepts(self._view).known_tags
-        for key in keys.keys() & tags.keys():
-            rows, weights = tags[key]
+        known, tags = np.zeros(len(self._sizes)), Concepts(self._view).known_tags
+        for key in filter(tags.spans.__contains__, keys):
+            rows, weights = tags.rows[tags.spans[key]], tags.weights[tags.spans[key]]
             known[rows] = np.maximum(known[rows], np.multiply(weights, keys[key] ** _ROOT))
         return known
+
+
+def _arranged(found: Evidence) -> _Evidence:
+    columns = defaultdict(list)
+    for column, key in enumerate(tag_key(found.terms)):
+        columns[key].append(column)
+    mentions = sparse.csr_array(found.said + _IN_TITLE * found.titled)
+    return _Evidence(found.terms, columns, mentions, found.said, found.posts + _SPARE_POSTS)
 
 
 def _neighbours(recipe: Recipe, view: View) -> pl.DataFrame:

@@ -16,7 +16,7 @@ from overheard.indexer.view import PROVISIONAL, Job, View
 from overheard.records import ALL_TERMS
 from overheard.search.description import Term, describe
 from overheard.search.literal import Grounds, Scores, in_rows, is_sliced, scorer
-from overheard.search.matching import PARTLY, Fit, Matcher, matcher, scaled
+from overheard.search.matching import PARTLY, Fit, Matcher, scaled
 from overheard.storage.interface import PostFilter
 
 #: The belief in a clause that an artist does not match at all, so that its others still order it.
@@ -45,7 +45,7 @@ class DescribedRanking:
     @cached_property
     def _matcher(self) -> Matcher:
         """Slow to make, and not needed for a name, a quoted phrase or a slice."""
-        return matcher(self._view, self._neural)
+        return Matcher(self._view, self._neural)
 
     def scores(self) -> Scores:
         """From 0, for no match, to 1. Matching more clauses always scores higher."""
