@@ -85,4 +85,4 @@ def test_the_published_score_on_real_posts(shared, tmp_path):
     collection.ingest(data / "posts.jsonl")
     report = collection.evaluate_search(data / "tags.csv", min_relevant=5)
     assert scores(report, "bm25")["nDCG@10"] == pytest.approx(0.307, abs=0.003)
-    assert scores(report)["nDCG@10"] > 0.453
+    assert scores(report)["nDCG@10"] > 0.458

@@ -110,5 +110,5 @@ def test_the_defaults_beat_the_baselines_on_real_posts(shared, tmp_path):
     summary = collection.evaluate_similarity(*truth, tags=data / "tags.csv").table("summary")
     ours = summary.filter(pl.col("method").str.starts_with("default"))
     assert (ours["gain_low"] > 0).all()
-    assert (ours["score"].to_numpy() > [0.874, 0.376, 0.48, 0.56]).all()
+    assert (ours["score"].to_numpy() > [0.874, 0.379, 0.499, 0.561]).all()
     assert summary.filter(**PAPER)["score"][1] == pytest.approx(0.308, abs=0.005)

@@ -183,8 +183,8 @@ def test_the_published_figures_hold_on_real_posts(shared, tmp_path):
 
     report = overheard.open(tmp_path).evaluate_artists(mixed("test"))
     scores = dict(report.tables["scores"].select("measure", "value").rows())
-    assert scores["recall"] > 0.96
-    assert scores["false_alarms"] < 0.02
+    assert scores["recall"] > 0.965
+    assert scores["false_alarms"] < 0.018
 
 
 def test_a_very_long_post_is_read_to_its_end(tmp_path):

@@ -186,7 +186,11 @@ def test_scores_of_names():
 def test_names_of_real_mentions(shared):
     from benchmarks.names import FOLDS, linked_artists, reddit_sample
 
-    for labelled, catalogue in (([reddit_sample()], []), (FOLDS[1:], [linked_artists()])):
+    for labelled, catalogue, precision, coverage in (
+        ([reddit_sample()], [], 0.99, 0.975),
+        (FOLDS[1:], [], 0.92, 0.975),
+        (FOLDS[1:], [linked_artists()], 0.965, 0.895),
+    ):
         contributors, _, both = evaluate_names(labelled, catalogue).tables["scores"].to_dicts()
-        assert both["precision"] >= 0.95
-        assert contributors["coverage"] >= 0.85
+        assert both["precision"] >= precision > both["baseline"]
+        assert contributors["coverage"] >= coverage

@@ -85,15 +85,15 @@ def test_the_default_beats_vader_on_real_posts(held_out):
 
     ours = evaluate_opinions(held_out).table("scores").row(0, named=True)
     theirs = opinion_scores(held_out["opinion"], vader(held_out["text"]))
-    assert ours["mean_recall"] > max(0.655, theirs["mean_recall"] + 0.12)
-    assert ours["reversed"] < 0.023
+    assert ours["mean_recall"] > max(0.66, theirs["mean_recall"] + 0.12)
+    assert ours["reversed"] < 0.019
 
 
 def test_the_neural_model_does_better(held_out):
     pytest.importorskip("transformers")
     tweets = held_out.filter(set="wnut17")
     fast, neural, _ = evaluate_opinions(tweets, ["fast", "neural"]).table("scores")["mean_recall"]
-    assert neural > max(0.70, fast)
+    assert neural > max(0.71, fast)
     assert opinion("love Blur, can't stand Oasis", "Oasis", "neural") == "negative"
 
 

@@ -279,23 +279,24 @@ def test_the_model_written_benchmark(shared, tmp_path):
     collection.ingest(folder / "posts.jsonl", plays=folder / "plays.csv")
     report = collection.evaluate_links(folder / "links.csv")
     default, thesis = report.tables["scores"].to_dicts()
-    assert default["f1"] >= 0.91
-    assert default["precision"] >= 0.94
-    assert thesis["f1"] == pytest.approx(0.38, abs=0.04)
+    assert default["f1"] >= 0.92
+    assert default["precision"] >= 0.95
+    assert thesis["f1"] == pytest.approx(0.40, abs=0.005)
+    assert report.table("baseline")["f1"].item() == pytest.approx(0.709, abs=0.005)
     strict = report.details["trade-off"].filter(threshold=0.5)
     assert strict["recall"][0] < strict["recall"][-1]
 
 
 def test_the_test_day_over_a_real_log(shared, tmp_path):
     default, _ = link_quality.day_scores(shared, tmp_path / "day", "test")["scores"].to_dicts()
-    assert default["f1"] >= 0.905
-    assert default["precision"] >= 0.93
+    assert default["f1"] >= 0.915
+    assert default["precision"] >= 0.935
 
 
 def test_real_comments_on_other_things_are_seldom_linked(shared, tmp_path):
     texts = link_quality.comments(shared, "test")
     links = link_quality.scattered(shared, tmp_path / "scattered", texts).links()
-    assert 1000 * links.height / len(texts) <= 3.5
+    assert 1000 * links.height / len(texts) <= 3.2
 
 
 def test_real_logs(shared, tmp_path):

@@ -10,7 +10,7 @@ from overheard.catalogue.repertoire import Work, name_keys
 from overheard.catalogue.titles import Title, parse_titles
 from overheard.catalogue.wording import is_rare, key_of, terms_of
 from overheard.ner.attachment import ADJOINING, candidates
-from overheard.records import NAMES, Mention
+from overheard.records import Mention
 from overheard.text.everyday import everyday_words
 from overheard.text.names import name_key
 
@@ -81,8 +81,8 @@ class Linker:
         """Each ``key`` that the names in a ``post`` rest on, those of the names themselves too."""
 
         def by_text(keys: dict[str, list[str]]) -> pl.DataFrame:
-            rows = {"text": list(keys), "key": list(keys.values())}
-            return pl.DataFrame(rows, {"text": pl.String, "key": NAMES}).explode("key").drop_nulls()
+            rows = [(text, key) for text, listed in keys.items() for key in listed]
+            return pl.DataFrame(rows, {"text": pl.String, "key": pl.String}, orient="row")
 
         is_work = pl.col("label") == "Work"
         said = mentions.with_columns(has_work=is_work.any().over("post"))
