@@ -129,7 +129,10 @@ class Collection(
         """Verify the index files, and work out what the default answers need ahead of time.
 
         Everyone's neighbours and tags are left until a hundredth of the posts have changed, unless
-        asked for with ``collection.refresh(everything=True)``. Returns whether they are current.
+        ``everything`` is asked for. Returns whether they are current.
+
+        >>> collection.refresh(everything=True)
+        True
         """
         from overheard.indexer.ahead import is_small_change, mark
         from overheard.indexer.annotators import ANNOTATORS

@@ -3,7 +3,7 @@
 import polars as pl
 
 from overheard.catalogue.credits import Credits
-from overheard.indexer.catalogues import listed_catalogue
+from overheard.indexer.catalogues import listed_catalogue, listed_stamp
 from overheard.indexer.followed import followed_plays
 from overheard.indexer.view import View
 from overheard.records import NAMES
@@ -11,7 +11,10 @@ from overheard.records import NAMES
 
 def contributors(view: View, plays: pl.DataFrame) -> pl.Series:
     """For each ``PLAY`` row, the formal names of its composer, artist and performers."""
-    credits = Credits(listed_catalogue(view).names).of(plays)
+    reader = view.kept(
+        "credit reader", listed_stamp(view), lambda: Credits(listed_catalogue(view).names)
+    )
+    credits = reader.of(plays)
     names = [list(dict.fromkeys(name for name, _ in credited)) for credited in credits]
     return pl.Series("contributors", names, dtype=NAMES)
 

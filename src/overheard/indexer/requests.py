@@ -1,6 +1,7 @@
 """The requests among a collection's posts."""
 
 from datetime import datetime
+from functools import partial
 
 import polars as pl
 
@@ -11,7 +12,7 @@ from overheard.indexer.view import View
 from overheard.onair.accounts import is_repost, is_stations_own
 from overheard.onair.model import model_version
 from overheard.records import IDENTITY, PLAY, STORED_POST
-from overheard.storage.interface import PostFilter
+from overheard.storage.interface import EVERY_POST, PostFilter
 from overheard.text.names import name_key
 
 _COLUMNS = [*IDENTITY, "text", "created_at", "author", "station", "repost_of", "requests"]
@@ -42,10 +43,17 @@ def collection_requests(
     until: datetime | None = None,
 ) -> pl.DataFrame:
     """A row for each post of this period and each thing that it asks for, in order of time."""
-    from overheard.indexer.catalogues import full_catalogue, listed_catalogue
-    from overheard.onair.requests import HORIZON, asked_for, first_plays
-
     where = PostFilter(since=since, until=until, station=station)
+    if where == EVERY_POST:
+        return view.cached(f"requests {model_version()}", partial(_requests, view, where))
+    return _requests(view, where)
+
+
+def _requests(view: View, where: PostFilter) -> pl.DataFrame:
+    from overheard.indexer.catalogues import full_catalogue, listed_catalogue, listed_stamp
+    from overheard.onair.requests import HORIZON, asked_for, first_plays
+    from overheard.onair.tracks import Tracks
+
     batches = annotated_posts(view, [REQUESTS], _COLUMNS, where)
     parts = (batch.select(_COLUMNS).drop_nulls("requests") for batch in batches)
     posts = pl.concat([STORED_POST.to_frame().select(_COLUMNS), *parts])
@@ -55,7 +63,8 @@ def collection_requests(
     asked = posts[wishes["post"]].hstack(wishes.drop("post"))
     times = asked["created_at"].drop_nulls()
     plays = view.plays(times[0], times[-1] + HORIZON) if len(times) else PLAY.to_frame()
-    answers = first_plays(asked, plays, listed_catalogue(view))
+    tracks = view.kept("tracks", listed_stamp(view), lambda: Tracks(listed_catalogue(view)))
+    answers = first_plays(asked, plays, tracks)
     return asked.select(
         post_id="id",
         text="text",

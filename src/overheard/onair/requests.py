@@ -75,9 +75,9 @@ def _wishes(text: str, mentions: Sequence[Mention]) -> Iterator[tuple[str | None
             yield name, None
 
 
-def first_plays(requests: pl.DataFrame, plays: pl.DataFrame, catalogue: Catalogue) -> pl.Series:
+def first_plays(requests: pl.DataFrame, plays: pl.DataFrame, reader: Tracks) -> pl.Series:
     """The row in ``plays`` that answers each ``artist``, ``work``, ``station``, ``created_at``."""
-    tracks = Tracks(catalogue).of(plays)
+    tracks = reader.of(plays)
     cues, owners = cue_rows(tracks, range(plays.height))
     cues = cues.filter(pl.col("kind") <= CueKind.SHORTENED.value, pl.col("role") != "rival")
     artists, works = (keys_of(standard_terms(requests[name])) for name in ("artist", "work"))
