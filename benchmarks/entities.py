@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import mean
 
 import polars as pl
 
@@ -104,8 +104,8 @@ def one_text(texts: list[str], folder: Path) -> None:
     collection = overheard.open(folder)
     for how, find in (("with the collection", collection.entities), ("with none", find_entities)):
         find(_POST)
-        taken = median(seconds(partial(find, text)) for text in texts)
-        print(f"The median text, {how}: {1000 * taken:.1f} ms")
+        taken = mean(seconds(partial(find, text)) for text in texts)
+        print(f"A text, on average, {how}: {1000 * taken:.1f} ms")
 
 
 def main() -> None:

@@ -91,7 +91,8 @@ def name_mentions(
     if roster is not None:
         spelt = names.fill_null(mentions["text"])
         own = roster.resolve(spelt).fill_null(names)
-        own = own.set(name_key(spelt).is_in(roster.rejected.implode()), None)
+        if len(roster.rejected):
+            own = own.set(name_key(spelt).is_in(roster.rejected.implode()), None)
         names = own.zip_with(is_open, names)
     rows = mentions.with_columns(names)
     asked = (is_open & names.is_not_null()).arg_true()

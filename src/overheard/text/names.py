@@ -36,18 +36,20 @@ def name_key(names: pl.Series) -> pl.Series:
 
     Pieces that would run together into an everyday word stay apart, since D:Ream is not Dream.
     """
+    if names.is_empty():
+        return names.cast(pl.String)
     plain = fold(names).str.strip_chars().to_frame("plain")
-    keys = plain.lazy().select(_WORDS).with_columns(joined=_JOINED).collect()
-    # A search, since ``is_in`` would hash all those words anew for each few names.
-    listed = _everyday()
-    nearest = listed.gather(listed.search_sorted(keys["joined"]).clip(0, len(listed) - 1))
-    return keys["words"].zip_with(nearest == keys["joined"], keys["joined"]).rename(names.name)
+    words, joined = plain.lazy().select(_WORDS).with_columns(joined=_JOINED).collect()
+    # A set, since ``is_in`` would hash all those words anew for each few names.
+    everyday = _everyday()
+    is_word = pl.Series([key in everyday for key in joined.to_list()])
+    return words.zip_with(is_word, joined).rename(names.name)
 
 
 @cache
-def _everyday() -> pl.Series:
-    words = {*everyday_words(), *listed_words("catalogue/title-words.txt")}
-    return pl.Series([word for word in words if len(word) > 2]).sort()
+def _everyday() -> frozenset[str]:
+    words = everyday_words().union(listed_words("catalogue/title-words.txt"))
+    return frozenset(word for word in words if len(word) > 2)
 
 
 def has_article(names: pl.Series) -> pl.Series:

@@ -47,8 +47,10 @@ class Roster:
 
     def resolve(self, names: pl.Series) -> pl.Series:
         """The formal name for each of ``names``, or null."""
-        keys, artists = self.names["key"], self.names["artist"]
-        return name_key(names).replace_strict(keys, artists, default=None, return_dtype=pl.String)
+        keys = name_key(names)
+        # Narrowed first, or each call would build a table of every name.
+        known = self.names.select("key", "artist").filter(pl.col("key").is_in(keys.implode()))
+        return keys.replace_strict(*known, default=None, return_dtype=pl.String)
 
     def find(self, name: str) -> str:
         """The artist that someone means by typing ``name``; the error suggests near ones."""

@@ -1,10 +1,12 @@
 """How common a phrase is in text that names no musician by it."""
 
+from functools import cache
+
 import numpy as np
 import polars as pl
 
 from overheard.ner.finding.weights import shipped
-from overheard.ner.taggers.arrays import hashed
+from overheard.ner.taggers.arrays import Keys, hashed
 from overheard.ner.taggers.lexicon import find
 
 
@@ -25,8 +27,12 @@ def commonness(phrases: pl.Series) -> pl.DataFrame:
 
 def phrase_counts(phrases: pl.Series) -> pl.DataFrame:
     """The first two measures of ``commonness``."""
-    table = shipped("background")
-    known, rows = find(np.cumsum(table["gaps"], dtype=np.uint32), hashed(phrases.to_list()))
+    known, rows = find(_keys(), hashed(phrases.to_list()))
     counts = np.zeros((2, len(phrases)), np.float32)
-    counts[:, known] = table["counts"][:, rows] / 2
+    counts[:, known] = shipped("background")["counts"][:, rows] / 2
     return pl.DataFrame({"elsewhere": counts[0], "ordinary": counts[1]})
+
+
+@cache
+def _keys() -> Keys:
+    return np.cumsum(shipped("background")["gaps"], dtype=np.uint32)
