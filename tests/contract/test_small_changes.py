@@ -70,3 +70,11 @@ def test_many_small_writes_do_not_pile_up(collection, engine, monkeypatch):
         else:
             parts = list(view.backend.cache_home.glob("indexes/_vectors/*"))
     assert 0 < len(parts) <= 5
+
+
+def test_a_column_goes_with_the_last_post_that_has_it(collection):
+    rows = [{"id": "1", "mood": "low", "gig": "Brno"}, {"id": "2", "gig": "Graz"}]
+    collection.ingest([{"artist": "A", "text": "jazz", **row} for row in rows])
+    collection.forget("1")
+    with collection.view() as view:
+        assert view.state.columns == ["gig"]

@@ -75,6 +75,7 @@ class Update:
         self._changed = self._afresh or not self.state.revision
         self._redrafting: Redrafting | None = None
         self._may_lag = True
+        self._columns_in_doubt: set[str] = set()
 
     def close(self) -> None:
         if self._redrafting is not None:
@@ -143,6 +144,7 @@ class Update:
             self._changed = True
             self._withdraw(posts)
             self.writer.delete_posts(posts.select(IDENTITY))
+            self._columns_in_doubt.update(column_names(column_terms(posts["extra"])))
             self.state = replace(self.state, posts=self.state.posts - posts.height, has_traces=True)
 
     def put_plays(self, plays: pl.DataFrame, superseded: pl.DataFrame, added: int) -> None:
@@ -199,6 +201,8 @@ class Update:
             self._reindex_posts(self._attribute_afresh())
         else:
             self._attribute()
+        if gone := _unused_columns(self.writer, self._columns_in_doubt):
+            self.state = replace(self.state, columns=sorted({*self.state.columns} - gone))
         self._documents().count()
         if self._attribution is not None:
             self._attribution.register.store_names()
@@ -351,6 +355,15 @@ def with_terms(posts: pl.DataFrame, engine: str) -> pl.DataFrame:
     """Stored posts as this engine's ``Writer`` takes them."""
     posts = posts.with_columns(column_terms(posts["extra"]), terms=analyse(posts["text"]))
     return posts.with_columns(people(posts)) if engine == "cluster" else posts
+
+
+def _unused_columns(store: Store, names: set[str]) -> set[str]:
+    """Those of the user's columns that no post has. The first few posts mostly have them all."""
+    for posts in store.posts(columns=["extra"]) if names else ():
+        for some in posts.drop_nulls().iter_slices(1_000):
+            if not (names := names - {*column_names(column_terms(some["extra"]))}):
+                return names
+    return names
 
 
 def _tagged(posts: pl.DataFrame) -> pl.DataFrame:
