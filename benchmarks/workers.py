@@ -1,10 +1,11 @@
 """Four workers load and refresh one collection on a cluster, and one of them is killed.
 
-python -m benchmarks.workers URL [--posts 300000] [--kind raw|named] [--files 4] [--alone]
+python -m benchmarks.workers URL [--posts 300000] [--kind raw|named] [--files 4] [--alone] [--check]
 
-*Serial* is the processor time that a client spends with the right to write, less that in shares
-which any worker may take. The other figure is the share of the workers' wall-clock time, in which
-they also wait for the server and for each other. Each worker has a cache of its own.
+*Serial* is the processor time that a client spends on neighbours, tags and the map, or with the
+right to write, less that in shares which any worker may take. The last figure is the same share of
+wall-clock time, in which workers also wait. Each has a cache of its own. Compare the processor
+seconds with those of --alone, since workers repeat some work.
 """
 
 import argparse
@@ -27,8 +28,6 @@ import polars as pl
 import overheard
 from benchmarks import corpus
 from overheard import threads
-from overheard.indexer.annotators import ANNOTATORS
-from overheard.indexer.sliced import refresh_annotations
 from overheard.storage.cluster.backend import ClusterBackend
 from overheard.storage.cluster.crew import ClusterCrew
 
@@ -63,7 +62,7 @@ def work(url: str, file: str, killed_after: int) -> None:
         crew: ClusterCrew, job: str, step: str, count: int, do: Any, **more: Any
     ) -> Any:
         def timed_work(number: int) -> Any:
-            with timed(-len(writing)):
+            with timed(1 if step == "whole" else -len(writing)):
                 result = do(number)
             spent["shares"] += step.startswith("share")
             if 0 < killed_after == spent["shares"]:
@@ -77,8 +76,8 @@ def work(url: str, file: str, killed_after: int) -> None:
     with overheard.open(url) as collection:
         if file:
             collection.ingest(file)
-        for annotator in () if file else ANNOTATORS:
-            refresh_annotations(collection.view, collection._backend, annotator)
+        else:
+            collection.refresh()
     tell()
 
 
@@ -144,8 +143,8 @@ def main() -> None:
             rows.gather_every(parts, number).write_ndjson(file)
         try:
             show("ingest", loading := run(url, (files * count)[:count], scratch))
-            show("annotations", annotating := run(url, [""] * count, scratch))
-            show("both", {name: loading[name] + annotating[name] for name in loading})
+            show("refresh", refreshing := run(url, [""] * count, scratch))
+            show("both", {name: loading[name] + refreshing[name] for name in loading})
             print(f"{collection.info()['posts'].item():,} of {rows.height:,} posts are stored")
             if given.check:
                 with overheard.open(scratch / "embedded") as embedded:

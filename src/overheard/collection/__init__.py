@@ -136,7 +136,7 @@ class Collection(
         """
         from overheard.indexer.ahead import is_small_change, mark
         from overheard.indexer.annotators import ANNOTATORS
-        from overheard.indexer.sliced import refresh_annotations
+        from overheard.indexer.sliced import after_one_worker, refresh_annotations
 
         if not self._backend.is_intact():
             self.rebuild()
@@ -153,12 +153,11 @@ class Collection(
         self.entities()
         if not everything and self._ask(is_small_change):
             return False
-        with self.snapshot() as pinned:
-            for answer in (pinned.similar, pinned.tags, pinned.map):
-                answer()
+        with self.view() as view:
+            pinned = _Snapshot(self._backend, view)
+            after_one_worker(view, lambda: (pinned.similar(), pinned.tags(), pinned.map()))
             pinned.search("music")  # any word works out what all searches for artists share
-            state = pinned._ask(lambda view: view.state)
-        mark(self._backend, state)
+        mark(self._backend, view.state)
         return True
 
 

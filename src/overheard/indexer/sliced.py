@@ -54,6 +54,20 @@ def refresh_annotations(read: Read, backend: Backend, annotator: Annotator) -> N
             return
 
 
+def after_one_worker(view: View, work: Callable[[], object]) -> None:
+    """Do what cannot be sliced. On a cluster one worker goes first, and shares its results."""
+    if isinstance(view.backend, SharedBackend) and view.state.posts > SLICE_POSTS:
+
+        def first(_: int) -> pl.DataFrame:
+            work()
+            return pl.DataFrame()
+
+        with view.backend.crew() as crew:
+            list(crew.share(view.state.revision, "whole", 1, first))
+            crew.finish(view.state.revision)
+    work()
+
+
 def _annotate_in_slices(read: Read, backend: SharedBackend, annotator: Annotator) -> None:
     """Does nothing if the backlog is small, and may leave a little that has come meanwhile."""
     with read() as view:
