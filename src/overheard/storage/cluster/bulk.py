@@ -63,12 +63,12 @@ class Bulk:
         lines = pl.concat_str(
             pl.lit('{"create":{"_id":"'), "key", pl.lit('"}}\n'), encoded(*filled)
         )
-        runs = _runs(rows)
-        for start, run in runs:
+        for start, run in _runs(rows.select(filled)):
             self._queue(index, "create", run, lines, on_refusal, start)
-        if len(runs) > 1:
-            # Left to the commit, every index would write its segments while all else waits.
-            self._submit(partial(self._refresh_after, list(self._waiting), index))
+
+    def refresh(self, index: str) -> None:
+        """Have the index write its segments once all that is queued has been stored."""
+        self._submit(partial(self._refresh_after, list(self._waiting), index))
 
     def retire(self, index: str, found: pl.DataFrame, write: int, on_refusal: OnRefusal) -> None:
         """Mark documents, if each is still at the ``_seq_no`` at which it was ``found``."""

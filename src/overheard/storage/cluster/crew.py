@@ -26,7 +26,7 @@ from overheard.storage.sharing import PAUSE_SECONDS, BusyError, ChangedError, Go
 from overheard.threads import in_threads
 
 _ROLL = "workers"
-_PIECE_BYTES = 3_000_000
+_PIECE_BYTES = 600_000  # in Base64, under the 1 MB that nginx takes by default
 
 
 class ClusterCrew:

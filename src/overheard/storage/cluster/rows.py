@@ -14,7 +14,7 @@ VERSION = Wanted(
 )
 
 _KEYS_PER_WRITE = 10**11
-_OFTEN_EMPTY = ["works", "opinion", "plays", "columns"]
+_OFTEN_EMPTY = ["works", "opinion", "plays", "stances", "lookups", "columns", "people"]
 
 
 def first_key(write: int) -> int:

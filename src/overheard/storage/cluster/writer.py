@@ -14,7 +14,7 @@ from overheard.errors import InputError, UnavailableError
 from overheard.records import ALL_TERMS, IDENTITY, PLAY, STORED_POST
 from overheard.storage.cluster.adoption import Adoption
 from overheard.storage.cluster.board import delete_board
-from overheard.storage.cluster.bulk import Bulk, OnRefusal
+from overheard.storage.cluster.bulk import REQUEST_BYTES, Bulk, OnRefusal
 from overheard.storage.cluster.connection import Connection, Json, attempts
 from overheard.storage.cluster.head import Head
 from overheard.storage.cluster.indexes import Listing, delete_indexes, refresh, replicate
@@ -38,7 +38,7 @@ from overheard.storage.fields import KEYED_POST
 from overheard.storage.interface import EVERY_POST, Documents, PostFilter, Query, State
 from overheard.text.phrases import BETWEEN_POSTS
 
-_SLICE_BYTES = 1_000_000
+_SLICE_BYTES = 600_000  # in Base64, under the 1 MB that nginx takes by default
 _MOST_UNSETTLED_POSTS = 1_000_000
 _TEXTS = documents_of(ALL_TERMS)
 _PART_NAME = {"artist": pl.String, "part": pl.Int64}
@@ -296,6 +296,9 @@ class ClusterWriter(ClusterStore):
             self.has_written = True
             self._unsettled.add(kind)
             self._bulk.add(self._made(kind), rows.with_columns(written=self._number), on_refusal)
+            if rows.estimated_size() > REQUEST_BYTES:
+                # Left to the commit, every index would write its segments while all else waits.
+                self._bulk.refresh(self._made(kind))
 
     def _made(self, kind: str) -> str:
         """The index of this kind, which is made when it is first needed."""
