@@ -81,7 +81,7 @@ def main() -> None:
                 with corpus.generated(given) as (data, _):
                     collection.ingest(data.posts, tags=data.tags)
             collection.similar(), collection.map(), collection.search("music")
-            artists = collection.artists(n=1_000)["artist"].reverse().head(200).to_list()
+            artists = collection.artists(n=200)["artist"].reverse().to_list()
         command = [sys.executable, "-m", "overheard", "serve", "-c", folder, "--port", "0"]
         writer = multiprocessing.get_context("spawn").Process(
             target=keep_writing, args=(folder, artists), daemon=True
@@ -96,6 +96,7 @@ def main() -> None:
                     for period in range(1, PERIODS + 1):
                         seen = watch(client, server.pid, folder, artists, given.seconds / PERIODS)
                         print(f"Period {period}:", seen, flush=True)
+                        assert writer.is_alive()
             finally:
                 if writer.is_alive():
                     writer.terminate()

@@ -2,11 +2,13 @@
 
 python -m benchmarks.similarity accuracy [--neural] [--collection FOLDER]
 python -m benchmarks.similarity speed [--artists 3000] [--posts 300000]
+python -m benchmarks.similarity shortlists [--artists 10000] [--collection FOLDER]
 """
 
 import argparse
 import shutil
 import tempfile
+import time
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +19,10 @@ import polars as pl
 import overheard
 from benchmarks import corpus
 from benchmarks.measure import command, seconds
+from overheard.artists import fusion
+from overheard.artists.diffusion import Diffusion
 from overheard.artists.embeddings import ENCODER
+from overheard.artists.support import anchors, trust
 from overheard.eval.bootstrap import paired_interval
 
 REDDIT = Path(__file__).resolve().parents[2] / "shared/data/reddit-2013"
@@ -108,15 +113,35 @@ def speed(arguments: argparse.Namespace, scratch: Path) -> None:
         print(f"One artist's {name}: {first:.2f} s for the first, then {each * 1000:.2f} ms")
 
 
+def shortlists(arguments: argparse.Namespace, scratch: Path) -> None:
+    """What shortlists save and lose, whether or not the collection is large enough to get them."""
+    collection = overheard.open(arguments.collection or scratch / "made-up")
+    if not collection.exists():
+        with corpus.generated(arguments) as (data, _):
+            collection.ingest(data.posts)
+    tens = []
+    with collection.view() as view:
+        rows, every = np.flatnonzero(anchors(view)), fusion.Fusion(view)
+        print(f"{len(rows):,} anchors with {every.vectors[rows].nnz // len(rows):,} terms each")
+        for name, fusion.MANY in ("All pairs in full", len(rows) + 1), ("Shortlists", 0):
+            start = time.process_time()
+            graph = every.link()
+            print(f"{name}: {time.process_time() - start:.1f} s of CPU time")
+            top = Diffusion(graph, every.styles(), trust(every.posts), rows).nearest(rows, 10)
+            tens.append(top.rows * len(view.artists) + top.columns)
+    print(f"Of the top tens, {np.isin(*tens).mean():.1%} are kept")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["accuracy", "speed"])
+    parser.add_argument("what", choices=["accuracy", "speed", "shortlists"])
     parser.add_argument("--neural", action="store_true", help="also score --method neural")
-    parser.add_argument("--collection", type=Path, help="keep reddit-2013 and its embeddings here")
+    parser.add_argument("--collection", type=Path, help="keep the collection here")
     corpus.add_arguments(parser)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        {"accuracy": accuracy, "speed": speed}[arguments.what](arguments, Path(scratch))
+        run = {"accuracy": accuracy, "speed": speed, "shortlists": shortlists}[arguments.what]
+        run(arguments, Path(scratch))
 
 
 if __name__ == "__main__":

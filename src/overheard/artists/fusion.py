@@ -141,13 +141,13 @@ class Fusion:
 
         def diffusion() -> Diffusion:
             found = np.flatnonzero(anchors(self.view))
-            return Diffusion(self.graph, self._styles(), trust(self.posts), found)
+            return Diffusion(self.graph, self.styles(), trust(self.posts), found)
 
         if not len(rows):
             return Ranked.joined([])
         return self.memo("diffusion", diffusion).nearest(rows, k, among)
 
-    def _styles(self) -> sparse.csr_array:
+    def styles(self) -> sparse.csr_array:
         """How much each artist's posts speak of each style, or of a narrower or kindred one."""
         if self.recipe.term_set:
             return sparse.csr_array((len(self.view.artists), 0))

@@ -9,7 +9,7 @@ from scipy import sparse
 #: From so many artists, it pays to import scikit-learn for its product, and to make shortlists.
 MANY = 10_000
 #: Few enough multiplications at a time to stay in the processor's cache.
-_STEPS_AT_ONCE = 300_000
+_STEPS_AT_ONCE = 1_000_000
 
 
 def single(matrix: sparse.csr_array) -> sparse.csr_array:
