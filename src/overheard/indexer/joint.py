@@ -103,7 +103,8 @@ class Worker:
             prepared.keep(share, rows)
             report("Preparing posts", done, count)
             self._exchange()
-            if crew.has(_MESSAGES, self._owners[load.id]):
+            is_own = load is self._own
+            if self._outcome() if is_own else crew.has(_MESSAGES, self._owners[load.id]):
                 crew.finish(load.id)
                 return
         self._prepared.append(prepared)
