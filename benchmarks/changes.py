@@ -54,7 +54,8 @@ def answer(collection: overheard.Collection) -> None:
 def changes(collection: overheard.Collection) -> Iterator[tuple[str, Callable[[], object]]]:
     """Changes of each kind, none like an earlier run's."""
     random = np.random.default_rng(time.time_ns())
-    played = collection.plays().sample(_ROUNDS)
+    with collection.view() as view:
+        played = view.plays().sample(_ROUNDS)
     old = collection.search("live", "posts", n=_ROUNDS)["id"]
     texts = pl.read_ndjson(TEXT)["text"].sample(_ROUNDS)
     found = collection.artists().filter(pl.col("posts").is_between(5, 50), origin="found")
@@ -63,7 +64,7 @@ def changes(collection: overheard.Collection) -> Iterator[tuple[str, Callable[[]
         new, start = str(random.integers(10**9, 10**10)), play["start"] + timedelta(minutes=1)
         post = {"id": new, "text": text, "created_at": start}
         large = {**post, "id": f"{new}b", "text": f"{_LARGEST} - Karma Police, take {new}"}
-        again = {"start": start, "title": play["title"], "composer": play["composer"]}
+        again = {"start": start, **{key: play[key] for key in ("title", "composer", "performers")}}
         unheard = {**again, "title": f"Fantasy, Op. {new}", "performers": f"Trio {new}"}
         yield "One post", lambda post=post: collection.ingest([post])
         yield "One post on the largest artist", lambda post=large: collection.ingest([post])
