@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
-from overheard.catalogue.catalogue import built_in_names
 from overheard.catalogue.credits import split_credits
+from overheard.catalogue.entries import built_in_names
 from overheard.catalogue.spelling import SpellingIndex
 from overheard.catalogue.titles import agreement, parse_titles
 from overheard.catalogue.wording import key_of, keys_of, terms_of

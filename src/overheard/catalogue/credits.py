@@ -54,13 +54,22 @@ class Credits:
             for listed in credits
         ]
 
+    def lookups(self, plays: pl.DataFrame) -> list[list[str]]:
+        """The keys that ``of`` looks up for each play."""
+        credits = [list(_credits(*play)) for play in plays.select(CREDIT_COLUMNS).iter_rows()]
+        runs = {text: list(_wordings(_cut(text))) for text in {t for c in credits for t, _ in c}}
+        wordings = list({wording for own in runs.values() for wording in own})
+        keys = dict(zip(wordings, self._index.lookups(wordings, misspelt=False), strict=True))
+        of_text = {text: {key for run in own for key in keys[run]} for text, own in runs.items()}
+        return [[key for text, _ in listed for key in of_text[text]] for listed in credits]
+
 
 def split_credits(credits: Sequence[str], index: NameIndex) -> list[list[str]]:
     """The names in each credit, in natural order and case. A known name is never split.
 
     "BACH, Johann Sebastian" is one name, "Ann Lee (piano) feat. Earth, Wind & Fire" is two.
     """
-    cut = [_SEPARATOR.split(_without_asides(credit)) for credit in credits]
+    cut = list(map(_cut, credits))
     wordings = list({wording for pieces in cut for wording in _wordings(pieces)})
     known = {
         wording: formal
@@ -97,6 +106,10 @@ def _credits(
         yield artist, "artist"
     for performer in filter(None, [*performers, *_GUEST_IN_TITLE.findall(title)]):
         yield performer, "performer"
+
+
+def _cut(credit: str) -> list[str]:
+    return _SEPARATOR.split(_without_asides(credit))
 
 
 def _without_asides(credit: str) -> str:

@@ -8,12 +8,15 @@ from collections.abc import Iterable
 
 import polars as pl
 
+#: Few enough that comparing all their digests is quick, however large the catalogue.
+_LOOKUPS = 2**18
+
 DIGEST = pl.Schema({"lookup": pl.UInt32(), "digest": pl.UInt32()})
 
 
 def lookup(key: pl.Expr) -> pl.Expr:
     """A short hash of a key. Two keys that share one only make more posts be named again."""
-    return _short_hash(key).alias("lookup")
+    return (_short_hash(key) % _LOOKUPS).alias("lookup")
 
 
 def digests(rows: pl.DataFrame, key: pl.Expr) -> pl.DataFrame:
@@ -23,7 +26,13 @@ def digests(rows: pl.DataFrame, key: pl.Expr) -> pl.DataFrame:
 
 def summed(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """One digest for each lookup, whatever the order of the rows. The sums wrap around."""
-    return pl.concat([DIGEST.to_frame(), *parts]).group_by("lookup").sum().sort("lookup")
+    sums = pl.concat([DIGEST.to_frame(), *parts]).group_by("lookup").sum()
+    return sums.filter(pl.col("digest") != 0).sort("lookup")
+
+
+def negated(rows: pl.DataFrame) -> pl.DataFrame:
+    """What takes these digests out of a sum."""
+    return rows.with_columns(digest=pl.lit(0, pl.UInt32) - pl.col("digest"))
 
 
 def _short_hash(values: pl.Expr) -> pl.Expr:

@@ -17,15 +17,16 @@ def extended(
     batches: Iterable[pl.DataFrame],
     compute: Callable[[pl.DataFrame], pl.DataFrame],
     schema: pl.Schema,
+    still_valid: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows,
 ) -> pl.DataFrame:
     """What ``compute`` gives for the rows of ``batches``, asking it only about new ones.
 
-    A row's ``key`` is a hash of all that its result depends on, apart from what ``stamp`` covers,
-    so no result can be stale. ``compute`` gives any number of rows for each key, in ``schema``.
+    A row's ``key`` is a hash of all that its result depends on, apart from what ``stamp`` covers
+    and what ``still_valid`` checks. ``compute`` gives any number of rows for a key, in ``schema``.
     """
     stamp = f"{stamp} {pl.__version__}"  # Polars' hashes change with its version
     kept = cache.load(name, stamp)
-    parts = [schema.to_frame() if kept is None else kept]
+    parts = [schema.to_frame() if kept is None else still_valid(kept)]
     done = np.unique(parts[0]["key"].to_numpy())
     wanted = [parts[0]["key"].clear()]
 

@@ -14,7 +14,6 @@ from overheard.catalogue.lookups import digests, lookup, summed
 from overheard.errors import InputError, NotFoundError
 from overheard.indexer.annotate import Annotator, posts_in_any
 from overheard.indexer.catalogues import (
-    credits_key,
     given_stamp,
     listed_catalogue,
     listed_stamp,
@@ -29,6 +28,7 @@ from overheard.indexer.link_opinions import (
     opinions_version,
     with_corrected_opinions,
 )
+from overheard.indexer.readings import credits_key
 from overheard.indexer.view import View
 from overheard.onair.accounts import is_repost, is_stations_own
 from overheard.onair.model import model_version

@@ -12,8 +12,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from overheard.catalogue.catalogue import Catalogue, built_in_names
+from overheard.catalogue.catalogue import Catalogue
 from overheard.catalogue.credits import Credited, Credits, Role
+from overheard.catalogue.entries import built_in_names
 from overheard.catalogue.names import Rank
 from overheard.catalogue.repertoire import Repertoire, Work, name_keys
 from overheard.catalogue.titles import Title, agreement, describes_only, parse_titles, short_names

@@ -6,8 +6,8 @@ from zlib import crc32
 
 import polars as pl
 
-from overheard.catalogue.catalogue import built_in_names
 from overheard.catalogue.credits import split_credits
+from overheard.catalogue.entries import built_in_names
 from overheard.ner.taggers.augment import Parts, post_of
 from overheard.sources import ReadOptions, Source, read_plays
 from overheard.sources.labelled import LabelledPost

@@ -24,7 +24,7 @@ from overheard.storage.folder.records_file import (
     folder_mode,
     is_foreign,
 )
-from overheard.storage.folder.sqlite import SqliteStore
+from overheard.storage.folder.sqlite import Parsed, SqliteStore
 from overheard.storage.folder.state import stored_generation, stored_state
 from overheard.storage.folder.term_vectors import TermVectors
 from overheard.storage.folder.writer import WRITER_WAIT_SECONDS, FolderWriter
@@ -62,6 +62,7 @@ class FolderBackend:
         self._engine = engine
         self._idle: list[tuple[Version, sqlite3.Connection]] = []
         self._opened: Opened | None = None
+        self._parsed: Parsed = {}
         self._checked = 0.0
         self._opening = threading.Lock()
         self._stand_in: tuple[object, FolderBackend] | None = None
@@ -136,7 +137,7 @@ class FolderBackend:
         self._make_home()
         with self._explained(), closing(self._records.connect()) as database:
             self._lock(database, wait)
-            with closing(FolderWriter(database, self._home, self._engine)) as writer:
+            with closing(FolderWriter(database, self._home, self._engine, self._parsed)) as writer:
                 yield writer
 
     def drop(self) -> None:
@@ -156,6 +157,7 @@ class FolderBackend:
 
     def close(self) -> None:
         self._opened = self._stand_in = None
+        self._parsed.clear()
         while self._idle:
             self._idle.pop()[1].close()
 
@@ -203,7 +205,7 @@ class FolderBackend:
                     f"An index in {self._name} is damaged. Run: overheard rebuild"
                 )
             if opened := self._open_indexes(stored, store):
-                return FolderReader(database, opened)
+                return FolderReader(database, opened, self._parsed)
             # Either a writer has just moved on to the next generation, or the files are damaged.
             database.rollback()
             failed = stored

@@ -9,7 +9,7 @@ import polars as pl
 from overheard.records import STORED_POST
 from overheard.storage.folder.counts import columns_for, count_by
 from overheard.storage.folder.index import IndexReader
-from overheard.storage.folder.sqlite import SqliteStore
+from overheard.storage.folder.sqlite import Parsed, SqliteStore
 from overheard.storage.folder.term_vectors import TermVectors
 from overheard.storage.interface import (
     EVERY_POST,
@@ -40,8 +40,8 @@ class Opened:
 class FolderReader(SqliteStore):
     shared = None  # whoever reads the folder sees its cache
 
-    def __init__(self, database: sqlite3.Connection, opened: Opened) -> None:
-        super().__init__(database)
+    def __init__(self, database: sqlite3.Connection, opened: Opened, parsed: Parsed) -> None:
+        super().__init__(database, parsed)
         self.state = opened.state
         self._indexes, self._vectors = opened.indexes, opened.vectors
 

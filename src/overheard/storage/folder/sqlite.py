@@ -3,6 +3,7 @@
 import io
 import json
 import sqlite3
+import uuid
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
@@ -50,11 +51,16 @@ def microseconds(time: datetime) -> int:
     return (time - datetime(1970, 1, 1, tzinfo=UTC)) // timedelta(microseconds=1)
 
 
+#: The tables that a process has last read or written, each with the mark of that version.
+Parsed = dict[str, tuple[str | None, pl.DataFrame]]
+
+
 class SqliteStore:
     """The records as one open transaction sees them."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: sqlite3.Connection, parsed: Parsed | None = None) -> None:
         self._database = database
+        self._parsed = {} if parsed is None else parsed
         self._tables: dict[str, pl.DataFrame] = {}
 
     def meta(self, name: str) -> str | None:
@@ -89,20 +95,27 @@ class SqliteStore:
 
     def table(self, name: str) -> pl.DataFrame:
         if name not in self._tables:
-            query = "SELECT parquet FROM tables WHERE name = ?"
-            row = self._database.execute(query, [name]).fetchone()
-            try:
-                self._tables[name] = pl.read_parquet(row[0]) if row else TABLES[name].to_frame()
-            except (OSError, pl.exceptions.PolarsError) as error:
-                raise UnavailableError(
-                    f"The collection's table of {name} is damaged. Restore it from a backup."
-                ) from error
+            mark, last = self.meta(f"table {name}"), self._parsed.get(name)
+            if not (mark and last and last[0] == mark):
+                last = self._parsed[name] = mark, self._read_table(name)
+            self._tables[name] = last[1]
         return self._tables[name]
+
+    def _read_table(self, name: str) -> pl.DataFrame:
+        row = self._database.execute("SELECT parquet FROM tables WHERE name = ?", [name]).fetchone()
+        try:
+            return pl.read_parquet(row[0]) if row else TABLES[name].to_frame()
+        except (OSError, pl.exceptions.PolarsError) as error:
+            raise UnavailableError(
+                f"The collection's table of {name} is damaged. Restore it from a backup."
+            ) from error
 
     def put_table(self, name: str, rows: pl.DataFrame) -> None:
         rows.write_parquet(file := io.BytesIO(), compression="lz4", statistics=False)
         self._database.execute("REPLACE INTO tables VALUES (?, ?)", [name, file.getbuffer()])
-        self._tables[name] = rows
+        self.put_meta(f"table {name}", mark := uuid.uuid4().hex)
+        self._tables[name] = rows = rows.rechunk()
+        self._parsed[name] = mark, rows
 
     def posts(
         self, where: PostFilter = EVERY_POST, columns: Sequence[str] | None = None

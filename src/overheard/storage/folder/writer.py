@@ -20,7 +20,7 @@ from overheard.storage.folder.engines import DEFAULT_ENGINE, index_classes
 from overheard.storage.folder.generations import Generation
 from overheard.storage.folder.index import DocumentWriter, IndexReader, IndexWriter
 from overheard.storage.folder.records_file import RECORDS
-from overheard.storage.folder.sqlite import SqliteStore
+from overheard.storage.folder.sqlite import Parsed, SqliteStore
 from overheard.storage.folder.state import stored_generation, stored_state
 from overheard.storage.folder.term_vectors import VectorWriter
 from overheard.storage.interface import (
@@ -61,8 +61,10 @@ class _Draft:
 
 
 class FolderWriter(SqliteStore):
-    def __init__(self, database: sqlite3.Connection, home: Path, engine: str | None) -> None:
-        super().__init__(database)
+    def __init__(
+        self, database: sqlite3.Connection, home: Path, engine: str | None, parsed: Parsed
+    ) -> None:
+        super().__init__(database, parsed)
         if stored := stored_state(self):
             state = State.from_json(json.loads(stored))
         else:
