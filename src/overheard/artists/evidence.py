@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from overheard.artists.by_artist import by_artist
-from overheard.artists.links import rows_of
+from overheard.artists.graph import rows_of
 from overheard.artists.repeats import body, gist
 from overheard.indexer.term_sets import DICTIONARY
 from overheard.indexer.view import Job, View

@@ -14,7 +14,7 @@ from scipy import sparse
 from overheard.artists.descriptions import descriptions
 from overheard.artists.diffusion import Diffusion, neighbour_count, neighbour_graph
 from overheard.artists.evidence import Evidence, evidence_job
-from overheard.artists.links import links_in, named_links
+from overheard.artists.graph import links_in, named_links
 from overheard.artists.neighbours import best_products, roughly_nearest
 from overheard.artists.products import MANY
 from overheard.artists.ranking import Ranked

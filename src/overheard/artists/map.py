@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from overheard.artists.fusion import Fusion
+from overheard.artists.graph import rows_of
 from overheard.artists.layout import LINKS, layout
-from overheard.artists.links import rows_of
 from overheard.artists.support import anchors, post_counts
 from overheard.artists.tag_hierarchy import hierarchy, tag_key
 from overheard.artists.tags import tags

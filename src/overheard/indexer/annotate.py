@@ -86,7 +86,7 @@ def bring_up_to_date(view: View, annotator: Annotator, must_save: bool = False) 
         if not must_save and (unsaved := view.cache.load(name, stamp)) is not None:
             return Progress(unsaved, False)
         parts, is_saved = [nothing], all(needed.is_saved for needed in needs)
-        for rows in differences(view, annotator, backlog(view, annotator)):
+        for rows in differences(view, annotator, outdated_posts(view, annotator)):
             # The last batch waits, to be saved in one write with the mark.
             is_saved = is_saved and _save(view, annotator, parts[-1], False, must_save)
             parts.append(rows)
@@ -168,7 +168,7 @@ def new_digests(view: View, annotator: Annotator) -> pl.DataFrame | None:
     return None if is_saved else digests
 
 
-def backlog(view: View, annotator: Annotator) -> list[PostFilter]:
+def outdated_posts(view: View, annotator: Annotator) -> list[PostFilter]:
     """The posts whose stored results may be out of date."""
     version, write = view.state.annotated.get(annotator.name, ["", 0])
     is_same = version == version_of(view, annotator)

@@ -73,7 +73,7 @@ def readings(view: View) -> pl.DataFrame:
         held = _digests(view, "listed") if view.state.plays else summed([])
         return read_plays(view, lambda: listed_catalogue(view), held, given_stamp(view))
 
-    last_change = view.table("changes").drop_nulls("hour")["write"].max()
+    last_change = max(view.table("changes").drop_nulls("hour")["write"].top_k(1), default=None)
     return view.kept("readings", (listed_stamp(view), last_change, view.state.plays), read)
 
 

@@ -14,11 +14,11 @@ import polars as pl
 
 from overheard.indexer.annotate import (
     Annotator,
-    backlog,
     bring_up_to_date,
     differences,
     is_current,
     new_digests,
+    outdated_posts,
     saving,
     version_of,
 )
@@ -74,7 +74,8 @@ def _annotate_in_slices(read: Read, backend: SharedBackend, annotator: Annotator
         if view.state.posts <= SLICE_POSTS or is_current(view, annotator):
             return
         sizes = [
-            (view.reader.count_posts([], where).item(), where) for where in backlog(view, annotator)
+            (view.reader.count_posts([], where).item(), where)
+            for where in outdated_posts(view, annotator)
         ]
         size, largest = max(sizes, key=lambda pair: pair[0])
         version, mark = version_of(view, annotator), view.state.annotated.get(annotator.name)
@@ -121,7 +122,7 @@ def _annotate(
     if not all(bring_up_to_date(view, each, must_save=True).is_saved for each in annotator.needs):
         raise ChangedError
     filters: list[PostFilter] = [
-        Slice(**vars(where), start=start, end=end) for where in backlog(view, annotator)
+        Slice(**vars(where), start=start, end=end) for where in outdated_posts(view, annotator)
     ]
     rows = pl.concat([pl.DataFrame(), *differences(view, annotator, filters)], how="diagonal")
     patch = None

@@ -13,7 +13,7 @@ from scipy import sparse
 from overheard.artists.diffusion import neighbour_count, neighbourhoods
 from overheard.artists.evidence import NO_EVIDENCE, Evidence, evidence_job, forms_of
 from overheard.artists.fusion import Fusion, Recipe
-from overheard.artists.links import links_in, named_links
+from overheard.artists.graph import links_in, named_links
 from overheard.artists.support import anchors, distinct_posts, trust
 from overheard.artists.tag_hierarchy import tag_key
 from overheard.artists.weighting import scale_rows, shares
@@ -61,7 +61,7 @@ class _Evidence(NamedTuple):
     sizes: Scores
 
 
-class Matcher:
+class ArtistMatcher:
     """Fits terms to all the artists of a view.
 
     With no evidence or no neighbours at hand, it goes by the words of each artist's posts.

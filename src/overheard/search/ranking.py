@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from overheard.artists.answers import KeptRanking
 from overheard.artists.fusion import Fusion, Recipe
-from overheard.artists.links import rows_of
+from overheard.artists.graph import rows_of
 from overheard.artists.support import distinct_posts, named_by, post_counts
 from overheard.catalogue.builtin import built_in
 from overheard.indexer.view import PROVISIONAL, Job, View
 from overheard.records import ALL_TERMS
 from overheard.search.description import Term, describe
 from overheard.search.literal import Grounds, Scores, in_rows, is_sliced, scorer
-from overheard.search.matching import PARTLY, Fit, Matcher, scaled
+from overheard.search.matching import PARTLY, ArtistMatcher, Fit, scaled
 from overheard.storage.interface import PostFilter
 
 #: The belief in a clause that an artist does not match at all, so that its others still order it.
@@ -43,9 +43,9 @@ class DescribedRanking:
         self._fits = [list(map(self._fit, clause)) for clause in self._described.wanted]
 
     @cached_property
-    def _matcher(self) -> Matcher:
+    def _matcher(self) -> ArtistMatcher:
         """Slow to make, and not needed for a name, a quoted phrase or a slice."""
-        return Matcher(self._view, self._neural)
+        return ArtistMatcher(self._view, self._neural)
 
     def scores(self) -> Scores:
         """From 0, for no match, to 1. Matching more clauses always scores higher."""

@@ -38,7 +38,7 @@ class Change(NamedTuple):
         return f"Searched for {searched} {link} {self.typed}."
 
 
-class Words:
+class WordCounts:
     """A sorted ``term`` column with how common (``uses``) each is."""
 
     def __init__(self, counted: pl.DataFrame) -> None:
@@ -82,7 +82,7 @@ class Words:
         return [self._words[n] for n in sorted(places, key=lambda n: -self._uses[n])[:count]]
 
 
-def artists_words(view: View) -> Words:
+def artists_words(view: View) -> WordCounts:
     """The words of the artists' documents and names, each with its number of artists."""
 
     def count() -> pl.DataFrame:
@@ -92,14 +92,14 @@ def artists_words(view: View) -> Words:
         written = pl.DataFrame({"term": matrix.terms, "uses": matrix.df})
         return pl.concat([written, names]).group_by("term").max().sort("term")
 
-    return view.memo("artists' words", lambda: Words(view.cached("artists' words", count)))
+    return view.memo("artists' words", lambda: WordCounts(view.cached("artists' words", count)))
 
 
-def posts_words(view: View) -> Words:
+def posts_words(view: View) -> WordCounts:
     """The words of all posts, each with its number of uses."""
     # Not shared: a server would keep a forgotten post's words until it next merged that index.
     revision, counted = view.recent(Job("posts' words", _count_words, is_shared=False))
-    return view.memo(("posts' words", revision), lambda: Words(counted))
+    return view.memo(("posts' words", revision), lambda: WordCounts(counted))
 
 
 def _count_words(view: View) -> pl.DataFrame:
@@ -114,7 +114,7 @@ def _count_words(view: View) -> pl.DataFrame:
 
 
 def mended(
-    parts: Sequence[Part], words: Callable[[], Words], is_doubtful: Callable[[str], bool]
+    parts: Sequence[Part], words: Callable[[], WordCounts], is_doubtful: Callable[[str], bool]
 ) -> tuple[list[Part], list[Change]]:
     """Complete each ``prefix*``, and respell the plain words that ``is_doubtful`` picks."""
     if sum(part.is_prefix for part in parts) > _MOST_PREFIXES:

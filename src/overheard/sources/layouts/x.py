@@ -169,7 +169,7 @@ def _post_v2(post: Record, included: dict[str, dict[object, Record]]) -> Record 
         repost_of = ""
     geo = part(post, "geo")
     # A repost carries the history of the post that it repeats.
-    history = field(post, "edit_history_tweet_ids") or ()
+    history = field(post, "edit_history_tweet_ids") or []
     own_id, name = str(post["id"]), author.get("username") or post.get("username")
     first_id = str(history[0]) if len(history) > 1 and own_id in map(str, history) else None
     # The original's text takes the place of the mark that says whose it is.
