@@ -122,7 +122,10 @@ class Collection(
         return collect(self, service, queries, **options)
 
     def check(self) -> None:
-        """Raise ``UnavailableError`` within two seconds if the cluster is down."""
+        """Raise ``UnavailableError`` within two seconds if the cluster is down.
+
+        >>> collection.check()
+        """
         self._backend.check()
 
     def refresh(self, *, everything: bool = False) -> bool:

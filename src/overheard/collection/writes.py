@@ -44,7 +44,8 @@ class WriteMethods(BaseCollection):
         """Add records, all or nothing, and return a tally of what became of each source's.
 
         Args:
-            posts: A source or several. Those with no artist column get the artists that they name.
+            posts: A source, the URL of an index, or several. Posts with no artist column get the
+                artists that they name.
             artists: A source or list of artists, after which only known artists are sought.
             tags: A source of ``artist``, ``tag`` and ``count``.
             plays: A station's log, or several.
