@@ -21,7 +21,7 @@ def forget(engine, tmp_path_factory):
     [
         (signal.SIGKILL, "Generation.seal", "before"),
         (signal.SIGKILL, "Generation.publish", "after"),
-        (signal.SIGINT, "FolderWriter.cut_documents", "before"),
+        (signal.SIGINT, "VectorWriter.commit", "before"),
     ],
 )
 def test_a_stopped_forget_is_all_or_nothing_and_a_rerun_erases(forget, number, function, state):
