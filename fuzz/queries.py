@@ -34,12 +34,13 @@ COLLECTION.ingest(pl.DataFrame({"artist": [*POSTS], "text": [*POSTS.values()]}))
 def search(data: bytes) -> None:
     # This is how Python hands over a command line that is not UTF-8.
     query, texts = data.decode(errors="surrogateescape"), [*POSTS.values()]
-    posts = COLLECTION.search(query, "posts")
-    artists = COLLECTION.search(query, "artists")
-    for found in (posts, artists, COLLECTION.search(query, "artists", terms="dictionary")):
-        assert all(0 < score < math.inf for score in found["score"])
-    # Each artist has one post, so the two searches must agree.
+    posts = COLLECTION.search(query, "posts", method="bm25")
+    artists = COLLECTION.search(query, "artists", method="bm25")
+    # Each artist has one post, so the two literal searches must agree.
     assert {POSTS[artist] for artist in artists["artist"]} == set(posts["text"])
+    assert all(0 < score < math.inf for score in (*posts["score"], *artists["score"]))
+    for asked in ({"within": "posts"}, {"within": "artists"}, {"terms": "dictionary"}):
+        assert all(0 < score < math.inf for score in COLLECTION.search(query, **asked)["score"])
     for text, spans in zip(texts, COLLECTION.highlights(query, texts), strict=True):
         assert all(0 <= start < end <= len(text) for start, end in spans)
 
