@@ -125,3 +125,12 @@ def test_posts_are_respelt_only_for_a_word_that_none_holds(music):
 def test_embeddings_find_what_no_post_says(music):
     assert found(music, "unhappy") == []
     assert found(music, "unhappy", method="neural")[:2] == ["The Smiths", "Nick Drake"]
+
+
+def test_a_snippet_does_not_depend_on_how_many_artists_are_asked_for(tmp_path):
+    collection = overheard.open(tmp_path)
+    texts = [f"metal, said number {word}" for word in "abcdefgh"]
+    collection.ingest(posts_by(Accept=[*texts, "thrash thrash"], Sodom="thrash"))
+    both = collection.search("metal")
+    assert both["matched"].to_list() == [["metal"], ["thrash"]]
+    assert collection.search("metal", n=1).equals(both.head(1))

@@ -1,5 +1,6 @@
 """Search artists, and show why each was found."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from overheard.artists.support import post_counts
 from overheard.indexer.view import View
 from overheard.records import ALL_TERMS, NAMES
-from overheard.search.literal import LiteralRanking, Scores, in_rows
+from overheard.search.literal import Grounds, LiteralRanking, Scores, in_rows
 from overheard.search.posts import best_hits, exact_query
 from overheard.search.ranking import DescribedRanking
 from overheard.storage.interface import PostFilter, Query
@@ -56,14 +57,26 @@ def find_artists(
         scores = scores * in_rows(view, dict.fromkeys(where.artists, 1))
     rows = best_rows(scores, n)
     artists, grounds = [view.artists[row] for row in rows.tolist()], ranking.grounds(rows)
-    phrases = list(dict.fromkeys(phrase for each in grounds for phrase in each.matched))
-    asked = [artist for artist, each in zip(artists, grounds, strict=True) if each.matched]
-    texts = _best_texts(view, Query([phrases]), where, asked)
-    shown = snippets([texts.get(artist, "") for artist in artists], phrases)
+    shown = _snippets(view, where, ranking.phrases, artists, grounds)
     lists = zip(*grounds, strict=True)
     columns = (artists, scores[rows].tolist(), shown, post_counts(view)[rows].tolist(), *lists)
     # Row by row, Polars makes the lists without a Series for each.
     return pl.DataFrame(list(zip(*columns, strict=True)), _FOUND, orient="row")
+
+
+def _snippets(
+    view: View, where: PostFilter, typed: list[str], artists: list[str], grounds: list[Grounds]
+) -> list[str]:
+    """Each rests on what was typed and on its artist's own grounds, whoever else was found."""
+    groups = defaultdict(list)
+    for artist, each in zip(artists, grounds, strict=True):
+        if each.matched:
+            groups[tuple(dict.fromkeys([*typed, *each.matched]))].append(artist)
+    shown: dict[str, str] = {}
+    for phrases, asked in groups.items():
+        texts = _best_texts(view, Query([phrases]), where, asked)
+        shown.update(zip(texts, snippets(list(texts.values()), phrases), strict=True))
+    return [shown.get(artist, "") for artist in artists]
 
 
 def _best_texts(

@@ -35,6 +35,7 @@ class LiteralRanking:
     def __init__(self, view: View, query: Query, term_set: str, where: PostFilter) -> None:
         self._count, self._query = len(view.artists), query
         self._score = scorer(view, term_set, where)
+        self.phrases = list(dict.fromkeys(chain(*query.clauses)))
 
     def scores(self) -> Scores:
         total = np.zeros(self._count)
@@ -47,8 +48,7 @@ class LiteralRanking:
         return np.where(matches, total, 0)
 
     def grounds(self, rows: NDArray[np.intp]) -> list[Grounds]:
-        phrases = dict.fromkeys(chain(*self._query.clauses)) if len(rows) else {}
-        held = {phrase: self._score([phrase]) for phrase in phrases}
+        held = {phrase: self._score([phrase]) for phrase in self.phrases if len(rows)}
         return [Grounds([phrase for phrase in held if held[phrase][row]], []) for row in rows]
 
 

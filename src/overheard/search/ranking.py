@@ -41,6 +41,8 @@ class DescribedRanking:
         self._neural, self._is_sliced = neural, is_sliced(where)
         self._score = scorer(view, ALL_TERMS, where)
         self._fits = [list(map(self._fit, clause)) for clause in self._described.wanted]
+        terms = [term for clause in self._described.wanted for term in clause]
+        self.phrases = [phrase for term in terms for phrase in (*term.phrases, *term.other_forms)]
 
     @cached_property
     def _matcher(self) -> ArtistMatcher:
