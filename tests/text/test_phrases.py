@@ -1,5 +1,6 @@
 """A word list that is revised equals one that is made afresh."""
 
+import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -24,4 +25,6 @@ def test_revising_changes_only_what_a_fresh_list_would(kept, gone, new):
     assert revised.term_of == fresh.term_of == dict(revised.forms.iter_rows())
     assert all(revised.spellings_of(form) == fresh.spellings_of(form) for form in fresh.term_of)
     changed = {form for form, _ in before.term_of.items() ^ fresh.term_of.items()}
-    assert set(revised.differences(before)) == changed
+    assert set(revised.differences(before)) == set(fresh.differences(before)) == changed
+    from_a = {form for form in fresh.term_of if form.split()[0] == "a"}
+    assert set(revised.starting_with(pl.Series(["a"]))["terms"]) == from_a

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import polars as pl
 
@@ -67,6 +68,7 @@ class Phrases:
 
     def __init__(self, listed: Sequence[str] | pl.Series) -> None:
         self.listed = pl.Series("entry", listed, pl.String)
+        self._differences = WeakKeyDictionary[Phrases, list[str]]()
 
     @cached_property
     def forms(self) -> pl.DataFrame:
@@ -90,7 +92,9 @@ class Phrases:
         """The forms that the two lists do not count alike."""
         if self is other:
             return []
-        return pl.concat([self.forms, other.forms]).unique(keep="none")["terms"].to_list()
+        if other in self._differences:
+            return self._differences[other]
+        return _differing(self.forms, other.forms)
 
     def revised(self, listed: Sequence[str] | pl.Series) -> "Phrases":
         """Another list, in which only the entries that differ from this one's are spelt out."""
@@ -114,6 +118,8 @@ class Phrases:
         patch = Phrases([])
         patch.forms, is_stale = _led(linked), self.forms["terms"].is_in(forms.implode())
         other.forms = pl.concat([self.forms.filter(~is_stale), patch.forms])
+        other._first_words = pl.concat([self._first_words.filter(~is_stale), patch._first_words])
+        other._differences[self] = _differing(self.forms.filter(is_stale), patch.forms)
         if "_forms_of" in vars(self):
             other.term_of, other._forms_of = self.term_of.copy(), self._forms_of.copy()
             for form, term in self.forms.filter(is_stale).iter_rows():
@@ -146,6 +152,10 @@ def kept_phrases(name: str, listed: Sequence[str] | pl.Series) -> Phrases:
     """A list that changes little between calls, such as that of all names, is spelt out once."""
     _latest[name] = phrases = _latest.get(name, Phrases([])).revised(listed)
     return phrases
+
+
+def _differing(*forms: pl.DataFrame) -> list[str]:
+    return pl.concat(forms).unique(keep="none")["terms"].to_list()
 
 
 def _spelt(entries: pl.Series) -> pl.DataFrame:
