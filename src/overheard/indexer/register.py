@@ -97,7 +97,8 @@ class Register:
         self._keys = self._keys if keys is None else keys
         profiles = self._profiles = self._profiles_of(keys)
         # Polars' hashes change with its version, which only costs some decisions made again.
-        hashes = profiles.select("form", digest=profiles.hash_rows() // 4)
+        as_read = profiles.cast({pl.Float64: pl.Float32})  # the last bits vary with a frame's size
+        hashes = profiles.select("form", digest=as_read.hash_rows() // 4)
         digests = hashes.group_by("form").agg(pl.col("digest").sum().cast(pl.Int64))
         redone = None if keys is None else pl.concat([digests["form"], self._forms])
         before = self._replace("profiles", "form", redone, digests)

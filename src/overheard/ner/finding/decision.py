@@ -61,7 +61,7 @@ def profiles(forms: pl.DataFrame, evidence: pl.DataFrame, *apart: str) -> pl.Dat
     def tenths(part: pl.Expr, count: pl.Expr, prior: float = 0) -> pl.Expr:
         return ((part / 1000 + prior * 0.01) / (count + 0.01) * 10).round() / 10
 
-    name, of_artist = pl.col("name"), named.sum().over(whole, *apart)
+    name, of_artist = pl.col("name"), pl.col("named").sum().over(whole, *apart) / 1000
     with_article = pl.when("article").then("the " + pl.col("form")).otherwise("form")
     described = rows.select(
         *apart,
