@@ -15,8 +15,8 @@ import polars as pl
 from overheard.artists.weighting import Weighting, weigh
 from overheard.errors import InputError
 from overheard.formatting import UNKNOWN_ORIGINAL, with_iso_times, write_rows
-from overheard.indexer.authors import posts_of, sought_keys
-from overheard.indexer.forget import as_request, reposts_of
+from overheard.indexer.erasing.authors import posts_of, sought_keys
+from overheard.indexer.erasing.forget import as_request, reposts_of
 from overheard.indexer.origins import posts_from
 from overheard.indexer.view import View
 from overheard.records import ANNOTATIONS, IDENTITY, PLAY, POST, STORED_POST

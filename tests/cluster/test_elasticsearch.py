@@ -1,8 +1,9 @@
 """The ``elasticsearch`` client, against a stand-in with Elasticsearch's headers."""
 
 import overheard
-from overheard.indexer import loads, sliced
-from overheard.indexer.requests import REQUESTS
+from overheard.indexer import loads
+from overheard.indexer.annotations.requests import REQUESTS
+from overheard.indexer.workers import sliced
 from tests.made_up import answers, frame, posts_by, random_posts
 
 

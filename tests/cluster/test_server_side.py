@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 import pytest
 
-from overheard.indexer.annotators import ANNOTATORS
+from overheard.indexer.annotations.annotators import ANNOTATORS
 from tests.made_up import found, frame, posts_by
 
 NOW = datetime(2024, 6, 3, 12, tzinfo=UTC)
@@ -65,7 +65,7 @@ def test_another_machine_works_out_no_annotation(station, elsewhere, monkeypatch
     for annotator in ANNOTATORS:
         monkeypatch.setattr(annotator, "annotate", refuse)
     monkeypatch.setattr("overheard.ner.finding.spans._tag_chunk", refuse)
-    monkeypatch.setattr("overheard.indexer.links.judgements", refuse)
+    monkeypatch.setattr("overheard.indexer.annotations.links.judgements", refuse)
     assert answers(elsewhere[0]) == expected
 
 

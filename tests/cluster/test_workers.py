@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 import overheard
-from overheard.indexer import farming, joint, sliced
+from overheard.indexer.workers import farming, joint, sliced
 from overheard.ner.finding import spans
 from tests.cluster.stand_in import items_of
 from tests.cluster.worker import after_each_share, use_small_shares

@@ -9,7 +9,8 @@ import signal
 import sys
 
 from overheard.cli import main
-from overheard.indexer import loads, sliced, spool
+from overheard.indexer import loads, spool
+from overheard.indexer.workers import sliced
 from overheard.storage.cluster import lease
 from overheard.storage.cluster.crew import ClusterCrew
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
-from overheard.indexer.annotate import Annotator, annotated_posts, is_current
+from overheard.indexer.annotations.annotate import Annotator, annotated_posts, is_current
 from overheard.indexer.update import updating
 from overheard.storage.interface import Period, PostFilter, Query
 from tests.made_up import frame, random_posts

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import overheard
-from overheard.indexer import links
+from overheard.indexer.annotations import links
 from overheard.onair.matcher import DefaultMatcher
 
 TUNING = Path(__file__).resolve().parents[2] / "benchmarks/data/onair-tuning"

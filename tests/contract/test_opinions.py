@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 import overheard
-from overheard.indexer.annotate import is_current
-from overheard.indexer.opinions import OPINION
+from overheard.indexer.annotations.annotate import is_current
+from overheard.indexer.annotations.opinions import OPINION
 from tests.made_up import frame
 
 POSTS = [

@@ -6,8 +6,8 @@ The posts are made up.
 import pytest
 
 import overheard
-from overheard.indexer.links import LINKS
-from overheard.indexer.mentions import MENTIONS
+from overheard.indexer.annotations.links import LINKS
+from overheard.indexer.annotations.mentions import MENTIONS
 from tests.made_up import frame
 
 TEXTS = [

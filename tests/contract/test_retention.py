@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import overheard
-from overheard.indexer import retention
+from overheard.indexer.erasing import retention
 from tests.made_up import found, frame
 
 START = datetime(2024, 3, 31, 15, tzinfo=UTC)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import overheard
 from benchmarks import link_quality
 from overheard.catalogue.catalogue import Catalogue
-from overheard.indexer.links import link_posts, make_matcher
+from overheard.indexer.annotations.links import link_posts, make_matcher
 from overheard.records import PLAY, conform
 
 TUNING = Path(__file__).resolve().parents[2] / "benchmarks/data/onair-tuning"

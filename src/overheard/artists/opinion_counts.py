@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from overheard.indexer.annotate import is_current
-from overheard.indexer.opinions import OPINION, stored_opinions
+from overheard.indexer.annotations.annotate import is_current
+from overheard.indexer.annotations.opinions import OPINION, stored_opinions
 from overheard.indexer.slices import value_key
 from overheard.indexer.view import View
 from overheard.storage.fields import stored_as, values_of

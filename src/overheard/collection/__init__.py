@@ -19,7 +19,7 @@ from overheard.collection.on_air import OnAirMethods
 from overheard.collection.opinions import OpinionMethods
 from overheard.collection.search import SearchMethods
 from overheard.errors import InputError
-from overheard.indexer.retention import apply_retention, due
+from overheard.indexer.erasing.retention import apply_retention, due
 from overheard.indexer.update import updating
 from overheard.indexer.view import View
 from overheard.storage.folder.backend import FolderBackend
@@ -138,8 +138,8 @@ class Collection(
         True
         """
         from overheard.indexer.ahead import is_small_change, mark
-        from overheard.indexer.annotators import ANNOTATORS
-        from overheard.indexer.sliced import after_one_worker, refresh_annotations
+        from overheard.indexer.annotations.annotators import ANNOTATORS
+        from overheard.indexer.workers.sliced import after_one_worker, refresh_annotations
 
         if not self._backend.is_intact():
             self.rebuild()

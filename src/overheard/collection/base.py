@@ -84,7 +84,7 @@ class BaseCollection:
             with self.view() as view:
                 waiting = {field_named(view, name) for name in typed} & {*ANNOTATIONS} - {"artists"}
         if waiting:
-            from overheard.indexer.annotators import store_fields
+            from overheard.indexer.annotations.annotators import store_fields
 
             store_fields(self.view, waiting)
         with self.view() as view:

@@ -29,7 +29,7 @@ class EntityMethods(BaseCollection):
         >>> collection.entities("more Shosty please")["text", "name"].rows()
         [('Shosty', 'Dmitri Shostakovich')]
         """
-        from overheard.indexer.entities import collection_entities
+        from overheard.indexer.annotations.entities import collection_entities
         from overheard.ner.entities import find_entities
 
         if texts is not None and not self.exists():

@@ -8,7 +8,7 @@ import polars as pl
 from overheard.artists.weighting import Weighting
 from overheard.collection.base import BaseCollection, Location, Time, read_time
 from overheard.errors import InputError, UnavailableError
-from overheard.indexer import retention
+from overheard.indexer.erasing import retention
 from overheard.indexer.slices import Where
 from overheard.indexer.update import updating
 from overheard.records import ALL_TERMS
@@ -16,8 +16,8 @@ from overheard.storage.interface import Backend
 
 if TYPE_CHECKING:
     from overheard.export import Format
-    from overheard.indexer.forget import Forgotten
-    from overheard.indexer.remove import Removed
+    from overheard.indexer.erasing.forget import Forgotten
+    from overheard.indexer.erasing.remove import Removed
 
 
 def confirm_erasure(backend: Backend) -> None:
@@ -55,7 +55,7 @@ class ErasingMethods(BaseCollection):
         >>> int(collection.forget(["demo-001", "demo-002"]))
         2
         """
-        from overheard.indexer.forget import forget
+        from overheard.indexer.erasing.forget import forget
 
         ids = [post] if isinstance(post, str) else post
         if ids is None and author is None and before is None:
@@ -109,7 +109,7 @@ class ErasingMethods(BaseCollection):
         >>> _ = collection.forget(author="@ann")
         >>> collection.unblock("@ann")
         """
-        from overheard.indexer.forget import unblock
+        from overheard.indexer.erasing.forget import unblock
 
         if (author is not None) == retention:
             raise InputError("Say what to unblock: either --author NAME or --retention.")
@@ -146,7 +146,7 @@ class ErasingMethods(BaseCollection):
         >>> collection.remove(plays=True, station="Tideway FM").count
         6
         """
-        from overheard.indexer import remove
+        from overheard.indexer.erasing import remove
 
         if sum(each is not None for each in (file, source, artist)) + plays != 1:
             raise InputError("Say one thing to remove: a file, --source, --artist or --plays.")

@@ -61,7 +61,7 @@ class OnAirMethods(BaseCollection):
         >>> collection.links(play="p001")["post_id"].to_list()
         ['onair-001', 'onair-002']
         """
-        from overheard.indexer.links import judged_links
+        from overheard.indexer.annotations.links import judged_links
         from overheard.reports.stations import is_on_station
 
         with self.view() as view:
@@ -88,7 +88,7 @@ class OnAirMethods(BaseCollection):
         >>> collection.correct_link("onair-002", ["p001", "p002"])
         1
         """
-        from overheard.indexer.link_corrections import link_correction
+        from overheard.indexer.annotations.link_corrections import link_correction
 
         listed = [plays] if isinstance(plays, str) else plays or []
         return self._correct(self._ask(link_correction, post, listed, source, station))
@@ -101,8 +101,8 @@ class OnAirMethods(BaseCollection):
         >>> collection.confirm_link("onair-001")
         1
         """
+        from overheard.indexer.annotations.links import collection_links
         from overheard.indexer.corrections import find_post
-        from overheard.indexer.links import collection_links
 
         with self.view() as view:
             source = find_post(view, post, source, [])["source"]
@@ -120,7 +120,7 @@ class OnAirMethods(BaseCollection):
         >>> collection.mark_account("@breakfast_dj")
         1
         """
-        from overheard.indexer.link_corrections import account_correction
+        from overheard.indexer.annotations.link_corrections import account_correction
 
         self._require()
         return self._correct(account_correction(author))
@@ -174,7 +174,7 @@ class OnAirMethods(BaseCollection):
         >>> collection.requests().filter(post_id="onair-006")["artist", "played_at"].row(0)
         ('Jean Sibelius', None)
         """
-        from overheard.indexer.requests import collection_requests
+        from overheard.indexer.annotations.requests import collection_requests
         from overheard.reports.stations import check_station
 
         with self.view() as view:

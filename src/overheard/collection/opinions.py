@@ -44,7 +44,7 @@ class OpinionMethods(BaseCollection):
             if artist or since or until or where:
                 raise InputError("An artist, times and --where choose posts, not given texts.")
             return find_opinions(texts, model)
-        from overheard.indexer.opinions import collection_opinions
+        from overheard.indexer.annotations.opinions import collection_opinions
 
         with self._slice(where, artist, since, until, tz) as (view, posts):
             return collection_opinions(view, posts, model)
@@ -71,7 +71,7 @@ class OpinionMethods(BaseCollection):
         >>> collection.correct_opinion("demo-001", "positive", artist="B.B. King")
         1
         """
-        from overheard.indexer.opinion_edits import opinion_correction
+        from overheard.indexer.annotations.opinion_edits import opinion_correction
 
         fields = self._ask(opinion_correction, post, opinion, artist, play, source)
         with updating(self._backend) as update:

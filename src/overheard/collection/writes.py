@@ -119,7 +119,7 @@ class WriteMethods(BaseCollection):
     def _take_in_jointly(
         self, backend: SharedBackend, steps: Iterator[Step], options: Options
     ) -> list[Tally]:
-        from overheard.indexer.joint import Worker
+        from overheard.indexer.workers.joint import Worker
 
         with closing(Load(steps, options)) as load:
             while not self.exists():

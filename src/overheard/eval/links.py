@@ -15,8 +15,14 @@ from overheard.catalogue.catalogue import Catalogue
 from overheard.errors import InputError, UnavailableError
 from overheard.eval import bootstrap
 from overheard.eval.report import Figure, Report
-from overheard.indexer.catalogues import listed_catalogue
-from overheard.indexer.links import METHODS, POST_COLUMNS, link_posts, make_matcher, stretches
+from overheard.indexer.annotations.catalogues import listed_catalogue
+from overheard.indexer.annotations.links import (
+    METHODS,
+    POST_COLUMNS,
+    link_posts,
+    make_matcher,
+    stretches,
+)
 from overheard.indexer.view import View
 from overheard.ner.taggers import Tagger, load_tagger
 from overheard.onair.pairs import nearby

@@ -10,9 +10,9 @@ from functools import cached_property
 
 import polars as pl
 
-from overheard.indexer.farming import Farm, Task
 from overheard.indexer.register import Register
 from overheard.indexer.spool import Spool, by_text_size
+from overheard.indexer.workers.farming import Farm, Task
 from overheard.ner.finding.finder import attribute
 from overheard.ner.finding.forms import HAS_LETTERS, occurring, proposals
 from overheard.ner.finding.spans import read_spans

@@ -7,11 +7,11 @@ from functools import cached_property
 import polars as pl
 
 from overheard.errors import InputError
+from overheard.indexer.erasing.screening import Screen
 from overheard.indexer.exported import with_exported_artists
 from overheard.indexer.former import as_stored
 from overheard.indexer.merge import Merged, identified, merge_plays, merge_posts
 from overheard.indexer.origins import origin
-from overheard.indexer.screening import Screen
 from overheard.indexer.term_sets import own_name
 from overheard.indexer.update import Update
 from overheard.progress import report

@@ -11,9 +11,9 @@ from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
+from overheard.indexer.erasing.retention import apply_retention
 from overheard.indexer.ingest import Ingest
 from overheard.indexer.preview import Preview
-from overheard.indexer.retention import apply_retention
 from overheard.indexer.spool import Spool
 from overheard.indexer.term_sets import analysis_fingerprint
 from overheard.indexer.update import Update

@@ -147,7 +147,7 @@ class Register:
         formal = rows.drop_nulls("shown").select("shown", "origin", name="shown").unique()
         formal = formal.with_columns(key=name_key(formal["name"]))
         rows = pl.concat([rows.select(formal.columns), formal]).rename({"shown": "artist"})
-        self._replace("names", "key", keys, rows.unique("key", keep="first"), in_order=True)
+        self._replace("names", "key", keys, rows.unique("key", keep="first"))
 
     @cached_property
     def _index(self) -> NameIndex:
@@ -234,29 +234,18 @@ class Register:
         return touched
 
     def _replace(
-        self,
-        table: str,
-        column: str,
-        values: pl.Series | None,
-        rows: pl.DataFrame,
-        in_order: bool = False,
+        self, table: str, column: str, values: pl.Series | None, rows: pl.DataFrame
     ) -> pl.DataFrame:
-        """Put ``rows`` in place of those with these ``values``, and return those."""
+        """Put ``rows`` in place of those with these ``values``, and return those.
+
+        Each table is in the order of the ``column`` that it is replaced by.
+        """
         stored, rows = self._writer.table(table), rows.select(*TABLES[table]).cast(TABLES[table])
-        is_replaced = (
-            pl.repeat(True, stored.height, eager=True)
-            if values is None
-            else stored[column].is_in(values.implode())
-        )
-        before = stored.filter(is_replaced)
+        before = self._rows(table, column, values)
         if before.height != rows.height or not _differing(before, rows).is_empty():
+            is_replaced = pl.lit(True) if values is None else pl.col(column).is_in(values.implode())
             kept = stored.filter(~is_replaced)
-            self._writer.put_table(
-                table,
-                kept.merge_sorted(rows.sort(column), column)
-                if in_order
-                else pl.concat([kept, rows]),
-            )
+            self._writer.put_table(table, kept.merge_sorted(rows.sort(column), column))
         return before
 
 

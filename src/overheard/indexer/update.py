@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from overheard.indexer.authors import people
 from overheard.indexer.changes import with_changes
-from overheard.indexer.farming import Farm
+from overheard.indexer.erasing.authors import people
 from overheard.indexer.redrafting import Redrafting
 from overheard.indexer.spool import Spool, by_text_size
 from overheard.indexer.tables import Vocabulary
 from overheard.indexer.term_sets import analysis_fingerprint
+from overheard.indexer.workers.farming import Farm
 from overheard.progress import report
 from overheard.records import IDENTITY, STORED_POST, TIME, conform
 from overheard.storage.fields import column_names, column_terms

@@ -4,8 +4,8 @@ from datetime import datetime
 
 import polars as pl
 
-from overheard.indexer.credited import contributors
-from overheard.indexer.links import collection_links
+from overheard.indexer.annotations.credited import contributors
+from overheard.indexer.annotations.links import collection_links
 from overheard.indexer.view import View
 from overheard.onair.schedule import MAX_OPEN_LENGTH, ends
 from overheard.reports.stations import is_on_station

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from overheard.indexer.links import judged_links
+from overheard.indexer.annotations.links import judged_links
 from overheard.indexer.view import View
 from overheard.records import NAMES, TIME
 from overheard.reports.clock import StationClock

@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from overheard.errors import InputError, NotFoundError
-from overheard.indexer.links import links_to_plays
-from overheard.indexer.requests import collection_requests
+from overheard.indexer.annotations.links import links_to_plays
+from overheard.indexer.annotations.requests import collection_requests
 from overheard.indexer.view import View
 from overheard.reports.clock import StationClock
 from overheard.reports.files import spreadsheet_csv, standalone_page, workbook

@@ -4,8 +4,8 @@ from datetime import datetime
 
 import polars as pl
 
-from overheard.indexer.annotate import annotated_posts
-from overheard.indexer.links import LINKS
+from overheard.indexer.annotations.annotate import annotated_posts
+from overheard.indexer.annotations.links import LINKS
 from overheard.indexer.view import View
 from overheard.records import IDENTITY, POST
 from overheard.reports.stations import find_station

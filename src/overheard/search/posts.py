@@ -94,8 +94,8 @@ def _frame(hits: Sequence[Hit]) -> pl.DataFrame:
 
 def with_opinions(view: View, hits: pl.DataFrame) -> pl.DataFrame:
     """Add each post's ``opinion``, which lists those that it has of its artists and plays."""
-    from overheard.indexer.on_demand import with_annotations
-    from overheard.indexer.opinions import OPINION
+    from overheard.indexer.annotations.on_demand import with_annotations
+    from overheard.indexer.annotations.opinions import OPINION
 
     posts = with_annotations(view, OPINION, view.reader.find_posts(hits.select(IDENTITY).unique()))
     return hits.join(posts.select(*IDENTITY, "opinion"), on=IDENTITY, maintain_order="left")

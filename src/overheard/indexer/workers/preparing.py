@@ -11,10 +11,10 @@ from collections.abc import Iterator
 import polars as pl
 
 from overheard.indexer.attribution import Presumption
+from overheard.indexer.erasing.screening import Admission
 from overheard.indexer.loads import Load, Step
 from overheard.indexer.merge import identified, merge_posts
 from overheard.indexer.origins import origin
-from overheard.indexer.screening import Admission
 from overheard.indexer.spool import Spool
 from overheard.indexer.update import with_terms
 from overheard.ner.finding.spans import tag_spans

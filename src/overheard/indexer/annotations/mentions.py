@@ -3,7 +3,7 @@
 import polars as pl
 
 from overheard.catalogue.lookups import lookup
-from overheard.indexer.annotate import Annotator
+from overheard.indexer.annotations.annotate import Annotator
 from overheard.indexer.changes import Changes
 from overheard.indexer.spool import by_text_size
 from overheard.indexer.view import View
@@ -30,7 +30,7 @@ class _Mentions(Annotator):
         return MODEL_VERSION
 
     def digests(self, view: View) -> pl.DataFrame:
-        from overheard.indexer.catalogues import catalogue_digests
+        from overheard.indexer.annotations.catalogues import catalogue_digests
 
         return catalogue_digests(view)
 
@@ -38,7 +38,7 @@ class _Mentions(Annotator):
         return [changes.posts, *having_lookups(changes.lookups)]
 
     def annotate(self, view: View, posts: pl.DataFrame) -> pl.DataFrame:
-        from overheard.indexer.catalogues import full_catalogue, given_roster
+        from overheard.indexer.annotations.catalogues import full_catalogue, given_roster
         from overheard.ner.finding.spans import read_spans, with_spans
         from overheard.ner.naming import default_mentions, faint_lookups, linker_for, name_mentions
 

@@ -5,8 +5,8 @@ from functools import partial
 
 import polars as pl
 
-from overheard.indexer.annotate import Annotator, annotated_posts
-from overheard.indexer.link_corrections import marked_accounts
+from overheard.indexer.annotations.annotate import Annotator, annotated_posts
+from overheard.indexer.annotations.link_corrections import marked_accounts
 from overheard.indexer.spool import by_text_size
 from overheard.indexer.view import View
 from overheard.onair.accounts import is_repost, is_stations_own
@@ -50,7 +50,11 @@ def collection_requests(
 
 
 def _requests(view: View, where: PostFilter) -> pl.DataFrame:
-    from overheard.indexer.catalogues import full_catalogue, listed_catalogue, listed_stamp
+    from overheard.indexer.annotations.catalogues import (
+        full_catalogue,
+        listed_catalogue,
+        listed_stamp,
+    )
     from overheard.onair.requests import HORIZON, asked_for, first_plays
     from overheard.onair.tracks import Tracks
 

@@ -12,23 +12,27 @@ import polars as pl
 
 from overheard.catalogue.lookups import digests, lookup, summed
 from overheard.errors import InputError, NotFoundError
-from overheard.indexer.annotate import Annotator, posts_in_any
-from overheard.indexer.catalogues import (
+from overheard.indexer.annotations.annotate import Annotator, posts_in_any
+from overheard.indexer.annotations.catalogues import (
     given_stamp,
     listed_catalogue,
     listed_stamp,
     readings,
 )
-from overheard.indexer.changes import Changes, spans_around
-from overheard.indexer.followed import ORDER, followed_plays, followed_posts
-from overheard.indexer.link_corrections import corrected_posts, marked_accounts, with_corrections
-from overheard.indexer.link_opinions import (
+from overheard.indexer.annotations.followed import ORDER, followed_plays, followed_posts
+from overheard.indexer.annotations.link_corrections import (
+    corrected_posts,
+    marked_accounts,
+    with_corrections,
+)
+from overheard.indexer.annotations.link_opinions import (
     JUDGEMENT,
     judgements,
     opinions_version,
     with_corrected_opinions,
 )
-from overheard.indexer.readings import credits_key
+from overheard.indexer.annotations.readings import credits_key
+from overheard.indexer.changes import Changes, spans_around
 from overheard.indexer.view import View
 from overheard.onair.accounts import is_repost, is_stations_own
 from overheard.onair.model import model_version

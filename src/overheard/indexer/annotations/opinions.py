@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from overheard.indexer.annotate import Annotator, annotated_posts, is_current
-from overheard.indexer.link_opinions import opinions_version, with_corrected_opinions
-from overheard.indexer.links import LINK_ITEM, LINKS
-from overheard.indexer.mentions import MENTIONS
-from overheard.indexer.on_demand import with_annotations
-from overheard.indexer.opinion_corrections import overruled
+from overheard.indexer.annotations.annotate import Annotator, annotated_posts, is_current
+from overheard.indexer.annotations.link_opinions import opinions_version, with_corrected_opinions
+from overheard.indexer.annotations.links import LINK_ITEM, LINKS
+from overheard.indexer.annotations.mentions import MENTIONS
+from overheard.indexer.annotations.on_demand import with_annotations
+from overheard.indexer.annotations.opinion_corrections import overruled
 from overheard.indexer.view import View
 from overheard.progress import report
 from overheard.records import (

@@ -7,8 +7,8 @@ import orjson
 import polars as pl
 
 from overheard.errors import InputError, NotFoundError
+from overheard.indexer.annotations.followed import followed_plays
 from overheard.indexer.corrections import find_post
-from overheard.indexer.followed import followed_plays
 from overheard.indexer.view import View
 from overheard.onair.schedule import is_on
 from overheard.records import IDENTITY, NAMES

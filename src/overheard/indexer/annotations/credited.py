@@ -3,8 +3,8 @@
 import polars as pl
 
 from overheard.catalogue.credits import Credits
-from overheard.indexer.catalogues import listed_catalogue, listed_stamp
-from overheard.indexer.followed import followed_plays
+from overheard.indexer.annotations.catalogues import listed_catalogue, listed_stamp
+from overheard.indexer.annotations.followed import followed_plays
 from overheard.indexer.view import View
 from overheard.records import NAMES
 

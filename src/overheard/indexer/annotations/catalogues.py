@@ -12,8 +12,8 @@ import polars as pl
 from overheard.catalogue.builtin import built_in
 from overheard.catalogue.catalogue import Catalogue
 from overheard.catalogue.lookups import digests, negated, summed
-from overheard.indexer.incremental import stamp_of
-from overheard.indexer.readings import read_plays
+from overheard.indexer.annotations.incremental import stamp_of
+from overheard.indexer.annotations.readings import read_plays
 from overheard.indexer.view import View
 from overheard.ner.finding.corrections import KINDS
 from overheard.records import CATALOGUE, conform

@@ -17,11 +17,11 @@ import polars as pl
 
 from overheard.errors import InputError
 from overheard.indexer.attribution import TASKS
-from overheard.indexer.farming import Farm, take_part
 from overheard.indexer.ingest import Tally
 from overheard.indexer.loads import Load, take_in, version
-from overheard.indexer.preparing import Prepared, Preparer
 from overheard.indexer.update import Update
+from overheard.indexer.workers.farming import Farm, take_part
+from overheard.indexer.workers.preparing import Prepared, Preparer
 from overheard.progress import report
 from overheard.storage.sharing import (
     PAUSE_SECONDS,

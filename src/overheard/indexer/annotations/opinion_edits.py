@@ -3,9 +3,9 @@
 from typing import Any
 
 from overheard.errors import InputError
+from overheard.indexer.annotations.links import collection_links
+from overheard.indexer.annotations.opinion_corrections import KIND
 from overheard.indexer.corrections import find_post
-from overheard.indexer.links import collection_links
-from overheard.indexer.opinion_corrections import KIND
 from overheard.indexer.view import View
 from overheard.records import OPINIONS
 

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, time, timedelta
 import polars as pl
 
 from overheard.errors import InputError
-from overheard.indexer.forget import expire
+from overheard.indexer.erasing.forget import expire
 from overheard.indexer.update import Update
 from overheard.records import TIME
 from overheard.storage.blocklist import Blocklist

@@ -7,8 +7,8 @@ import polars as pl
 from overheard.catalogue.catalogue import WORDINGS_OF, Catalogue
 from overheard.catalogue.credits import CREDIT_COLUMNS, Credits
 from overheard.catalogue.lookups import lookup
-from overheard.indexer.followed import followed_plays
-from overheard.indexer.incremental import extended
+from overheard.indexer.annotations.followed import followed_plays
+from overheard.indexer.annotations.incremental import extended
 from overheard.indexer.view import View
 from overheard.records import NAMES
 

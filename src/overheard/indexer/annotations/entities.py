@@ -6,13 +6,13 @@ from pathlib import Path
 
 import polars as pl
 
-from overheard.indexer.catalogues import full_catalogue
-from overheard.indexer.followed import ORDER, followed_posts
-from overheard.indexer.incremental import extended
-from overheard.indexer.scheduled import named_by_links, with_matched
+from overheard.indexer.annotations.catalogues import full_catalogue
+from overheard.indexer.annotations.followed import ORDER, followed_posts
+from overheard.indexer.annotations.incremental import extended
+from overheard.indexer.annotations.scheduled import named_by_links, with_matched
+from overheard.indexer.annotations.works import WORKS, named_mentions
 from overheard.indexer.spool import by_text_size
 from overheard.indexer.view import View
-from overheard.indexer.works import WORKS, named_mentions
 from overheard.ner.entities import Texts, added_rows, entities_in, named, tag_texts
 from overheard.ner.mention_rows import KEYED_MENTION, widened
 from overheard.ner.taggers import Tagger, load_tagger

@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 import polars as pl
 
-from overheard.indexer.authors import TYPED_REPOST, handle
+from overheard.indexer.erasing.authors import TYPED_REPOST, handle
 from overheard.indexer.merge import MADE_ID
 from overheard.records import PLAIN_SOURCE
 from overheard.storage.blocklist import GLOBAL_ID, id_key, joined

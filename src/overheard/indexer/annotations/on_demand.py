@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from overheard.indexer.annotate import Annotator, is_current
+from overheard.indexer.annotations.annotate import Annotator, is_current
 from overheard.indexer.view import View
 from overheard.records import IDENTITY
 

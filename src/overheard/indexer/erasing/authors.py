@@ -9,7 +9,7 @@ from dataclasses import replace
 import polars as pl
 
 from overheard.errors import InputError
-from overheard.indexer import phones
+from overheard.indexer.erasing import phones
 from overheard.records import IDENTITY, NAMES, POST
 from overheard.storage.blocklist import joined
 from overheard.storage.fields import column_terms

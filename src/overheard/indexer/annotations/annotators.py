@@ -4,13 +4,13 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from overheard.errors import UnavailableError
-from overheard.indexer.annotate import Annotator, bring_up_to_date, is_current
-from overheard.indexer.links import LINKS
-from overheard.indexer.mentions import MENTIONS
-from overheard.indexer.opinions import OPINION
-from overheard.indexer.requests import REQUESTS
+from overheard.indexer.annotations.annotate import Annotator, bring_up_to_date, is_current
+from overheard.indexer.annotations.links import LINKS
+from overheard.indexer.annotations.mentions import MENTIONS
+from overheard.indexer.annotations.opinions import OPINION
+from overheard.indexer.annotations.requests import REQUESTS
+from overheard.indexer.annotations.works import WORKS
 from overheard.indexer.view import View
-from overheard.indexer.works import WORKS
 
 ANNOTATORS: list[Annotator] = [MENTIONS, LINKS, WORKS, REQUESTS, OPINION]
 

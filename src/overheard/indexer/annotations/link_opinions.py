@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from overheard.indexer.credited import contributors, linked_plays
-from overheard.indexer.opinion_corrections import overruled
+from overheard.indexer.annotations.credited import contributors, linked_plays
+from overheard.indexer.annotations.opinion_corrections import overruled
 from overheard.indexer.view import View
 from overheard.ner.finding import MODEL_VERSION
 from overheard.records import NAMES

@@ -3,12 +3,17 @@
 import polars as pl
 
 from overheard.catalogue.lookups import digests, summed
-from overheard.indexer.annotate import Annotator
+from overheard.indexer.annotations.annotate import Annotator
+from overheard.indexer.annotations.followed import ORDER, followed_posts
+from overheard.indexer.annotations.incremental import extended
+from overheard.indexer.annotations.links import LINK_ITEM, LINKS
+from overheard.indexer.annotations.mentions import (
+    IS_UNCATALOGUED,
+    MENTIONS,
+    TITLE_KEY,
+    having_lookups,
+)
 from overheard.indexer.changes import Changes
-from overheard.indexer.followed import ORDER, followed_posts
-from overheard.indexer.incremental import extended
-from overheard.indexer.links import LINK_ITEM, LINKS
-from overheard.indexer.mentions import IS_UNCATALOGUED, MENTIONS, TITLE_KEY, having_lookups
 from overheard.indexer.view import View
 from overheard.records import MENTION, json_lists, json_rows, value_lists
 from overheard.storage.interface import PostFilter
@@ -38,7 +43,7 @@ class _Works(Annotator):
         return [changes.posts, *having_lookups(changes.lookups)]
 
     def annotate(self, view: View, posts: pl.DataFrame) -> pl.DataFrame:
-        from overheard.indexer.scheduled import named_by_plays
+        from overheard.indexer.annotations.scheduled import named_by_plays
 
         stored = json_rows(posts["mentions"], MENTION)
         titled = stored.join(

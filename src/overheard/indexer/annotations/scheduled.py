@@ -3,11 +3,11 @@
 import polars as pl
 
 from overheard.catalogue.credits import CREDIT_COLUMNS
-from overheard.indexer.catalogues import listed_catalogue, listed_stamp
-from overheard.indexer.credited import linked_plays
-from overheard.indexer.incremental import extended
-from overheard.indexer.links import collection_links, keyed_posts, stretches, tracks_of
-from overheard.indexer.readings import credits_key
+from overheard.indexer.annotations.catalogues import listed_catalogue, listed_stamp
+from overheard.indexer.annotations.credited import linked_plays
+from overheard.indexer.annotations.incremental import extended
+from overheard.indexer.annotations.links import collection_links, keyed_posts, stretches, tracks_of
+from overheard.indexer.annotations.readings import credits_key
 from overheard.indexer.view import View
 from overheard.ner.mention_rows import KEYED_MENTION, mention_rows
 from overheard.onair.formal_names import names_from_plays

@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 import polars as pl
 
 from overheard.errors import InputError, NotFoundError
-from overheard.indexer.authors import posts_of, sought_keys
-from overheard.indexer.fingerprints import forgotten_keys, offered_keys
-from overheard.indexer.remove import CHUNK, delete_posts, identities_in
+from overheard.indexer.erasing.authors import posts_of, sought_keys
+from overheard.indexer.erasing.fingerprints import forgotten_keys, offered_keys
+from overheard.indexer.erasing.remove import CHUNK, delete_posts, identities_in
 from overheard.indexer.update import Update
 from overheard.records import IDENTITY, POST
 from overheard.storage.blocklist import Blocklist

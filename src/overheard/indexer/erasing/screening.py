@@ -5,9 +5,9 @@ from collections import Counter
 
 import polars as pl
 
-from overheard.indexer.authors import handle, held_keys, other_names
-from overheard.indexer.fingerprints import offered_keys
-from overheard.indexer.forget import erase_authors, erase_posts
+from overheard.indexer.erasing.authors import handle, held_keys, other_names
+from overheard.indexer.erasing.fingerprints import offered_keys
+from overheard.indexer.erasing.forget import erase_authors, erase_posts
 from overheard.indexer.update import Update
 from overheard.records import IDENTITY
 from overheard.storage.blocklist import Blocklist, id_key, joined

@@ -12,7 +12,7 @@ from typing import cast
 
 import polars as pl
 
-from overheard.indexer.annotate import (
+from overheard.indexer.annotations.annotate import (
     Annotator,
     bring_up_to_date,
     differences,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from overheard.indexer.annotate import (
+from overheard.indexer.annotations.annotate import (
     Annotator,
     bring_up_to_date,
     posts_in_any,
@@ -20,7 +20,6 @@ from overheard.storage.interface import EVERY_POST
 #: The order of the rows that ``followed_posts`` gives.
 ORDER = ["created_at", *IDENTITY]
 
-#: A frame is saved again after this many rows have been patched into it.
 _MOST_UNSAVED_ROWS = 2_000
 
 
@@ -29,6 +28,12 @@ class _Followed(NamedTuple):
     revision: str
     unsaved_rows: int = 0
     unsaved_revisions: int = 0
+
+    @property
+    def is_due(self) -> bool:
+        """Whether a new process would have much to patch into the saved rows."""
+        is_old = self.unsaved_revisions > REMEMBERED_REVISIONS / 4
+        return is_old or self.unsaved_rows >= _MOST_UNSAVED_ROWS
 
 
 def followed_posts(
@@ -56,7 +61,7 @@ def followed_posts(
     def follow() -> pl.DataFrame:
         # The feed knows of a change to a catalogue only once its digests are saved.
         is_fed = bring_up_to_date(view, annotator).is_saved
-        return _follow(view, f"{name} {version_of(view, annotator)}", name, patch, is_fed)
+        return _follow(view, name, version_of(view, annotator), patch, is_fed)
 
     return view.memo(("followed", name), follow)
 
@@ -75,13 +80,13 @@ def followed_plays(view: View) -> pl.DataFrame:
         is_replaced = pl.any_horizontal(pl.col("start").is_between(*span, "left") for span in spans)
         return rows.remove(is_replaced).merge_sorted(new, "start"), new.height
 
-    return view.memo("every play", lambda: _follow(view, "", "plays", patch, True))
+    return view.memo("every play", lambda: _follow(view, "plays", "", patch, True))
 
 
 def _follow(
     view: View,
-    stamp: str,
     name: str,
+    stamp: str,
     patch: Callable[[pl.DataFrame | None, int], tuple[pl.DataFrame, int]],
     may_keep: bool,
 ) -> pl.DataFrame:
@@ -93,19 +98,18 @@ def _follow(
         saved = view.cache.latest(name)
         last = _Followed(saved.rows, saved.revision) if saved and saved.revision in writes else None
     now = f"{stamp} {view.state.revision}"
-    if last is not None and last.revision == now:
-        view.lasting[name] = last
-        return last.rows
-
-    rows, read = patch(last.rows, writes[last.revision]) if last else patch(None, 0)
+    if last is None:
+        last = _Followed(patch(None, 0)[0], now, unsaved_rows=_MOST_UNSAVED_ROWS)
+    elif last.revision != now:
+        rows, read = patch(last.rows, writes[last.revision])
+        passed = sum(write > writes[last.revision] for write in writes.values())
+        last = _Followed(rows, now, last.unsaved_rows + read, last.unsaved_revisions + passed)
     if may_keep:
-        since = sum(write > writes[last.revision] for write in writes.values()) if last else 0
-        unsaved = (last.unsaved_rows + read, last.unsaved_revisions + since) if last else None
-        if not unsaved or unsaved[0] > _MOST_UNSAVED_ROWS or unsaved[1] > REMEMBERED_REVISIONS / 4:
-            view.cache.save(name, rows := rows.rechunk(), now)
-            unsaved = (0, 0)
-        view.lasting[name] = _Followed(rows, now, *unsaved)
-    return rows
+        if last.is_due:
+            last = _Followed(last.rows.rechunk(), now)
+            view.cache.save(name, last.rows, now)
+        view.lasting[name] = last
+    return last.rows
 
 
 def _spliced(rows: pl.DataFrame, replaced: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:

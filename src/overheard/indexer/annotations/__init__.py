@@ -1,0 +1,1 @@
+"""What the models find in posts: stored beside them, and kept current as things change."""

@@ -1,0 +1,1 @@
+"""Taking posts out of a collection, and keeping them out."""

@@ -1,0 +1,1 @@
+"""Sharing a large ingest or refresh among the processes that work on one cluster."""
