@@ -205,7 +205,8 @@ def test_a_post_that_changes_while_its_slice_is_annotated_keeps_the_change(
     server_url, name, direct, embedded, posts, monkeypatch
 ):
     posts, save = posts.drop_nulls("artist"), sliced._commit
-    edits = iter(posts[::100].with_columns(text=pl.lit("I love Radiohead")).iter_slices(1))
+    edited = posts[::100].with_columns(text=pl.lit("I love Radiohead"))
+    edits = iter(list(edited.iter_slices(1)))  # threads cannot share a generator
 
     def save_after_an_edit(*arguments):
         if (edit := next(edits, None)) is not None:
