@@ -8,7 +8,7 @@ from overheard.catalogue.names import IS_CLASSICAL, NameIndex, Rank
 from overheard.ner.finding import decision
 from overheard.ner.finding.forms import form_of, sought_forms
 from overheard.ner.finding.grouping import link_names
-from overheard.records import ATTRIBUTION, NAMES, json_lists
+from overheard.records import ATTRIBUTION, json_lists, value_lists
 from overheard.text.names import best_spelling, has_article, name_key
 
 
@@ -126,10 +126,8 @@ def attribute(uses: pl.DataFrame, profiles: pl.DataFrame, texts: pl.Series) -> p
         .then(own)
         .otherwise("start")
     )
-    artists = rows.group_by("post").agg(artists=pl.col("artist").unique().sort())
-    posts = pl.int_range(len(texts), eager=True).to_frame("post")
-    return posts.join(artists, on="post", how="left", maintain_order="left").select(
-        pl.col("artists").fill_null(pl.lit([], NAMES)),
+    return pl.select(
+        artists=value_lists(rows, "artist", len(texts)),
         attributions=json_lists(
             rows.with_columns(start=start, end=pl.max_horizontal(end, "end")),
             ATTRIBUTION,

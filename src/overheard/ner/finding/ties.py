@@ -111,8 +111,7 @@ def _own_ties(names: pl.DataFrame) -> list[pl.DataFrame]:
 
 
 def _rows(names: pl.DataFrame, words: pl.Expr | pl.Series, role: int) -> pl.DataFrame:
-    rows = names.select("name", word=words, role=pl.lit(role, pl.Int8))
-    return rows.with_columns(pl.col("word").str.replace_all(" ", "", literal=True))
+    return names.select("name", word=words, role=pl.lit(role, pl.Int8))
 
 
 def _near(asked: pl.Series, keys: pl.Series) -> pl.Series:
