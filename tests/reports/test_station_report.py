@@ -1,5 +1,6 @@
 """A station's report, and which log a station's name means."""
 
+import re
 import zipfile
 from datetime import UTC, date, datetime
 
@@ -8,6 +9,7 @@ import pytest
 from scipy.stats import binomtest, chi2
 
 import overheard
+from overheard.reports.masking import without_contacts
 
 FORMULA = '{=HYPERLINK("x")} Nickelback, Photograph is awful'
 
@@ -73,7 +75,8 @@ def test_tracks_are_ranked_against_what_is_usual_for_their_hour(week):
     # The hour's three other plays have 14 posts; five plays at the station's mean join them.
     usual = (14 + 5 * 42 / 8) / (3 + 5)
     assert (abba["usual"], abba["ratio"]) == pytest.approx((usual, 12 / usual), abs=1e-3)
-    assert abba["ratio_low"] == pytest.approx(chi2.ppf(0.025, 48) / 2 / (2 * usual), abs=1e-3)
+    # The same twelve people wrote on both days.
+    assert abba["ratio_low"] == pytest.approx(chi2.ppf(0.025, 24) / 2 / usual, abs=1e-3)
     assert (tracks["Creep"]["hate"], tracks["Yellow"]["reposts"]) == (0, 1)
 
 
@@ -85,12 +88,75 @@ def test_intervals_count_people_and_not_their_posts(week):
         coldplay["people"],
         nickelback["reactions"],
         nickelback["people"],
-    ) == (8, 2, 8, 8)
-    for share, people in ((coldplay["love_low"], 2), (nickelback["hate_low"], 8)):
+    ) == (8, 1, 8, 4)
+    for share, people in ((coldplay["love_low"], 1), (nickelback["hate_low"], 4)):
         wanted = binomtest(people, people).proportion_ci(method="wilson").low
         assert share == pytest.approx(wanted, abs=1e-3)
-    assert coldplay["ratio_high"] > nickelback["ratio_high"]
     assert (coldplay["positive_post"][:15], coldplay["negative_post"]) == ("I love Coldplay", None)
+
+
+def test_one_voice_is_on_no_podium_and_few_people_get_no_ratio(tmp_path):
+    log = [(f"2024-07-01T{hour:02}:00Z", 240, "Coldplay", "Yellow") for hour in range(8)]
+    log += [("2024-07-01T09:00Z", 240, "Nickelback", "Rockstar")]
+    log += [(f"2024-07-01T{10 + n // 6}:{n % 6}0Z", 240, "Blur", f"Song {n}") for n in range(60)]
+    posts = [(f"2024-07-01T{hour:02}:01Z", "ann", "I hate Coldplay") for hour in range(8)]
+    posts += [("2024-07-01T09:01Z", name, "I hate Nickelback") for name in ("bo", "cy")]
+    collection = overheard.open(tmp_path / "collection")
+    collection.ingest(
+        pl.DataFrame(posts, ["created_at", "author", "text"], orient="row"),
+        plays=pl.DataFrame(log, ["start", "duration", "artist", "title"], orient="row"),
+    )
+    report = collection.report()
+    assert report.extremes["hated"]["title", "agreed", "people"].rows() == [("Rockstar", 2, 2)]
+    rockstar = by(report.table("tracks"), "title")["Rockstar"]
+    assert (rockstar["per_play"] > 10 * rockstar["usual"], rockstar["ratio"]) == (True, None)
+    assert "×" not in report.content("html").decode()
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("ring 0161 496 0000 now", "ring [phone] now"),
+        ("+44 (0)20 7946-0018!", "[phone]!"),
+        ("(212) 555.0199 or 06 39 98 12 34", "[phone] or [phone]"),
+        ("wa.me/447700900123", "wa.me/[phone]"),
+        ("tel０９０１２３４５６７８", "tel[phone]"),
+        ("Ann.O'Neil+radio@mail.example.org.", "[e-mail]."),
+        ("ann at example dot org, bo[at]example.org", "[e-mail], [e-mail]"),
+        ("@ann at 20:15 on 01.07.2024, BWV 1007, 1994-1997, 10/10, 1,000,000 fans", None),
+        ("2024-07-01 20:15", None),
+    ],
+)
+def test_what_is_masked(typed, shown):
+    assert without_contacts(pl.Series([typed, None])).to_list() == [shown or typed, None]
+
+
+def test_no_file_of_a_report_holds_a_number_or_an_address(tmp_path):
+    said = [
+        "I love Coldplay, ring 07700 900123",
+        "Please play Blur, ann@example.org",
+        "hi 900 1234",
+    ]
+    collection = overheard.open(tmp_path / "collection")
+    collection.ingest(
+        pl.DataFrame({"text": said, "author": "+447700900999", "created_at": "2024-07-01T10:01Z"}),
+        plays=[{"start": "2024-07-01T10:00Z", "artist": "Coldplay", "title": "Yellow"}],
+    )
+    report = collection.report()
+    sheets = pl.read_excel(report.content("xlsx"), sheet_id=0, has_header=False)
+    cells = " ".join(str(sheet.rows()) for sheet in sheets.values())
+    for text in (cells, report.content("html").decode()):
+        assert "I love Coldplay, ring [phone]" in text
+        assert not re.search(r"900 ?123|900999|example\.org", text)
+
+
+def test_the_workbook_opens_with_the_summary_of_the_page(week):
+    report = week.report()
+    rows = pl.read_excel(report.content("xlsx"), has_header=False).rows()
+    assert [row[0] for row in rows[:2]] == ["Indie", "1 Jul 2024 to 2 Jul 2024"]
+    cells = {row[0]: row[1:4] for row in rows[::-1]}
+    assert (cells["Reactions"][0], cells["Photograph"]) == ("42", ("Nickelback", "4", "4"))
+    assert b"4 of 4 people hated it" in report.content("html")
 
 
 def test_shows_presenters_requests_and_unlinked_posts(week):

@@ -20,7 +20,7 @@ from overheard.cli.output import print_rows, progress_bars, say
 Table = Literal["tracks", "artists", "shows", "presenters", "requests", "reactions", "unlinked"]
 
 # What a screen has no room for.
-_WIDE = "^(.*_post|(love|hate)_(low|high)|people|reposts|positive|negative)$"
+_WIDE = "^(.*_post|(love|hate)_(low|high)|reposts|(positive|negative)(_people)?)$"
 
 
 def report(

@@ -1,4 +1,4 @@
-"""Reposts and a station's own posts, neither of which is a listener's reaction."""
+"""Who a post is by: a listener, someone passing on another's post, or the station itself."""
 
 from collections.abc import Collection
 
@@ -15,6 +15,11 @@ _AFFIXES = r"the|radio|fm|am|dab|official|music|live|studio|news|playlist|onair|
 def is_repost() -> pl.Expr:
     """Whether a post passes on another's, by its ``repost_of`` or its ``text``."""
     return pl.col("repost_of").is_not_null() | pl.col("text").str.contains(_REPOSTED)
+
+
+def person(id: str) -> pl.Expr:
+    """What all of one ``author``'s posts share. A post with no author goes by its ``id`` column."""
+    return pl.struct("source", pl.coalesce(pl.col("author").str.to_lowercase(), " " + pl.col(id)))
 
 
 def is_stations_own(posts: pl.DataFrame, marked: Collection[str]) -> pl.Series:

@@ -5,13 +5,16 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 
 import polars as pl
+import polars.selectors as cs
 
 from overheard.errors import InputError, NotFoundError
 from overheard.indexer.annotations.links import links_to_plays
 from overheard.indexer.annotations.requests import collection_requests
 from overheard.indexer.view import View
+from overheard.onair.accounts import person
 from overheard.reports.clock import StationClock
 from overheard.reports.files import spreadsheet_csv, standalone_page, workbook
+from overheard.reports.masking import without_contacts
 from overheard.reports.plays import aired
 from overheard.reports.rates import rates, usual_reactions
 from overheard.reports.station_day import days
@@ -26,6 +29,7 @@ TABLES = ("tracks", "artists", "shows", "presenters", "requests", "reactions", "
 _WEEK = timedelta(days=7)
 _HISTORY = timedelta(days=28)  # before the period, to tell what is usual
 _PLAY = ["station", "play_id"]
+_QUOTED = "^(text|author|because|artist|work|.*_post)$"
 _REACTION = ["created_at", "title", "artist", "opinion", "text", "author", "score", "because"]
 
 
@@ -69,7 +73,7 @@ class StationReport:
             case "html" | "htm":
                 return standalone_page(self).encode()
             case "xlsx":
-                return workbook(self.tables)
+                return workbook(self._summary(), self.tables)
             case "csv":
                 return spreadsheet_csv(self.table(table))
         raise InputError("A report's file must end in .html, .xlsx or .csv.")
@@ -78,6 +82,75 @@ class StationReport:
     def last_day(self) -> date:
         """The day of the period's last moment."""
         return (self.until - timedelta(microseconds=1)).date()
+
+    @property
+    def heading(self) -> str:
+        """The title of the page and of the workbook."""
+        return self.station or "The station’s report"
+
+    @property
+    def period(self) -> str:
+        """The period in words, with a time of day only where it is not midnight."""
+        ends = ((self.since, self.since.date()), (self.until, self.last_day))
+        spelt = (
+            f"{day.day} {day:%b %Y}" + (f", {time:%H:%M}" if time.hour or time.minute else "")
+            for time, day in ends
+        )
+        return " to ".join(dict.fromkeys(spelt))
+
+    @property
+    def totals(self) -> dict[str, int]:
+        """The counts at the top of the report, by their labels."""
+        return {
+            "Plays": self.plays,
+            "Reactions": self.tables["reactions"].height,
+            "Positive": int(self.tables["tracks"]["positive"].sum()),
+            "Negative": int(self.tables["tracks"]["negative"].sum()),
+            "Things asked for": self.tables["requests"].height,
+            "Linked to nothing": self.tables["unlinked"].height,
+        }
+
+    @property
+    def extremes(self) -> dict[str, pl.DataFrame]:
+        """The five tracks that were most surely ``loved``, and ``hated``, by two people or more.
+
+        Columns: ``title``, ``artist``, how many ``agreed`` of the ``people``, and a ``post``.
+        """
+        sides = {
+            "loved": ("love", "hate", "positive"),
+            "hated": ("hate", "love", "negative"),
+        }
+        return {
+            name: self.tables["tracks"]
+            .with_columns(agreed=f"{opinion}_people", post=f"{opinion}_post")
+            .filter(pl.col(share) > pl.col(opposite), pl.col("agreed") > 1)
+            .sort(f"{share}_low", descending=True, maintain_order=True)
+            .select("title", "artist", "agreed", "people", "post")
+            .head(5)
+            for name, (share, opposite, opinion) in sides.items()
+        }
+
+    def _summary(self) -> list[list[tuple[object, ...]]]:
+        """The top of the page, as blocks of rows for the workbook."""
+        asked = self.tables["requests"].select("work", "artist", "people", "played_at", "text")
+        return [
+            [(self.heading,), (self.period,), *((note,) for note in self.notes)],
+            [("In all",), *self.totals.items()],
+            *(
+                [
+                    (
+                        f"Most {name}",
+                        "Artist",
+                        f"People who {name} it",
+                        "People who reacted",
+                        "Post",
+                    ),
+                    *tracks.rows(),
+                ]
+                for name, tracks in self.extremes.items()
+            ),
+            [("Most asked for", "Artist", "People", "Played", "Post"), *asked.head(5).rows()],
+        ]
 
 
 def station_report(
@@ -96,8 +169,10 @@ def station_report(
 
     links = links_to_plays(view, first - _HISTORY, last).filter(is_of(station))
     plays = _plays(view, station, clock, links, first, last)
-    reactions = links.filter(~pl.col("repost")).join(
-        plays.select(*_PLAY, "artist"), on=_PLAY, nulls_equal=True, maintain_order="left"
+    reactions = (
+        links.filter(~pl.col("repost"))
+        .join(plays.select(*_PLAY, "artist"), on=_PLAY, nulls_equal=True, maintain_order="left")
+        .with_columns(person=person("post_id"))
     )
     credited = plays.explode("contributors").with_columns(artist="contributors")
     tables = {
@@ -119,7 +194,7 @@ def station_report(
             f"There are no posts at all on {silent} of the days, so those days' plays are left "
             "out of the comparison with what is usual."
         )
-    tables = {name: clock.spelt(rows) for name, rows in tables.items()}
+    tables = {name: clock.spelt(_masked(rows)) for name, rows in tables.items()}
     return StationReport(
         station,
         clock.local(first),
@@ -129,6 +204,11 @@ def station_report(
         notes,
         view.backend.mode,
     )
+
+
+def _masked(rows: pl.DataFrame) -> pl.DataFrame:
+    """A report gets forwarded. In an inbox of text messages, even the author is a phone number."""
+    return rows.with_columns(map(without_contacts, rows.select(cs.matches(_QUOTED))))
 
 
 def _period(
@@ -164,28 +244,11 @@ def _plays(
     hours = Period("hour", clock.local(first).isoformat(timespec="seconds")[-6:])
     posted = view.reader.count_posts([hours], PostFilter(since=since, until=last, station=station))
     heard = {clock.local(time).date() for time in posted["period"]}
-    person = pl.struct(
-        "source", pl.coalesce(pl.col("author").str.to_lowercase(), " " + pl.col("post_id"))
-    )
-    counts = (
-        links.filter(~pl.col("repost"))
-        .group_by(_PLAY)
-        .agg(
-            people=person.n_unique(),
-            positive=(pl.col("opinion") == "positive").sum(),
-            negative=(pl.col("opinion") == "negative").sum(),
-        )
-    )
-    plays = (
-        plays.join(counts, on=_PLAY, how="left", nulls_equal=True, maintain_order="left")
-        .with_columns(
-            pl.col("people", "positive", "negative").fill_null(0).cast(pl.Int64),
-            day=pl.Series([start.date() for start in starts], dtype=pl.Date),
-            hour=pl.Series([start.hour for start in starts], dtype=pl.Int8),
-            artist=pl.col("contributors").list.first(),
-        )
-        .with_columns(covered=pl.col("day").is_in(list(heard)) | (pl.col("posts") > 0))
-    )
+    plays = plays.with_columns(
+        day=pl.Series([start.date() for start in starts], dtype=pl.Date),
+        hour=pl.Series([start.hour for start in starts], dtype=pl.Int8),
+        artist=pl.col("contributors").list.first(),
+    ).with_columns(covered=pl.col("day").is_in(list(heard)) | (pl.col("posts") > 0))
     track = name_key(plays["title"]) + "/" + name_key(plays["artist"].fill_null(""))
     plays = plays.with_columns(usual_reactions(plays), track=track)
     return plays.filter(pl.col("start") >= first)
@@ -198,9 +261,9 @@ def _ranked(
     plays = plays.drop_nulls(by)
     plays = plays.with_columns(key=name_key(plays[by])).unique([*_PLAY, "key"], maintain_order=True)
     names = plays.group_by("key").agg(pl.col(shown).mode().min())
+    reactions = reactions.join(plays.select(*_PLAY, "key"), on=_PLAY, nulls_equal=True)
     samples = (
-        reactions.join(plays.select(*_PLAY, "key"), on=_PLAY, nulls_equal=True)
-        .sort(
+        reactions.sort(
             pl.col("score") * pl.col("sureness"),
             "created_at",
             "post_id",
@@ -212,7 +275,7 @@ def _ranked(
             for each in ("positive", "negative", "neutral")
         )
     )
-    rows = rates(plays)
+    rows = rates(plays, reactions)
     for more in (names, samples):
         rows = rows.join(more, on="key", how="left", maintain_order="left")
     return rows.select(*shown, pl.exclude("key", *shown))

@@ -7,7 +7,7 @@ import polars as pl
 from fastapi import Request, Response
 
 from overheard.collection import Collection
-from overheard.web import schemas
+from overheard.web.api import on_air_rows as rows
 from overheard.web.api.replies import api_router, page_of_rows
 from overheard.web.parameters import Listed, Offset, PlayId, ReportTable, Station, Time, Zone
 from overheard.web.schemas import Rows
@@ -15,7 +15,7 @@ from overheard.web.schemas import Rows
 router = api_router()
 
 
-@router.get("/plays", response_model=Rows[schemas.Play])
+@router.get("/plays", response_model=Rows[rows.Play])
 def plays(
     request: Request,
     station: Station = None,
@@ -34,7 +34,7 @@ def plays(
     )
 
 
-@router.get("/links", response_model=Rows[schemas.Link])
+@router.get("/links", response_model=Rows[rows.Link])
 def links(
     request: Request,
     method: Literal["default", "thesis"] = "default",
@@ -52,7 +52,7 @@ def links(
     )
 
 
-@router.get("/requests", response_model=Rows[schemas.MusicRequest])
+@router.get("/requests", response_model=Rows[rows.MusicRequest])
 def requests(
     request: Request,
     station: Station = None,
@@ -71,7 +71,7 @@ def requests(
     )
 
 
-@router.get("/unlinked", response_model=Rows[schemas.Unlinked])
+@router.get("/unlinked", response_model=Rows[rows.Unlinked])
 def unlinked(
     request: Request,
     station: Station = None,
@@ -90,7 +90,7 @@ def unlinked(
     )
 
 
-@router.get("/report", response_model=Rows[schemas.AnyRates])
+@router.get("/report", response_model=Rows[rows.AnyRates])
 def report(
     request: Request,
     station: Station = None,
@@ -109,13 +109,13 @@ def report(
     return page_of_rows(request, n, offset, ask)
 
 
-@router.get("/days", response_model=Rows[schemas.Day])
+@router.get("/days", response_model=Rows[rows.Day])
 def days(request: Request, n: Listed = 100, offset: Offset = 0) -> Response:
     """The days on which each station has plays, by its own clock."""
     return page_of_rows(request, n, offset, lambda collection: collection.days())
 
 
-@router.get("/reactions", response_model=Rows[schemas.Reaction])
+@router.get("/reactions", response_model=Rows[rows.Reaction])
 def reactions(
     request: Request,
     station: Station = None,
