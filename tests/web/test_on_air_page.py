@@ -72,30 +72,81 @@ def test_a_reaction_stays_in_place_with_its_selection_and_the_focus(page, statio
     expect(mahler.locator("summary")).to_be_focused()
 
 
-def test_a_producer_links_moves_and_rejects_a_post_and_mends_its_opinion(page, station):
-    def linked():
-        return station.links().filter(post_id="dp117").select("play_id", "opinion").rows()
+def edit(page, words, button="Confirm", **chosen):
+    """Open the dialog of the post with these words, and choose the options with these in them."""
+    page.locator("main li:has(> .post)", has_text=words).get_by_role("button", name="Edit").click()
+    for name, label in chosen.items():
+        select = page.locator(f"#edit [name={name}]")
+        expect(select).to_be_visible()
+        select.select_option(element=select.locator("option", has_text=label).last.element_handle())
+    page.get_by_role("button", name=button).click()
+    expect(page.locator("#edit")).to_be_hidden()
 
-    def edit(button, **chosen):
-        shown.get_by_role("button", name="Edit").click()
-        for name, value in chosen.items():
-            page.locator(f"#edit [name={name}]").select_option(value)
-        page.get_by_role("button", name=button).click()
-        expect(page.locator("#edit")).to_be_hidden()
+
+def linked(station, words):
+    return station.links().filter(pl.col("text").str.contains(words))
+
+
+def test_a_producer_links_moves_and_rejects_a_post_and_mends_its_opinion(page, station):
+    def toast():
+        return linked(station, "toast burnt").select("play_id", "opinion").rows()
 
     page.goto(CLASSICAL)
-    shown = page.locator(".reactions > li, .unlinked > li").filter(has_text="toast burnt")
     page.locator("#unlinked summary").click()
-    assert linked() == []
-    edit("Confirm", opinion="positive")
+    assert toast() == []
+    edit(page, "toast burnt", opinion="positive")
     expect(page.locator("#track-d002")).to_contain_text("toast burnt")
-    assert linked() == [("d002", "positive")]
-    edit("Confirm", play="d003", opinion="negative")
-    expect(page.locator("#track-d003")).to_contain_text("toast burnt")
-    assert linked() == [("d003", "negative")]
-    edit("Reject the link")
+    assert toast() == [("d002", "positive")]
+    moved = page.locator("#track-d003")
+    label = f"{moved.locator('time').first.inner_text()} {moved.locator('h3').inner_text()}"
+    edit(page, "toast burnt", play=label, opinion="negative")
+    expect(moved).to_contain_text("toast burnt")
+    assert toast() == [("d003", "negative")]
+    edit(page, "toast burnt", "Reject the link")
     expect(page.locator(".tracks")).not_to_contain_text("toast burnt")
-    assert linked() == []
+    assert toast() == []
+
+
+def test_as_the_model_finds_takes_a_correction_back(page, station):
+    log = {"start": ["2023-01-01T10:00Z", "2023-01-01T10:04Z"], "title": ["Yellow", "Atomic"]}
+    station.ingest(plays=pl.DataFrame(log | {"artist": ["Coldplay", "Blondie"]}), station="pop")
+    station.ingest([{"text": "I adore Coldplay", "created_at": "2023-01-01T10:02Z"}])
+    found, corrections = linked(station, "I adore Coldplay"), station.corrections()
+    page.goto("/on-air?station=pop&day=2023-01-01")
+    edit(page, "I adore", opinion="negative")
+    expect(page.locator(".opinion")).to_have_text("negative")
+    edit(page, "I adore", opinion="As the model finds")
+    expect(page.locator(".opinion")).to_have_text("positive")
+    edit(page, "I adore", play="Atomic")
+    expect(page.locator(".tracks > li").last).to_contain_text("set by hand")
+    edit(page, "I adore", play="As the model finds")
+    expect(page.locator(".tracks > li").first).to_contain_text("I adore")
+    assert linked(station, "I adore Coldplay").equals(found)
+    assert station.corrections().equals(corrections)
+
+
+def test_a_post_after_midnight_is_linked_to_the_last_track_of_the_day_before(page, station):
+    play(station, "2023-02-01T23:58Z", "Nightswimming", station="pop")
+    station.ingest([{"text": "the kettle is on", "created_at": "2023-02-02T00:01Z"}])
+    page.goto("/on-air?station=pop&day=2023-02-02")
+    edit(page, "kettle")
+    assert linked(station, "the kettle is on")["title"].to_list() == ["Nightswimming"]
+
+
+def test_a_post_that_fits_two_stations_is_moved(page, station):
+    log = [("pop", "10:00", "Coldplay", "Yellow"), ("pop", "10:04", "Blondie", "Atomic")]
+    log += [("classical", "10:00", "Sibelius", "Finlandia")]
+    rows = pl.DataFrame(log, ["station", "start", "artist", "title"], orient="row")
+    station.ingest(plays=rows.with_columns(start=pl.format("2023-03-01T{}Z", "start")))
+    said = "Loving the Sibelius, and Coldplay too"
+    station.ingest([{"text": said, "created_at": "2023-03-01T10:02Z"}])
+    assert set(linked(station, said)["station"]) == {"pop", "classical"}
+    page.goto("/on-air?station=pop&day=2023-03-01")
+    edit(page, said, play="Atomic")
+    assert linked(station, said)["title"].to_list() == ["Atomic"]
+    expect(page.locator(".tracks > li").last).to_contain_text(said)
+    edit(page, said, play="Finlandia")
+    assert linked(station, said)["station", "title"].rows() == [("classical", "Finlandia")]
 
 
 def test_updates_go_on_while_a_date_is_typed_and_lost_contact_is_in_sight(page, station):

@@ -34,13 +34,16 @@ _ROW = pl.Schema(
         "opinion": pl.String(),
     }
 )
-_AS_LINKED = ("author", "text", "score", "because", "opinion", "source", "plays")
+_AS_LINKED = ("author", "text", "score", "because", "opinion", "source", "links")
 _DAY = timedelta(days=1)
 
 
 @dataclass(frozen=True, slots=True)
 class Reaction:
-    """A post about a track, and perhaps other ``plays``. Its time is on the station's clock."""
+    """A post about a track. Its time is on the station's clock.
+
+    ``links`` has the ``station`` and ``play_id`` of every play that it is about.
+    """
 
     id: str
     created_at: datetime
@@ -50,7 +53,7 @@ class Reaction:
     because: str
     opinion: str | None
     source: str
-    plays: list[str]
+    links: list[dict[str, str | None]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,7 +179,9 @@ def _tracks(view: View, plays: pl.DataFrame, clock: StationClock) -> list[AiredT
     links = (
         judged_links(view)
         .filter(~pl.col("repost"))
-        .with_columns(plays=pl.col("play_id").over("source", "post_id", mapping_strategy="join"))
+        .with_columns(
+            links=pl.struct("station", "play_id").over("source", "post_id", mapping_strategy="join")
+        )
         .join(
             plays.select("station", play_id="id"),
             on=["station", "play_id"],

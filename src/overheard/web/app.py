@@ -19,7 +19,7 @@ from overheard._version import __version__
 from overheard.collection import Collection
 from overheard.errors import NotFoundError, OverheardError
 from overheard.indexer.backlog import Backlog
-from overheard.web import api, corrections, monitoring, pages, search_page, station_pages
+from overheard.web import api, corrections, monitoring, pages, reference, search_page, station_pages
 from overheard.web.answers import Answers
 from overheard.web.failures import explained, is_api
 from overheard.web.guard import MAX_REQUEST_BYTES, Guard, checked_token
@@ -84,6 +84,7 @@ def create_app(
     app.include_router(api.router)
     app.include_router(corrections.router, include_in_schema=edit)
     app.include_router(monitoring.router)
+    app.include_router(reference.router)
     app.include_router(pages.router)
     app.include_router(search_page.router)
     app.include_router(station_pages.router)

@@ -1,7 +1,8 @@
 """The endpoints that write, which answer only if edits have been switched on."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
+import polars as pl
 from fastapi import APIRouter, Depends, HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -28,8 +29,19 @@ class OpinionEdit(Edit):
     play: _Id | None = None
 
 
+class Undo(Edit):
+    kind: Literal["link", "opinion", "request"]
+    subjects: list[_Id] | None = Field(
+        None, max_length=100, description="Leave the opinions of other artists and plays."
+    )
+
+
 class Corrected(BaseModel):
     number: int
+
+
+class Undone(BaseModel):
+    numbers: list[int]
 
 
 def _check_sender(request: Request) -> None:
@@ -70,3 +82,17 @@ def correct_opinion(request: Request, body: OpinionEdit) -> Corrected:
         body.post, body.opinion, artist=body.artist, play=body.play, source=body.source
     )
     return Corrected(number=number)
+
+
+@router.post("/undo")
+def undo_corrections(request: Request, body: Undo) -> Undone:
+    """Take back a post's corrections of one kind, so that it is again as the model finds."""
+    collection = request.app.state.collection
+    rows = collection.corrections().filter(kind=body.kind, post_id=body.post)
+    if body.source is not None:
+        rows = rows.filter(source=body.source)
+    if body.subjects is not None:
+        rows = rows.filter(pl.col("subject").is_in(body.subjects).fill_null(True))
+    for number in rows["number"]:
+        collection.undo(number)
+    return Undone(numbers=rows["number"].to_list())

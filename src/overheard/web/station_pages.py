@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from typing import Annotated, Literal
 from urllib.parse import quote
 
+import polars as pl
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BeforeValidator
 
@@ -51,6 +52,10 @@ def on_air(request: Request, station: Station = None, day: Day = None) -> Respon
             week=(shown.day - timedelta(days=6), shown.day + timedelta(days=1)),
             edits=request.app.state.edits,
             opinions=OPINIONS,
+            corrected=collection.corrections()
+            .group_by("source", "post_id")
+            .agg(pl.col("kind").unique().sort())
+            .rows_by_key(["source", "post_id"], unique=True),
         )
 
     return answer(request, build)

@@ -1,55 +1,130 @@
-// Confirm, move or reject a link, and mend an opinion. The server sends this only with --edit.
+// Confirm, move or reject a link, mend an opinion, or take a correction back.
+// The server sends this only with --edit.
+
+const MINUTE_MS = 60_000;
+// A play lasts up to six hours, and a post can come 45 minutes after it or just before it.
+const BEFORE_MS = 405 * MINUTE_MS;
+const AFTER_MS = 10 * MINUTE_MS;
 
 const dialog = document.querySelector("#edit");
 const form = dialog.querySelector("form");
 const problem = dialog.querySelector(".problem");
+const station = JSON.parse(form.dataset.station);
 let post;
+let plays; // those on offer; an option's value is a place in this list
 
-document.addEventListener("click", ({ target }) => {
-  const button = target.closest("button[data-post]");
-  if (!button) return;
-  post = JSON.parse(button.dataset.post);
-  const tracks = [...document.querySelectorAll(".tracks > li")];
-  const label = (track) => `${track.querySelector("time").textContent} ${track.querySelector("h3").textContent}`;
-  form.play.replaceChildren(...tracks.map((track) => new Option(label(track), track.dataset.play)));
-  const posted = Date.parse(button.closest("li").querySelector("time").dateTime);
-  const onAir = tracks.findLast((track) => Date.parse(track.querySelector("time").dateTime) <= posted);
-  form.play.value = post.play ?? (onAir ?? tracks[0])?.dataset.play;
-  form.opinion.value = post.opinion ?? "";
-  form.querySelector("[value=reject]").textContent = post.play ? "Reject the link" : "Leave unlinked";
-  dialog.querySelector(".post").textContent = button.closest("li").querySelector(".post").textContent;
-  problem.hidden = true;
-  dialog.showModal();
-});
+const same = (one, other) => one?.toLowerCase() === other?.toLowerCase();
+const isShown = (link) => link.play_id === post.play && same(link.station, station);
 
-async function send(kind, fields) {
-  const reply = await fetch(`${location.origin}/api/corrections/${kind}`, {
+async function ask(path, options) {
+  const reply = await fetch(`${location.origin}/api/${path}`, options);
+  const body = await reply.json();
+  if (!reply.ok) throw new Error(body.detail);
+  return body;
+}
+
+function send(kind, fields) {
+  return ask(`corrections/${kind}`, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify({ post: post.id, source: post.source, ...fields }),
   });
-  if (!reply.ok) throw new Error((await reply.json()).detail);
+}
+
+function playsOnPage() {
+  return [...document.querySelectorAll(".tracks > li")].map((track) => ({
+    station,
+    play_id: track.dataset.play,
+    start: Date.parse(track.querySelector("time").dateTime),
+    label: `${track.querySelector("time").textContent} ${track.querySelector("h3").textContent}`,
+  }));
+}
+
+// The page shows one day of one station, but a post may be about last night's track or another's.
+async function playsAround(time) {
+  const posted = Date.parse(time);
+  const shift = Date.parse(`${time.slice(0, -6)}Z`) - posted; // from UTC to the page's clock
+  const iso = (moment) => new Date(moment).toISOString();
+  const query = new URLSearchParams({ since: iso(posted - BEFORE_MS), until: iso(posted + AFTER_MS), n: 1000 });
+  const rows = [];
+  for (let offset = 0; offset !== null; ) {
+    const page = await ask(`plays?${query}&offset=${offset}`);
+    rows.push(...page.rows);
+    offset = page.next_offset;
+  }
+  return rows.map((play) => {
+    const start = Date.parse(play.start);
+    return { station: play.station, play_id: play.id, start, label: `${iso(start + shift).slice(11, 16)} ${play.title}` };
+  });
+}
+
+function offerPlays(around, posted) {
+  const own = playsOnPage();
+  const isNew = (play) => !own.some((shown) => shown.play_id === play.play_id && same(play.station, station));
+  plays = [...own, ...around.filter(isNew)].sort((one, other) => one.start - other.start);
+  const groups = new Map();
+  plays.forEach((play, at) => {
+    const label = (same(play.station, station) ? station : play.station) ?? "No station named";
+    if (!groups.has(label)) groups.set(label, Object.assign(document.createElement("optgroup"), { label }));
+    groups.get(label).append(new Option(play.label, at));
+  });
+  form.play.replaceChildren(new Option("As the model finds", ""), ...groups.values());
+  const wasOnAir = (play) => same(play.station, station) && play.start <= posted;
+  const chosen = post.play ? plays.findIndex(isShown) : plays.findLastIndex(wasOnAir);
+  form.play.value = chosen < 0 ? "" : chosen;
+}
+
+async function showingProblem(work) {
+  problem.hidden = true;
+  try {
+    await work();
+  } catch (error) {
+    problem.textContent = error.message;
+    problem.hidden = false;
+  }
+}
+
+document.addEventListener("click", async ({ target }) => {
+  const button = target.closest("button[data-post]");
+  if (!button) return;
+  post = JSON.parse(button.dataset.post);
+  const time = button.closest("li").querySelector("time").dateTime;
+  form.opinion.value = post.corrected.includes("opinion") ? (post.opinion ?? "") : "";
+  form.opinion.dataset.was = form.opinion.value;
+  form.querySelector("[value=reject]").textContent = post.play ? "Reject the link" : "Leave unlinked";
+  dialog.querySelector(".post").textContent = button.closest("li").querySelector(".post").textContent;
+  let around = [];
+  await showingProblem(async () => (around = await playsAround(time)));
+  offerPlays(around, Date.parse(time));
+  dialog.showModal();
+});
+
+// A correction names the plays of one station, since a listener hears only one.
+function setLinks(links) {
+  const kept = links.filter((link) => same(link.station, links[0].station));
+  return send("link", { plays: kept.map((link) => link.play_id), station: links[0]?.station ?? null });
+}
+
+async function save() {
+  const play = plays[form.play.value];
+  const opinion = form.opinion.value;
+  const isMoved = play && !isShown(play);
+  const isRejudged = opinion !== form.opinion.dataset.was;
+  if (!play) await send("undo", { kind: "link" });
+  else if (isMoved || !isRejudged) await setLinks([play, ...post.links.filter((link) => !isShown(link))]);
+  if (opinion && (isRejudged || isMoved)) await send("opinion", { play: play?.play_id, opinion });
+  else if (isRejudged) await send("undo", { kind: "opinion", subjects: [post.play, ...post.contributors] });
 }
 
 form.addEventListener("submit", async (event) => {
   const action = event.submitter.value;
   if (action === "cancel") return;
   event.preventDefault();
-  const play = form.play.value;
-  const others = post.plays.filter((other) => other !== post.play);
-  const opinion = form.opinion.value;
   form.inert = true;
-  try {
-    const plays = action === "reject" ? others : [...new Set([...others, play])];
-    await send("link", { plays, station: form.dataset.station || null });
-    if (action === "save" && opinion && (opinion !== post.opinion || play !== post.play)) {
-      await send("opinion", { play, opinion });
-    }
+  await showingProblem(async () => {
+    await (action === "save" ? save() : setLinks(post.links.filter((link) => !isShown(link))));
     dialog.close();
-  } catch (error) {
-    problem.textContent = error.message;
-    problem.hidden = false;
-  }
+  });
   form.inert = false;
   document.dispatchEvent(new Event("corrected"));
 });
