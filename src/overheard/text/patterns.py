@@ -13,3 +13,9 @@ EMOJI = (
     "[\u200d\u20e3\u203c\u2049\u2300-\u23ff\u25b6\u2600-\u266c\u2670-\u27bf\u2b00-\u2bff\ufe0f"
     "\U0001f000-\U0001faff\U000e0020-\U000e007f]"
 )
+
+#: An emoji as chats spell it out, such as :eyes: or :face-red-heart-shape:, but not 12:30:45.
+SHORTCODE = r":[a-z][a-z0-9_-]*[a-z0-9]:"
+
+#: How a repost opens. The group is the account that it passes on.
+REPOST = r"^(?i:RT) @([\w.@-]+):?\s*"
