@@ -1,6 +1,7 @@
 """The On air page in real Chromium, while posts and plays arrive."""
 
 import csv
+import re
 
 import polars as pl
 import pytest
@@ -224,3 +225,20 @@ def test_the_weeks_report_is_a_link_away_and_saves_as_one_file(page):
     page.on("request", lambda sent: fetched.append(sent.url))
     page.set_content(download.value.path().read_text("utf-8"))
     assert (page.locator(".report").inner_text(), fetched) == (shown, [])
+
+
+def test_open_requests_arrive_and_are_ticked_off(page, station):
+    play(station, "2023-04-01T09:00Z", station="pop")
+    page.goto("/on-air?station=pop&day=2023-04-01")
+    wishes = {"ann": "Please play Atomic by Blondie", "bo": "could you play Atomic by Blondie?"}
+    wishes["cy"] = "Please play some Dolly Parton"
+    asked = {"author": list(wishes), "text": list(wishes.values())}
+    station.ingest(pl.DataFrame(asked | {"created_at": "2023-04-01T09:30Z"}), station="pop")
+    check(page)
+    waiting = page.locator("#wishes-most-wanted > li")
+    expect(waiting).to_contain_text([re.compile(r"Blondie: Atomic\s+2 people"), "Dolly Parton"])
+    log = [{"start": "2023-04-01T09:40Z", "artist": "Blondie", "title": "Atomic"}]
+    station.ingest(plays=log, station="pop")
+    check(page)
+    expect(page.locator("#requests h2")).to_have_text("1 open request")
+    expect(page.locator("#wishes-played")).to_contain_text("played at 09:40")

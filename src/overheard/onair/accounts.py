@@ -5,8 +5,8 @@ from collections.abc import Collection
 import polars as pl
 
 from overheard.text.names import name_key
+from overheard.text.patterns import REPOST
 
-_REPOSTED = r"^(?i:RT) @([\w.@-]+)"
 _BOT = r"(?:^|[\W_])(?i:bot)$|[a-z0-9]Bot$|(?i:now_?playing)"
 #: What an account adds to its station's name: @KEXPplaylist is KEXP's, but @kexpfan is not.
 _AFFIXES = r"the|radio|fm|am|dab|official|music|live|studio|news|playlist|onair|np|bot|hq|[0-9]"
@@ -14,7 +14,7 @@ _AFFIXES = r"the|radio|fm|am|dab|official|music|live|studio|news|playlist|onair|
 
 def is_repost() -> pl.Expr:
     """Whether a post passes on another's, by its ``repost_of`` or its ``text``."""
-    return pl.col("repost_of").is_not_null() | pl.col("text").str.contains(_REPOSTED)
+    return pl.col("repost_of").is_not_null() | pl.col("text").str.contains(REPOST)
 
 
 def person(id: str) -> pl.Expr:
@@ -27,7 +27,7 @@ def is_stations_own(posts: pl.DataFrame, marked: Collection[str]) -> pl.Series:
     station = name_key(posts["station"]).str.replace_all(" ", "")
     own = name_key(pl.Series(list(marked), dtype=pl.String)).implode()
     is_own = pl.repeat(False, posts.height, eager=True)
-    for author in (posts["author"], posts["text"].str.extract(_REPOSTED)):
+    for author in (posts["author"], posts["text"].str.extract(REPOST)):
         handle = author.str.strip_prefix("@").str.replace(r"@.*|\.bsky\.social$", "")
         key = name_key(handle).str.replace_all(" ", "")
         bare, name = (

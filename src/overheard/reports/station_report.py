@@ -17,6 +17,7 @@ from overheard.reports.files import spreadsheet_csv, standalone_page, workbook
 from overheard.reports.masking import without_contacts
 from overheard.reports.plays import aired
 from overheard.reports.rates import rates, usual_reactions
+from overheard.reports.requests import most_wanted
 from overheard.reports.station_day import days
 from overheard.reports.stations import UNNAMED, clock_of, find_station, is_of, station_warnings
 from overheard.reports.unlinked import unlinked_posts
@@ -180,7 +181,7 @@ def station_report(
         "artists": _ranked(credited, reactions, "artist", ["artist"]),
         "shows": _ranked(plays, reactions, "show", ["show"]),
         "presenters": _ranked(plays, reactions, "presenter", ["presenter"]),
-        "requests": _requests(collection_requests(view, station, first, last)),
+        "requests": most_wanted(collection_requests(view, station, first, last)),
         "reactions": reactions.select(*_REACTION, "post_id", "source", "play_id"),
         "unlinked": unlinked_posts(view, station or UNNAMED, first, last),
     }
@@ -279,22 +280,3 @@ def _ranked(
     for more in (names, samples):
         rows = rows.join(more, on="key", how="left", maintain_order="left")
     return rows.select(*shown, pl.exclude("key", *shown))
-
-
-def _requests(asked: pl.DataFrame) -> pl.DataFrame:
-    """A row for each thing asked for, with its first post, the most wanted first."""
-    names = (name_key(asked[name].fill_null("")) for name in ("artist", "work"))
-    is_named = pl.col("artist").is_not_null() | pl.col("work").is_not_null()
-    key = pl.when(is_named).then(pl.concat_str(*map(pl.lit, names), separator="/"))
-    return (
-        asked.group_by(key=key.otherwise("text"), maintain_order=True)
-        .agg(
-            pl.col("artist", "work").first(),
-            pl.col("people").max(),
-            pl.col("created_at").min().alias("asked_at"),
-            pl.col("played_at").min(),
-            pl.col("text").first(),
-        )
-        .drop("key")
-        .sort("people", descending=True, maintain_order=True)
-    )

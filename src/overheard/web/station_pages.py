@@ -12,6 +12,7 @@ from pydantic import BeforeValidator
 from overheard.collection import Collection
 from overheard.records import OPINIONS
 from overheard.reports.files import spreadsheet_csv
+from overheard.reports.requests import request_desk
 from overheard.web import charts
 from overheard.web.answers import answer
 from overheard.web.parameters import Station, Time
@@ -39,9 +40,11 @@ def on_air(request: Request, station: Station = None, day: Day = None) -> Respon
             return render(request, "no_plays.html")
         shown = collection.station_day(station, day)
         unlinked = collection.unlinked(**shown.period).rename({"post_id": "id"}).to_dicts()
+        desk = request_desk(collection.requests(**shown.period)).rename({"post_id": "id"})
         return render(
             request,
             "on_air.html",
+            requests=desk.to_dicts(),
             shown=shown,
             stations=stations,
             timeline=charts.timeline(shown),
