@@ -12,7 +12,7 @@ from overheard.artists.browse import completion
 from overheard.collection import Collection
 from overheard.errors import NotFoundError
 from overheard.records import ALL_TERMS, IDENTITY
-from overheard.web import charts, reference
+from overheard.web import charts
 from overheard.web.answers import answer
 from overheard.web.parameters import (
     MAX_TEXT_LENGTH,
@@ -166,12 +166,3 @@ def entities(request: Request, text: str = "") -> Response:
     found = request.app.state.collection.entities([text], model=request.app.state.model)
     [pieces] = with_entities([text], found)
     return render(request, "entities.html", text=text, pieces=pieces, entities=found.to_dicts())
-
-
-@router.get("/api")
-def api_reference(request: Request) -> Response:
-    artist = None
-    with suppress(NotFoundError):  # this page is of use before there is a collection
-        artist = request.app.state.collection.artists(n=1)["artist"].first()
-    operations = reference.operations(request.app.openapi(), str(artist or "Radiohead"))
-    return render(request, "api.html", operations=operations, site=str(request.base_url)[:-1])
