@@ -31,7 +31,12 @@ _GROUP = r"(?:^| )(?:the|and|for|of|in|at|to) "
 #: Shorter names are one slip away from too many real ones.
 _MIN_MISSPELT_LENGTH = 6
 
+#: Of two namesakes, one who is this many tiers of fame below the other is not meant.
+_ECLIPSED = 2
+
 IS_CLASSICAL = pl.col("section").is_in(["composers", "performers"]).fill_null(False)
+#: Only a full name, rightly spelt, names one of these: a part of it is likelier someone else's.
+_IS_LESSER = (~IS_CLASSICAL & (pl.col("fame") < 3)).fill_null(False)
 
 
 class Rank(IntEnum):
@@ -46,8 +51,13 @@ class Rank(IntEnum):
     COMMON_SURNAME = 6  # it narrows the field, but never names anyone by itself
 
 
+_IS_ECLIPSED = (pl.col("rank") < Rank.COMMON_SURNAME.value) & (
+    pl.col("fame").max().over("key", "rank") - pl.col("fame") >= _ECLIPSED
+)
+
+
 def name_rows(people: pl.DataFrame) -> pl.DataFrame:
-    """Index ``contributor``, ``aliases`` and ``section`` (null unless built in) by ``key``.
+    """Index ``contributor``, ``aliases``, ``section`` and ``fame`` (null unless built in).
 
     Each ``name`` is there as it is written, and in standard spelling (``terms``) if that differs.
     """
@@ -61,6 +71,7 @@ def name_rows(people: pl.DataFrame) -> pl.DataFrame:
             terms=standard_terms(rows[name]),
             rank=rank,
             section="section",
+            fame="fame",
         )
 
     names = ranked(people, "contributor", Rank.NAME, Rank.OWN_NAME)
@@ -76,9 +87,8 @@ def name_rows(people: pl.DataFrame) -> pl.DataFrame:
     ).filter(~pl.col("name").is_in(list(ENSEMBLES)), ~pl.col("terms").str.contains(_GROUP))
     key = pl.col("key")
     # A classical musician goes by a surname even if it is a word, as Glass and Rattle do.
-    is_common = key.is_in(list(proper_words())) | (
-        ~IS_CLASSICAL & key.is_in(list(ordinary_words()))
-    )
+    is_word = ~IS_CLASSICAL & key.is_in(list(ordinary_words()))
+    is_common = key.is_in(list(proper_words())) | is_word | _IS_LESSER
     surnames = surnames.with_columns(key=name_key(surnames["name"])).with_columns(
         rank=pl.when(is_common)
         .then(Rank.COMMON_SURNAME.value)
@@ -122,7 +132,7 @@ class NameIndex:
         """Who each text could mean: a name, alias or surname, with initials, or ``misspelt``."""
         wordings, keys = self._wordings(names)
         found = [
-            self._best(key) or self._by_given_names(words) or self._as_possessive(key, words)
+            self._best(key) or self._by_given_names(words) or self._without_affix(key, words)
             for key, words in zip(keys, wordings, strict=True)
         ]
         missed = [
@@ -144,7 +154,7 @@ class NameIndex:
             name_key(pl.Series(each, dtype=pl.String)) for each in (names, terms_of(names))
         )
         return [
-            [own, standard, key, key.removesuffix("s"), *words[-1:]]
+            [own, standard, key, _bare(key), *words[-1:]]
             + [*blocks] * (misspelt and self._may_be_misspelt(key, words))
             for own, standard, key, words, blocks in zip(
                 written, whole, keys, wordings, searched_blocks(keys), strict=True
@@ -156,7 +166,7 @@ class NameIndex:
         wordings = [_without_honorific(terms.split()) for terms in terms_of(names)]
         keys = self._keys(names, [" ".join(words) for words in wordings])
         surnames = (words[-1] for words in wordings if words)
-        self._fetch([*surnames, *(key.removesuffix("s") for key in keys)])
+        self._fetch([*surnames, *map(_bare, keys)])
         return wordings, keys
 
     def _may_be_misspelt(self, key: str, words: list[str]) -> bool:
@@ -184,7 +194,7 @@ class NameIndex:
         # A short surname or nickname is one slip from many other names, unless it is a composer's.
         is_telling = (pl.col("key").str.len_chars() >= 8) | (pl.col("section") == "composers")
         is_name = rank.is_in([Rank.OWN_NAME.value, Rank.NAME.value])
-        rows = rows.filter(rank <= Rank.BUILT_IN_SURNAME.value, is_name | is_telling)
+        rows = rows.filter(rank <= Rank.BUILT_IN_SURNAME.value, is_name | is_telling, ~_IS_LESSER)
         return SpellingIndex(rows["key"])
 
     def _fetch(self, keys: Iterable[str]) -> None:
@@ -192,7 +202,8 @@ class NameIndex:
             key: [] for key in ("", *keys) if key not in self._listed
         }
         if listed:
-            rows = self.rows.filter(pl.col("key").is_in(list(listed))).sort("rank", "contributor")
+            rows = self.rows.filter(pl.col("key").is_in(list(listed)))
+            rows = rows.remove(_IS_ECLIPSED).sort("rank", "contributor")
             for contributor, terms, rank, key in rows["contributor", "terms", "rank", "key"].rows():
                 listed[key].append((rank, contributor, terms))
             self._listed.update(listed)
@@ -218,10 +229,9 @@ class NameIndex:
         ]
         return tuple(dict.fromkeys(who for rank, who in fitting if rank == fitting[0][0]))
 
-    def _as_possessive(self, key: str, words: list[str]) -> tuple[str, ...]:
-        """People leave out the apostrophe: "Hoziers first album"."""
-        is_telling = len(words) > 1 or is_rare(key.removesuffix("s"))
-        return self._best(key.removesuffix("s")) if is_telling and not self._listed[key] else ()
+    def _without_affix(self, key: str, words: list[str]) -> tuple[str, ...]:
+        is_telling = len(words) > 1 or is_rare(_bare(key))
+        return self._best(_bare(key)) if is_telling and not self._listed[key] else ()
 
     def _nearest(self, key: str, words: list[str], near: dict[str, int]) -> tuple[str, ...]:
         near = {
@@ -242,6 +252,11 @@ def is_slip(words: list[str], terms: str, edits: int) -> bool:
     if edits and len(words) == 1 and len(pairs[0][1]) < _MIN_MISSPELT_LENGTH and " " in terms:
         return False  # a short surname has too many neighbours
     return edits < 2 or all(OSA.distance(a, b) <= max(1, allowed_edits(len(b))) for a, b in pairs)
+
+
+def _bare(key: str) -> str:
+    """People leave out spaces and apostrophes: "#TheBeatles", "Hoziers first album"."""
+    return key[3:] if key.startswith("the") and len(key) > 9 else key.removesuffix("s")
 
 
 def _without_honorific(words: list[str]) -> list[str]:
