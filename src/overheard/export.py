@@ -15,8 +15,8 @@ import polars as pl
 from overheard.artists.weighting import Weighting, weigh
 from overheard.errors import InputError
 from overheard.formatting import UNKNOWN_ORIGINAL, with_iso_times, write_rows
-from overheard.indexer.erasing.authors import posts_of, sought_keys
-from overheard.indexer.erasing.forget import as_request, reposts_of
+from overheard.indexer.erasing.authors import person, posts_of
+from overheard.indexer.erasing.reposts import with_reposts
 from overheard.indexer.origins import posts_from
 from overheard.indexer.view import View
 from overheard.records import ANNOTATIONS, IDENTITY, PLAY, POST, STORED_POST
@@ -144,8 +144,8 @@ def _posts(view: View, wanted: Selection) -> Iterator[pl.DataFrame]:
 def _held_on(view: View, author: str) -> pl.DataFrame:
     """The posts that forgetting the author would erase, with all that is stored about each."""
     store = view.reader
-    own = posts_of(store, as_request(sought_keys(author, None)))[0].select(IDENTITY)
-    posts = store.find_posts(pl.concat([own, reposts_of(store, own)]).unique())
+    own = posts_of(store, person(store, author))[0].select(IDENTITY)
+    posts = store.find_posts(with_reposts(store, own))
     correction = pl.struct("kind", "subject", "value").struct.json_encode()
     corrections = (
         view.table("corrections")

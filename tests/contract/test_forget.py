@@ -130,9 +130,15 @@ def test_a_phone_number_is_known_in_any_spelling_and_column(folder, typed):
     theirs = [
         *({"text": f"from {number}", "author": number} for number in spellings),
         {"text": "in a column", "author": "Ann", "mobile": "7700900123"},
-        {"text": "in a note", "note": "ring back on 07700 900123 today"},
+        {"text": "in an inbox", "author": "Ann", "Number": "07700 900123"},
     ]
     others = [
+        {"text": "in a note", "author": "Bo", "note": "ring back on 07700 900123 today"},
+        {"text": "sent to them", "author": "Bo", "to": "+447700900123", "to_phone": "07700900123"},
+        {"text": "the line", "author": "07700 900456", "number": "07700 900123"},
+        {"text": "a ticket", "author": "Bo", "number": "7700900123"},
+        {"text": "an account", "author": "Bo", "user_id": "7700900123"},
+        {"text": "the same ending", "author": "9997700900123"},
         {"text": "a digit apart", "author": "08700 900123"},
         {"text": "a count", "plays": "7700900123"},
         {"text": "a namesake", "author": "Ann"},
@@ -140,13 +146,90 @@ def test_a_phone_number_is_known_in_any_spelling_and_column(folder, typed):
     folder.ingest(frame(*theirs, *others))
     assert folder.forget(author=typed) == 6
     assert folder.ingest(frame(*(post | {"text": "new"} for post in theirs)))[0].new == 0
-    assert len(texts(folder)) == 3
+    assert texts(folder) == sorted(post["text"] for post in others)
+    assert folder.ingest(frame(*(post | {"id": post["text"]} for post in others)))[0].new == 9
 
 
 def test_a_number_in_another_country_is_another_person(folder):
     folder.ingest(frame(*({"text": n, "author": n} for n in ("+447700900123", "+17700900123"))))
     folder.forget(author="+44 7700 900123")
     assert texts(folder) == ["+17700900123"]
+
+
+def test_a_national_number_must_be_of_one_country(collection):
+    numbers = ["+17700900123", "+447700900123", "+917700900123"]
+    collection.ingest(frame(*({"text": n, "author": n} for n in numbers)))
+    with pytest.raises(overheard.InputError, match=r"countries: \+447700900123, \+917700900123"):
+        collection.forget(author="07700 900123")
+    collection.forget(author="+91 77009 00123")
+    assert collection.forget(author="07700 900123") == 1
+    assert texts(collection) == ["+17700900123"]  # that country dials no zero
+
+
+def test_an_accounts_id_is_not_also_a_phone_number_even_the_second_time(collection):
+    account = {"text": "a member", "author": "ann", "user_id": "447700900123"}
+    collection.ingest(frame(account, {"text": "a text", "author": "07700 900123"}))
+    assert [collection.forget(author="447700900123") for _ in range(2)] == [1, 0]
+    assert collection.ingest(frame({"text": "more", "author": "07700 900123"}))[0].new == 1
+
+
+def test_a_short_name_in_a_column_about_something_else_is_nobody(collection):
+    columns = ["number", "to", "note", "headphones", "contact", "mobile", "cell"]
+    others = [{"text": name, "author": "bo", name: "7"} for name in columns]
+    collection.ingest(frame({"text": "mine", "author": "7"}, *others))
+    assert collection.forget(author="7") == 1
+    assert collection.ingest(frame(*(post | {"author": "cy"} for post in others)))[0].new == 7
+
+
+@pytest.mark.parametrize(
+    ("tests", "ids"),
+    [
+        ({"author": "ann"}, ["1", "2", "3", "4"]),
+        ({"post": "1"}, ["1", "2", "3"]),
+        ({"before": "2021-01-01T00:00Z"}, ["1", "2", "3"]),
+        ({"author": "bo", "before": "2021-01-01T00:00Z"}, []),
+    ],
+)
+def test_a_dry_run_shows_what_then_goes(collection, lines, tests, ids):
+    old = tweet("1", "such drums", "ann", created_at="2020-07-01T19:00:00Z")
+    typed = tweet("2", "RT @ann: such drums", "bo", created_at=WHEN)
+    again = tweet("3", "again", "cy", created_at=WHEN, retweeted_status=typed)
+    newer = [tweet("4", "bass", "ann", created_at=WHEN), tweet("5", "hi", "bo", created_at=WHEN)]
+    collection.ingest(lines(old, typed, again, *newer))
+    revision = collection.revision()
+    shown = collection.forget(**tests, dry_run=True)
+    assert (shown, sorted(shown.rows["id"]), collection.revision()) == (len(ids), ids, revision)
+    assert collection.forget(**tests) == shown
+    assert {post["id"] for post in exported(collection)} == {*"12345"} - {*ids}
+
+
+def test_a_post_goes_when_a_later_file_shows_who_wrote_it(collection):
+    unsigned = [{"id": "1", "text": "hers"}, {"id": "2", "text": "of the first file"}]
+    collection.ingest(frame(*unsigned))
+    collection.forget(author="ann")
+    signed = {"1": "hers", "2": "of the second file", "3": "never stored"}
+    (tally,) = collection.ingest(
+        frame(*({"id": id, "text": text, "author": "ann"} for id, text in signed.items()))
+    )
+    assert tally.deleted == 1
+    collection.ingest(frame(*unsigned, {"id": "3", "text": "never stored"}))
+    assert texts(collection) == ["of the first file"]
+
+
+def test_a_correction_that_names_a_forgotten_person_goes_unless_it_is_still_needed(collection):
+    hers = {"text": "RT @radio: news", "author": "zeldafan", "email": "z@a.example", "artist": "A"}
+    own = hers | {"text": "my song", "artist": "zeldafan"}
+    collection.ingest(frame(hers, own, {"text": "thanks", "author": "can", "artist": "Can"}))
+    collection.ingest(frame({"text": "hello", "author": "dj", "artist": "Can"}), source="sms")
+    for account in ("@ZeldaFan", "radio", "dj"):
+        collection.mark_account(account)
+    collection.rename_artist("zeldafan", "Zelda")
+    collection.rename_artist("Can", "The Can")
+    for author in ("z@a.example", "can"):
+        collection.forget(author=author)
+    collection.forget(author="dj", source="file")
+    assert collection.corrections()["subject"].to_list() == ["radio", "dj", "Can"]
+    assert b"zeldafan" not in held_bytes(collection)
 
 
 def test_a_tables_other_columns_say_whose_words_a_post_holds(folder):

@@ -45,6 +45,30 @@ def test_one_name_is_taken_back_an_ingest_at_a_time(folder, tmp_path):
     assert list(exported(copy, "text")) == ["1"]
 
 
+def test_removing_a_file_again_leaves_its_earlier_ingests(collection, tmp_path):
+    for day in "123":
+        (file := tmp_path / "today.csv").write_text(f"id,text\n{day},hello\n")
+        collection.ingest(file)
+    shown = collection.remove(file, dry_run=True)
+    assert (shown.count, shown.rows["id"].to_list()) == (1, ["3"])
+    assert [collection.remove(file).count for _ in range(2)] == [1, 0]
+    earlier = int(collection.remove(file).note.rpartition("--ingest ")[2])
+    assert [collection.remove(file, ingest=earlier).count for _ in range(2)] == [1, 0]
+    assert list(exported(collection, "text")) == ["1"]
+    collection.ingest(file)
+    assert collection.remove(file).count == 1
+
+
+@pytest.mark.parametrize("station", [None, "one"])
+def test_removing_plays_again_does_not_go_on_to_another_station(folder, station):
+    for name in ("One", station):
+        folder.ingest(plays=frame({"start": "2024-07-01T10:00Z", "title": "Spoon"}), station=name)
+    assert folder.remove(plays=True, station=station, dry_run=True).rows.height == 1
+    assert folder.remove(plays=True, station=station).count == 1
+    with pytest.raises(overheard.NotFoundError, match="of: One"):
+        folder.remove(plays=True, station=station)
+
+
 def test_a_source_is_taken_back_with_its_collectors_place(folder):
     marks = {"X at api.x.com": "{}", "Bluesky at bsky.social": "{}"}
     for source in ("x", "bluesky"):

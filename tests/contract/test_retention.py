@@ -64,6 +64,34 @@ def test_a_rule_may_be_for_one_source_and_is_copied(collection, wait, tmp_path):
         assert found(copy, "jazz") == ["c"]
 
 
+def said(id, days, text, author="bo"):
+    time = None if days is None else START - timedelta(days)
+    return {"id": id, "created_at": time, "text": f"{text} jazz", "author": author, "artist": "A"}
+
+
+@pytest.mark.parametrize("rule_comes_first", [False, True])
+def test_typed_retweets_expire_with_their_posts(collection, wait, rule_comes_first):
+    old = [said("old", 20, "drums", "ann"), said("said", 20, "morning", "ann")]
+    new = [said("typed", 1, "RT @ann: drums"), said("undated", None, "RT @ann: drums", "cy")]
+    kept = [said("twice", 2, "morning", "ann"), said("typed twice", 1, "RT @ann: morning")]
+    collection.ingest(frame(*kept))
+    if rule_comes_first:
+        collection.retain(10)
+    collection.ingest(frame(*old, *new))
+    collection.retain(10)
+    collection.ingest(frame(*new, said("later", 0, "RT @ann: drums", "di")))
+    assert found(collection, "jazz") == ["twice", "typed twice"]
+    collection.unblock(retention=True)
+    assert collection.ingest(frame(*old, *new))[0].new == 4
+
+
+def test_a_post_goes_when_a_later_file_shows_how_old_it_is(collection, wait):
+    collection.ingest(frame(said("1", None, "drums"), said("2", None, "bass")))
+    collection.retain(10)
+    collection.ingest(frame(said("1", 20, "drums"), said("2", 20, "another file's second row")))
+    assert found(collection, "jazz") == ["2"]
+
+
 def test_the_command_sets_shows_and_lifts_a_rule(command, tmp_path):
     aged(old=0).write_csv(tmp_path / "posts.csv")
     command("ingest", "posts.csv")

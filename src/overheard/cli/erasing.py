@@ -21,10 +21,13 @@ from overheard.cli.options import (
     text_option,
     where_values,
 )
-from overheard.cli.output import print_rows, progress_bars, say
+from overheard.cli.output import print_rows, progress_bars, say, standard_output
 from overheard.messages import counted
 
 SourceOption = Annotated[str | None, text_option("NAME", "Only in this source.")]
+DryRunOption = Annotated[
+    bool, typer.Option("--dry-run", help="Show what would go, and change nothing.")
+]
 
 
 def export(
@@ -52,7 +55,7 @@ def export(
     """Write out the posts, the plays, or a term set's matrix."""
     overheard.open(collection).export(
         what,
-        file or sys.stdout.buffer,
+        file or standard_output(),
         format,
         author=author,
         where=where_values(where),
@@ -69,23 +72,30 @@ def export(
 def forget(
     post: Annotated[list[str] | None, text_option("ID", "This post; may be repeated.")] = None,
     author: Annotated[
-        str | None, text_option("NAME", "This person: a handle, account id or phone number.")
+        str | None, text_option("NAME", "Who wrote them: a handle, account id or phone number.")
     ] = None,
     before: Annotated[str | None, text_option("TIME", "Posts older than this.")] = None,
     source: SourceOption = None,
     tz: TimeZoneOption = None,
+    dry_run: DryRunOption = False,
     collection: CollectionOption = DEFAULT_COLLECTION,
+    format: FormatOption = "table",
 ) -> None:
     """Erase posts, so that no later ingest brings them back."""
     with progress_bars():
         count = overheard.open(collection).forget(
-            post or None, author=author, before=before, source=source, tz=tz
+            post or None, author=author, before=before, source=source, tz=tz, dry_run=dry_run
         )
-    say(f"Forgot {counted(count, 'post')}." if count else "No stored post matches.")
+    if count.rows is not None:
+        print_rows(count.rows, format)
+    forgot, kept, will = (
+        ("Would forget", "Would keep", "would") if dry_run else ("Forgot", "Kept", "will")
+    )
+    say(f"{forgot} {counted(count, 'post')}." if count else "No stored post matches.")
     if count.undated:
-        say(f"Kept {counted(count.undated, 'post')} with no time, which --before cannot judge.")
+        say(f"{kept} {counted(count.undated, 'post')} with no time, which --before cannot judge.")
     if not post and None in (author, before):
-        say(f"Later ingests will leave out {'older posts' if before else 'this author'}.")
+        say(f"Later ingests {will} leave out {'older posts' if before else 'this author'}.")
 
 
 def retention(
@@ -98,7 +108,7 @@ def retention(
 ) -> None:
     """Show or set how long posts are kept.
 
-    Every ingest and refresh applies the rule.
+    Older posts are erased by whatever uses the collection after midnight UTC.
     """
     if days is not None:
         with progress_bars():
@@ -124,6 +134,9 @@ def remove(
     file: Annotated[
         str | None, typer.Argument(metavar="[FILE]", help="The posts that this file last added.")
     ] = None,
+    ingest: Annotated[
+        int | None, typer.Option(metavar="N", help="An earlier ingest of the file.")
+    ] = None,
     source: Annotated[str | None, text_option("NAME", "The posts of this source.")] = None,
     artist: Annotated[
         str | None, text_option("NAME", "This listed artist, and their tags.")
@@ -133,12 +146,15 @@ def remove(
     since: SinceOption = None,
     until: UntilOption = None,
     tz: TimeZoneOption = None,
+    dry_run: DryRunOption = False,
     collection: CollectionOption = DEFAULT_COLLECTION,
+    format: FormatOption = "table",
 ) -> None:
     """Take back what was ingested by mistake. It can be ingested again."""
     with progress_bars():
         removed = overheard.open(collection).remove(
             file,
+            ingest=ingest,
             source=source,
             artist=artist,
             plays=plays,
@@ -146,8 +162,12 @@ def remove(
             since=since,
             until=until,
             tz=tz,
+            dry_run=dry_run,
         )
-    say(f"Removed {counted(removed.count, removed.kind)}. {removed.note}".strip())
+    if removed.rows is not None:
+        print_rows(removed.rows, format)
+    verb = "Would remove" if dry_run else "Removed"
+    say(f"{verb} {counted(removed.count, removed.kind)}. {removed.note}".strip())
 
 
 def drop(

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import io
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 from overheard.cli.options import Format
 from overheard.cli.table import print_table, printable
@@ -16,6 +18,27 @@ if TYPE_CHECKING:
     import polars as pl
 
     from overheard.indexer.ingest import Tally
+
+
+#: What a terminal would act on: control characters but tabs and newlines, and direction overrides.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class _Terminal(io.BufferedWriter):
+    """Shows control characters as JSON spells them, so that a post cannot command the terminal."""
+
+    def write(self, content: Any, /) -> int:
+        text = bytes(content).decode(errors="replace")
+        super().write(_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode())
+        self.flush()
+        return len(content)
+
+
+def standard_output() -> IO[bytes]:
+    """Where rows go. A file or a pipe gets every text exactly as it is."""
+    if not sys.stdout.isatty():
+        return sys.stdout.buffer
+    return _Terminal(io.FileIO(sys.stdout.fileno(), "w", closefd=False))
 
 
 def say(message: str) -> None:
@@ -50,7 +73,7 @@ def print_rows(
         print_table(as_text(rows), title)
     else:
         sys.stdout.flush()
-        write_rows([rows], sys.stdout.buffer, format)
+        write_rows([rows], standard_output(), format)
 
 
 @contextmanager

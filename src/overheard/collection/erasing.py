@@ -12,7 +12,7 @@ from overheard.indexer.erasing import retention
 from overheard.indexer.slices import Where
 from overheard.indexer.update import updating
 from overheard.records import ALL_TERMS
-from overheard.storage.interface import Backend
+from overheard.storage.interface import Backend, Store
 
 if TYPE_CHECKING:
     from overheard.export import Format
@@ -38,6 +38,7 @@ class ErasingMethods(BaseCollection):
         before: Time | None = None,
         source: str | None = None,
         tz: str | None = None,
+        dry_run: bool = False,
     ) -> "Forgotten":
         """Erase the posts that pass every test given, and keep them out of later ingests.
 
@@ -46,28 +47,34 @@ class ErasingMethods(BaseCollection):
 
         Args:
             post: One id or several. An id that several sources have needs ``source``.
-            author: A handle, name, account id or phone number. Given alone, it also keeps out
-                whatever that person posts later.
+            author: Whoever wrote the posts: a handle, name, account id or phone number. Given
+                alone, it also keeps out whatever that person posts later.
             before: Posts older than this. Given alone, it also keeps out any others as old.
             source: Only in this source.
             tz: The zone of a time that has no offset.
+            dry_run: Erase and block nothing, and give the result the ``rows`` that would go.
 
+        >>> collection.forget("demo-001", dry_run=True).rows["id"].to_list()
+        ['demo-001']
         >>> int(collection.forget(["demo-001", "demo-002"]))
         2
         """
-        from overheard.indexer.erasing.forget import forget
+        from overheard.indexer.erasing.forget import Choice, forget, preview
 
         ids = [post] if isinstance(post, str) else post
         if ids is None and author is None and before is None:
             raise InputError("Say what to forget: --post ID, --author NAME or --before TIME.")
+        choice = Choice(ids, author, read_time(before, tz), source)
+        if dry_run:
+            return self._ask(lambda view: preview(view.reader, choice))
         self._require()
         with updating(self._backend) as update:
-            forgotten = forget(update, ids, author, read_time(before, tz), source)
+            forgotten = forget(update, choice)
         confirm_erasure(self._backend)
         return forgotten
 
     def retain(self, days: int, *, source: str | None = None) -> int:
-        """From now on, have every ingest and refresh erase older posts, and keep them out.
+        """From now on, erase posts as they grow too old, and keep older ones out.
 
         Returns how many posts went at once. Posts that have no time are kept. To lift the rule,
         use ``unblock(retention=True)``.
@@ -121,6 +128,7 @@ class ErasingMethods(BaseCollection):
         self,
         file: Location | None = None,
         *,
+        ingest: int | None = None,
         source: str | None = None,
         artist: str | None = None,
         plays: bool = False,
@@ -128,13 +136,16 @@ class ErasingMethods(BaseCollection):
         since: Time | None = None,
         until: Time | None = None,
         tz: str | None = None,
+        dry_run: bool = False,
     ) -> "Removed":
         """Take back one thing that was ingested by mistake. It can be ingested again.
 
         Returns its ``count`` and ``kind``, and a ``note`` on anything like it that stays.
+        The same call again removes nothing more.
 
         Args:
             file: The posts that this file, folder or archive added when it last added any.
+            ingest: Instead, those that it added in this ingest, whose number a ``note`` gives.
             source: The posts of this source.
             artist: This artist's place on the list, with their aliases and tags.
             plays: The plays of ``station``, from ``since`` and before ``until``.
@@ -142,29 +153,42 @@ class ErasingMethods(BaseCollection):
             since: Inclusive.
             until: Exclusive.
             tz: The zone of a time that has no offset.
+            dry_run: Remove nothing, and give the result the ``rows`` that would go.
 
         >>> collection.remove(plays=True, station="Tideway FM").count
         6
         """
         from overheard.indexer.erasing import remove
+        from overheard.indexer.erasing.deleting import shown_posts
 
         if sum(each is not None for each in (file, source, artist)) + plays != 1:
             raise InputError("Say one thing to remove: a file, --source, --artist or --plays.")
         if not plays and (station, since, until) != (None, None, None):
             raise InputError("--station, --since and --until choose among plays. Add --plays.")
+        if ingest is not None and file is None:
+            raise InputError("--ingest chooses among the ingests of one file. Name the file.")
+
+        def planned(store: Store) -> remove.Removal:
+            if file is not None:
+                return remove.file_removal(store, file, ingest)
+            if source is not None:
+                return remove.source_removal(store, source)
+            if artist is not None:
+                return remove.artist_removal(store, artist)
+            return remove.plays_removal(store, station, read_time(since, tz), read_time(until, tz))
+
+        if dry_run:
+            with self.view() as view:
+                removal = planned(view.reader)
+                are_posts = removal.kind == "post"
+                rows = shown_posts(view.reader, removal.rows) if are_posts else removal.rows
+            return remove.Removed(rows.height, removal.kind, removal.note, rows)
         self._require()
         with updating(self._backend) as update:
-            if file is not None:
-                removed = remove.remove_file(update, file)
-            elif source is not None:
-                removed = remove.remove_source(update, source)
-            elif artist is not None:
-                removed = remove.remove_artist(update, artist)
-            else:
-                times = read_time(since, tz), read_time(until, tz)
-                removed = remove.remove_plays(update, station, *times)
+            removal = planned(update.writer)
+            removal.apply(update)
         confirm_erasure(self._backend)
-        return removed
+        return remove.Removed(removal.rows.height, removal.kind, removal.note)
 
     def drop(self) -> None:
         """Delete the collection, and nothing else in its folder or on its cluster.

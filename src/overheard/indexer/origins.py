@@ -13,8 +13,8 @@ Location = str | os.PathLike[str]
 
 
 def file_marks(paths: Iterable[Location]) -> str:
-    """Stands for a file, and any folder or archive that held it."""
-    return " ".join(dict.fromkeys(map(_digest, paths)))
+    """The hashes of a file's path, and of any folder or archive that held it."""
+    return " ".join(dict.fromkeys(map(path_digest, paths)))
 
 
 def origin(files: str | None, ingest: int) -> pl.Expr:
@@ -23,14 +23,15 @@ def origin(files: str | None, ingest: int) -> pl.Expr:
 
 
 def posts_from(store: Store, path: Location) -> pl.DataFrame:
-    """The identities of the posts that ``path`` brought, each with the ``write`` that did."""
+    """The identities of the posts that ``path`` brought, each with the number of its ``ingest``."""
     columns, marks = [*IDENTITY, "origin"], pl.col("origin").str
-    is_from = marks.contains(f"{_digest(path)} ", literal=True)
+    is_from = marks.contains(f"{path_digest(path)} ", literal=True)
     found = (batch.filter(is_from) for batch in store.posts(columns=columns))
     posts = pl.concat([STORED_POST.to_frame().select(columns), *found])
-    return posts.select(*IDENTITY, write=marks.extract(r"(\d+)$").cast(pl.Int64))
+    return posts.select(*IDENTITY, ingest=marks.extract(r"(\d+)$").cast(pl.Int64))
 
 
-def _digest(path: Location) -> str:
+def path_digest(path: Location) -> str:
+    """The same for every way to spell a path."""
     whole = os.path.realpath(os.path.expanduser(path))  # noqa: PTH111
     return blake2b(os.fsencode(whole), digest_size=5).hexdigest()

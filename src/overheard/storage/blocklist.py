@@ -66,7 +66,7 @@ class Blocklist:
         rows = pl.concat(
             [BLOCKED.to_frame(), keys.with_columns(self.hashes(keys["key"]))], how="diagonal"
         )
-        # In any other order than this, a hash could be told by when it came.
+        # Sorted, so that a hash's place does not show when it was added.
         self._put(pl.concat([self._rows, rows.select(*BLOCKED)]).unique().sort(*BLOCKED))
 
     def withdraw(self, requests: pl.Series) -> None:
@@ -75,15 +75,19 @@ class Blocklist:
 
     def cut_off(self, scope: str) -> int | None:
         """The time in microseconds before which one source, or with "" any, keeps no posts."""
-        return max(self._rows.filter(kind="before", request=self._of(scope))["hash"], default=None)
+        times = self._rows.filter(kind="before", request=self.cut_off_request(scope))["hash"]
+        return max(times, default=None)
 
-    def set_cut_off(self, scope: str, time: int | None) -> None:
-        self.withdraw(pl.Series([self._of(scope)]))
-        if time is not None:
-            row = pl.DataFrame([("before", time, self._of(scope))], BLOCKED, orient="row")
-            self._put(pl.concat([self._rows, row]).sort(*BLOCKED))
+    def advance_cut_off(self, scope: str, time: int) -> None:
+        """Move a cut-off on to ``time``, unless it is later already."""
+        if (earlier := self.cut_off(scope)) is None or earlier < time:
+            request = self.cut_off_request(scope)
+            row = pl.DataFrame([("before", time, request)], BLOCKED, orient="row")
+            others = self._rows.remove(kind="before", request=request)
+            self._put(pl.concat([others, row]).sort(*BLOCKED))
 
-    def _of(self, scope: str) -> int:
+    def cut_off_request(self, scope: str) -> int:
+        """The ``request`` of a cut-off, and of the reposts that went because of it."""
         return int(self.hashes(pl.Series([f"before\x1e{scope}"])).item())
 
     def _put(self, rows: pl.DataFrame) -> None:

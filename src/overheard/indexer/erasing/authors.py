@@ -1,8 +1,10 @@
 """Whose words a post holds: its author under each of their names, and whoever it repeats.
 
-A name becomes two keys for the blocklist: one for its own source, and one for any source.
+A name becomes two keys for the blocklist: one for its own source, and one for any source. All the
+keys of one person share a ``request``, by which ``unblock`` lifts them together.
 """
 
+import secrets
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,7 +13,7 @@ import polars as pl
 from overheard.errors import InputError
 from overheard.indexer.erasing import phones
 from overheard.records import IDENTITY, NAMES, POST
-from overheard.storage.blocklist import joined
+from overheard.storage.blocklist import Blocklist, joined
 from overheard.storage.fields import column_terms
 from overheard.storage.interface import EVERY_POST, PostFilter, Store
 
@@ -25,13 +27,22 @@ _KEYS = pl.Schema({"kind": pl.String(), "key": pl.String()})
 #: Where the names on one post are known to be one account's, and nobody else's.
 _PLATFORMS = ["x", "bluesky", "mastodon"]
 
-# Other columns that name a post's author or a repost's, without case or separators.
-_WHO = "(author|user|sender|from|account|listener)"
+# The headers, without case or separators, of other columns that say who wrote a post or what it
+# reposts. Each must match whole: ``to_phone`` and ``headphones`` say nothing of the writer.
+_WHO = "(author|user|sender|from|account|listener|caller)"
 _NAME_COLUMN = (
-    f"^({_WHO}(id|name)?|{_WHO}?(username|screenname|handle|did|email)|originalauthor)$"
+    f"^({_WHO}(id|name)?|{_WHO}?(username|screenname|handle|did|email(address)?)|originalauthor)$"
     "|^re(tweet|post)(ed)?(user|author)?(user|username|screenname|handle|userid|did)$"
-    "|phone|mobile|msisdn|whatsapp|^(tel|cell|number|contact|caller|sms|fromnumber)$"
 )
+_PHONE_COLUMN = (
+    f"^({_WHO}|contact)?((tele|mobile|cell)?phone|tel|mobile|cell|msisdn|whatsapp)(number|num|no)?$"
+    f"|^({_WHO}|contact)number$|^callerid$"
+)
+#: These may as well hold a ticket's number or the station's own. They count only for what is spelt
+#: as a phone number or an email address, and only if the author is not given as one.
+_VAGUE_COLUMN = "^(number|contact|sms)$"
+_ADDRESS = rf"{phones.SPELT_NUMBER}|^\S+@\S+\.\w+$"
+
 _PROFILE = r"^https?://([^/]+)/(?:users/|@)([^/@]+).*"
 _SITE = (
     r"^(?:https?://(?:www\.)?(?:x\.com|twitter\.com|bsky\.app/profile|reddit\.com/u(?:ser)?)|/?u)/"
@@ -53,6 +64,48 @@ def sought_keys(author: str, source: str | None) -> pl.DataFrame:
     return pl.DataFrame(keys, _KEYS, orient="row").with_columns(joined(pl.lit(source or ""), "key"))
 
 
+def as_request(keys: pl.DataFrame) -> pl.DataFrame:
+    """Mark keys as one person's."""
+    return keys.with_columns(request=pl.lit(secrets.randbits(63), pl.Int64))
+
+
+def person(store: Store, author: str, source: str | None = None) -> pl.DataFrame:
+    """The ``sought_keys``, as a request, of the one person whom a user means by ``author``.
+
+    Digits that are an account's id are not also a phone number. A number that several countries
+    have is refused.
+    """
+    keys = as_request(sought_keys(author, source))
+    if "phone" not in keys["kind"]:
+        return keys
+    # Once the account's posts are gone, only its block shows that the digits were an id.
+    blocked = Blocklist(store.table("forgotten")).find(keys.drop("request"))
+    is_id, numbers = set(blocked["kind"]) == {"author"}, set[str]()
+    for posts in _candidates(store, keys, in_source(source)):
+        held = _held_names(posts, with_phones=True)
+        found = held.filter(pl.col("name").is_in(_names_in(keys).implode()))
+        is_id |= (found["role"] == "id").any()
+        same = held.join(found.filter(kind="phone"), on="spelling", how="semi")
+        numbers.update(same.filter(pl.col("name").str.starts_with("+"), kind="phone")["name"])
+    if is_id and author.strip().isdecimal():
+        return keys.filter(kind="author")
+    if len(numbers) > 1:
+        raise InputError(
+            f"{author} is a number in several countries: {', '.join(sorted(numbers))}. Give one."
+        )
+    return keys
+
+
+def in_source(source: str | None) -> PostFilter:
+    """The posts of one source, or of all."""
+    return PostFilter(values={} if source is None else {"source": [source]})
+
+
+def in_any_source(keys: pl.DataFrame) -> pl.DataFrame:
+    """The same names' keys, for no source in particular."""
+    return keys.with_columns(_names_in(keys)).with_columns(joined(pl.lit(""), "key"))
+
+
 def held_keys(posts: pl.DataFrame, with_phones: bool) -> pl.DataFrame:
     """The keys in ``posts``: ``row``, ``kind``, ``key``, and ``account`` for a platform's author.
 
@@ -65,9 +118,17 @@ def held_keys(posts: pl.DataFrame, with_phones: bool) -> pl.DataFrame:
     return pl.concat(names.select("row", "kind", joined(each, "name"), account) for each in scopes)
 
 
+def author_keys(posts: pl.DataFrame) -> pl.DataFrame:
+    """The ``kind`` and ``key`` of the authors of those posts that repeat nobody else."""
+    own = posts.filter(pl.col("repost_of").is_null(), ~pl.col("text").str.contains(TYPED_REPOST))
+    keys = own.with_columns(joined("source", handle(pl.col("author"))), kind=pl.lit("author"))
+    return keys.select("kind", "key").drop_nulls().unique()
+
+
 def people(posts: pl.DataFrame) -> pl.Series:
     """For each post, the names and numbers in its ``held_keys``, for an engine to index."""
-    held = _held_names(posts, with_phones=True).group_by("row").agg(_indexed("name").unique())
+    names = pl.col("name").str.head(_LONGEST_INDEXED).unique()
+    held = _held_names(posts, with_phones=True).group_by("row").agg(names)
     rows = posts.select(row=pl.int_range(pl.len(), dtype=pl.UInt32))
     return rows.join(held, on="row", how="left", maintain_order="left")["name"].rename("people")
 
@@ -90,11 +151,7 @@ def posts_of(
 
     def scan(keys: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         identities, names = [], [keys]
-        unscoped = keys.select(pl.col("key").str.replace("^[^\x1f]*\x1f", "")).select(
-            _indexed("key")
-        )
-        candidates = replace(where, people=unscoped["key"].unique().to_list())
-        for posts in _with_empty(store.posts(candidates, _READ)):
+        for posts in _candidates(store, keys, where):
             held = held_keys(posts, has_phone)
             found = held.join(keys, on=["kind", "key"])
             identities.append(posts.select(IDENTITY)[found["row"]].with_columns(found["request"]))
@@ -105,57 +162,75 @@ def posts_of(
     return (identities if keys.height == sought.n_unique() else scan(keys)[0]), keys
 
 
-def _indexed(name: str) -> pl.Expr:
-    return pl.col(name).str.head(_LONGEST_INDEXED)
+def _candidates(store: Store, keys: pl.DataFrame, where: PostFilter) -> Iterator[pl.DataFrame]:
+    """At least the posts that hold any of the keys, and at least one batch."""
+    names = _names_in(keys).str.head(_LONGEST_INDEXED).unique().to_list()
+    yield POST.to_frame()
+    yield from store.posts(replace(where, people=names), _READ)
+
+
+def _names_in(keys: pl.DataFrame) -> pl.Series:
+    return keys["key"].str.replace("^[^\x1f]*\x1f", "")
 
 
 def _held_names(posts: pl.DataFrame, with_phones: bool) -> pl.DataFrame:
-    """``row``, ``source``, ``kind``, ``name``, and whether it ``is_own``: the author's."""
+    """The ``_spellings``, each as a ``name`` of the ``kind`` author, or as several of a phone."""
     if "columns" not in posts.columns:
         posts = posts.with_columns(column_terms(posts["extra"]))
     rows = posts.select(*_READ, "columns").with_row_index("row")
-    names = pl.concat(_names(rows, with_phones)).drop_nulls("name")
-    distinct = names["name"].unique()
-    handles = pl.select(handle(pl.lit(distinct))).to_series()
-    names = names.with_columns(
-        pl.col("name").replace_strict(distinct, handles, return_dtype=pl.String),
-        kind=pl.lit("author"),
-    ).filter(pl.col("name") != "handle.invalid")  # Bluesky's, for every account that has lost its
+    held = pl.concat(_spellings(rows)).drop_nulls("spelling")
+    distinct = held.select(pl.col("spelling").unique()).with_columns(name=handle(pl.first()))
+    held = held.join(distinct, on="spelling")
+    # Bluesky shows "handle.invalid" for every account that has lost its own.
+    names = held.filter(pl.col("role") != "phone", pl.col("name") != "handle.invalid")
+    names = names.with_columns(kind=pl.lit("author"))
     if not with_phones:
         return names
-    numbers = handles.filter(handles.str.contains(r"(\d\D*){7}")).unique()
+    dialled = held.filter(pl.col("role") != "id", pl.col("name").str.contains(r"(\d\D*){7}"))
+    numbers = dialled["name"].unique()
     keys = pl.Series("keys", list(map(phones.held_keys, numbers)), NAMES)
-    dialled = names.join(pl.DataFrame({"name": numbers, "keys": keys}), on="name")
+    dialled = dialled.join(pl.DataFrame([numbers, keys]), on="name")
     dialled = dialled.with_columns(name="keys", is_own=False, kind=pl.lit("phone"))
     return pl.concat([names, dialled.drop("keys").explode("name").drop_nulls("name")])
 
 
-def _with_empty(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    yield POST.to_frame()
-    yield from batches
+def _spellings(posts: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """``row``, ``source``, ``spelling``, whether it ``is_own`` (the author's), and its ``role``.
 
+    An ``id`` is never a phone number, a ``phone`` is nothing else, and a ``name`` may be either.
+    """
 
-def _names(posts: pl.DataFrame, with_phones: bool) -> Iterator[pl.DataFrame]:
-    def named(rows: pl.DataFrame, name: pl.Expr, is_own: pl.Expr | bool) -> pl.DataFrame:
-        return rows.with_columns(name=name, is_own=is_own).select("row", "source", "name", "is_own")
-
-    def each_of(column: str, pattern: str) -> pl.DataFrame:
-        found = posts.filter(pl.col(column).str.contains(pattern))
-        return found.with_columns(pl.col(column).str.extract_all(pattern)).explode(column)
+    def spelt(
+        rows: pl.DataFrame, spelling: pl.Expr, is_own: pl.Expr | bool, role: pl.Expr
+    ) -> pl.DataFrame:
+        rows = rows.with_columns(spelling=spelling, is_own=is_own, role=role)
+        return rows.select("row", "source", "spelling", "is_own", "role")
 
     def account(uri: pl.Expr) -> pl.Expr:
         return pl.coalesce(uri.str.extract("^at://([^/]+)"), uri.str.extract(_PROFILE, 0))
 
+    id, name, phone = map(pl.lit, ("id", "name", "phone"))
+    by_source = pl.when(pl.col("source").is_in(_PLATFORMS)).then(id).otherwise(name)
+    yield spelt(posts, pl.col("author"), True, by_source)
     # A Bluesky repost that has no URI of its own goes by the original's and its author's DID.
     reposter = pl.col("id").str.extract("#reposted-by-(.+)")
-    yield named(posts, pl.col("author"), True)
-    yield named(posts, pl.coalesce(reposter, account(pl.col("id"))), True)
-    yield named(posts, account(pl.col("repost_of")), False)
-    yield named(each_of("text", TYPED_REPOST), pl.col("text").str.extract(TYPED_REPOST), False)
-    if with_phones:
-        yield named(each_of("extra", phones.SPELT_NUMBER), pl.col("extra"), False)
+    yield spelt(posts, pl.coalesce(reposter, account(pl.col("id"))), True, id)
+    yield spelt(posts, account(pl.col("repost_of")), False, id)
+    typed = posts.filter(pl.col("text").str.contains(TYPED_REPOST))
+    typed = typed.with_columns(pl.col("text").str.extract_all(TYPED_REPOST)).explode("text")
+    yield spelt(typed, pl.col("text").str.extract(TYPED_REPOST), False, by_source)
 
-    cells = posts.select("row", "source", "columns").explode("columns")
+    cells = posts.select("row", "source", "author", "columns").explode("columns")
     cell = pl.col("columns").str.splitn("\x1f", 2).struct
-    header = cell[0].str.to_lowercase().str.replace_all(r"[\W_]", "")
-    yield named(cells.filter(header.str.contains(_NAME_COLUMN)), cell[1], cell[0] == "author_id")
+    cells = cells.with_columns(
+        header=cell[0].str.to_lowercase().str.replace_all(r"[\W_]", ""), value=cell[1]
+    )
+    header, value = pl.col("header").str, pl.col("value")
+    by_header = pl.when(header.ends_with("id")).then(id).otherwise(by_source)
+    is_own = cell[0] == "author_id"
+    yield spelt(cells.filter(header.contains(_NAME_COLUMN)), value, is_own, by_header)
+    yield spelt(cells.filter(header.contains(_PHONE_COLUMN)), value, False, phone)
+    vague = cells.filter(header.contains(_VAGUE_COLUMN)).filter(
+        value.str.contains(_ADDRESS), ~pl.col("author").fill_null("").str.contains(_ADDRESS)
+    )
+    yield spelt(vague, value, False, name)

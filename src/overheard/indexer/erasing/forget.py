@@ -1,59 +1,96 @@
 """Erase posts for good: take them out of the records, and keep them out of later ingests."""
 
-import secrets
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import polars as pl
 
 from overheard.errors import InputError, NotFoundError
-from overheard.indexer.erasing.authors import posts_of, sought_keys
-from overheard.indexer.erasing.fingerprints import forgotten_keys, offered_keys
-from overheard.indexer.erasing.remove import CHUNK, delete_posts, identities_in
+from overheard.indexer.erasing.authors import (
+    author_keys,
+    in_source,
+    person,
+    posts_of,
+    sought_keys,
+)
+from overheard.indexer.erasing.deleting import (
+    delete_corrections_naming,
+    delete_posts,
+    identities_in,
+    shown_posts,
+    stored_posts,
+)
+from overheard.indexer.erasing.fingerprints import forgotten_keys
+from overheard.indexer.erasing.reposts import (
+    platform_reposts,
+    typed_reposts,
+    with_reposts,
+    without_other_originals,
+)
 from overheard.indexer.update import Update
 from overheard.records import IDENTITY, POST
 from overheard.storage.blocklist import Blocklist
 from overheard.storage.folder.sqlite import microseconds
-from overheard.storage.interface import PostFilter, Store
+from overheard.storage.interface import Store
 
 
 class Forgotten(int):
-    """How many posts were erased. ``undated`` counts those that ``before`` could not judge."""
+    """How many posts were erased. ``undated`` counts those that ``before`` could not judge.
+
+    After a dry run, ``rows`` has the posts that would go.
+    """
 
     undated = 0
+    rows: pl.DataFrame | None = None
 
 
-def forget(
-    update: Update,
-    ids: Sequence[str] | None,
-    author: str | None,
-    before: datetime | None,
-    source: str | None,
-) -> Forgotten:
+@dataclass(frozen=True)
+class Choice:
+    """The tests that a post must pass to be forgotten."""
+
+    ids: Sequence[str] | None = None
+    author: str | None = None
+    before: datetime | None = None
+    source: str | None = None
+
+
+def forget(update: Update, choice: Choice) -> Forgotten:
     """Erase the posts that pass every test given, and those that repeat them."""
-    store, held = update.store, update.state.posts
+    store, held, undated = update.store, update.state.posts, 0
     blocklist = Blocklist(store.table("forgotten"))
-    undated = 0
-    if author is not None and ids is None and before is None:
-        erase_authors(update, blocklist, as_request(sought_keys(author, source)), source)
-    else:
-        chosen, undated = _chosen(store, ids, author, before, source)
-        if before is not None and author is None and ids is None:
-            _apply_retention(update, blocklist, chosen, before, source or "")
-        else:
-            erase_posts(update, blocklist, _with_typed_reposts(update, chosen))
+    match choice:
+        case Choice(None, str(author), None, source):
+            erase_authors(update, blocklist, person(store, author, source), source)
+        case Choice(None, None, datetime() as before, source):
+            old, undated = _chosen(store, choice)
+            _erase_older(update, blocklist, old, before, source or "")
+        case _:
+            chosen, undated = _chosen(store, choice)
+            erase_posts(update, blocklist, chosen)
     update.put_table("forgotten", blocklist.rows)
     forgotten = Forgotten(held - update.state.posts)
     forgotten.undated = undated
     return forgotten
 
 
+def preview(store: Store, choice: Choice) -> Forgotten:
+    """What ``forget`` would return, with the ``rows`` that it would erase."""
+    chosen, undated = _chosen(store, choice)
+    if choice.ids is None and choice.author is None:
+        chosen = chosen.vstack(_reposts_of_old(store, chosen, stored_posts(store, chosen))[0])
+    else:
+        chosen = with_reposts(store, chosen)
+    forgotten = Forgotten(chosen.height)
+    forgotten.undated, forgotten.rows = undated, shown_posts(store, chosen)
+    return forgotten
+
+
 def expire(update: Update, before: datetime, scope: str) -> None:
     """Erase the older posts of a source, or with "" of any, and keep out others as old."""
     blocklist = Blocklist(update.writer.table("forgotten"))
-    old = update.store.posts(replace(_in_source(scope or None), until=before), IDENTITY)
-    _apply_retention(update, blocklist, identities_in(old), before, scope)
+    old = update.store.posts(replace(in_source(scope or None), until=before), IDENTITY)
+    _erase_older(update, blocklist, identities_in(old), before, scope)
     update.put_table("forgotten", blocklist.rows)
 
 
@@ -61,7 +98,7 @@ def unblock(update: Update, author: str | None, source: str | None) -> None:
     """Let later ingests take in an author again or, with none, posts of any age."""
     blocklist = Blocklist(stored := update.writer.table("forgotten"))
     if author is None:
-        blocklist.set_cut_off(source or "", None)
+        blocklist.withdraw(pl.Series([blocklist.cut_off_request(source or "")]))
         rules = {
             scope: days for scope, days in update.state.retention.items() if scope != (source or "")
         }
@@ -74,18 +111,18 @@ def unblock(update: Update, author: str | None, source: str | None) -> None:
     update.put_table("forgotten", blocklist.rows)
 
 
-def as_request(keys: pl.DataFrame) -> pl.DataFrame:
-    """Mark keys as one person's."""
-    return keys.with_columns(request=pl.lit(secrets.randbits(63), pl.Int64))
-
-
 def erase_authors(
     update: Update, blocklist: Blocklist, sought: pl.DataFrame, source: str | None = None
 ) -> None:
-    """Block people under all their names, and erase the posts that hold their words."""
-    identities, keys = posts_of(update.store, sought, _in_source(source))
+    """Block people under all their names, and erase the posts and corrections that hold them."""
+    identities, keys = posts_of(update.store, sought, in_source(source))
     blocklist.add(blocklist.lacking(keys))
+    # Someone who is sought by an email address may be in a correction under their handle.
+    names = [keys.select("kind", "key")]
+    for posts in stored_posts(update.store, identities):
+        names.append(author_keys(posts))
     erase_posts(update, blocklist, identities)
+    delete_corrections_naming(update, pl.concat(names))
 
 
 def erase_posts(update: Update, blocklist: Blocklist, identities: pl.DataFrame) -> None:
@@ -95,51 +132,54 @@ def erase_posts(update: Update, blocklist: Blocklist, identities: pl.DataFrame) 
     """
     if "request" not in identities.columns:
         identities = identities.with_columns(request=pl.lit(None, pl.Int64))
-    doomed = pl.concat([identities, reposts_of(update.store, identities)]).unique(IDENTITY)
-    for chunk in doomed.iter_slices(CHUNK):
-        posts = update.find_posts(chunk.select(IDENTITY)).join(chunk, on=IDENTITY)
-        keys = forgotten_keys(posts)
-        blocklist.add(keys.with_columns(posts["request"].gather(keys["row"])))
-        delete_posts(update, posts)
+    _block_and_delete(update, blocklist, with_reposts(update.store, identities))
 
 
-def reposts_of(store: Store, identities: pl.DataFrame) -> pl.DataFrame:
-    """The stored reposts of these posts, each with any further columns of its original."""
-    originals = identities.rename({"id": "repost_of"})
-    found = (
-        batch.join(originals, on=["source", "repost_of"]).select(identities.columns)
-        for ids in identities["id"].unique().to_frame().iter_slices(CHUNK)
-        for batch in store.posts(
-            PostFilter(reposts_of=ids["id"].to_list()), [*IDENTITY, "repost_of"]
-        )
-    )
-    return pl.concat([identities.clear(), *found])
+def erase_reposts_of_old(
+    update: Update,
+    blocklist: Blocklist,
+    old: pl.DataFrame,
+    batches: Iterable[pl.DataFrame],
+    scope: str,
+) -> None:
+    """Erase what repeats the ``old`` identities, whose posts are in ``batches``.
+
+    The blocks last until the cut-off of ``scope`` is lifted.
+    """
+    request = pl.lit(blocklist.cut_off_request(scope), pl.Int64).alias("request")
+    reposts, keys = _reposts_of_old(update.store, old, batches)
+    blocklist.add(keys.with_columns(request))
+    _block_and_delete(update, blocklist, reposts.with_columns(request))
 
 
-def _in_source(source: str | None, ids: Sequence[str] | None = None) -> PostFilter:
-    return PostFilter(ids=ids, values={} if source is None else {"source": [source]})
+def block_posts(blocklist: Blocklist, posts: pl.DataFrame) -> None:
+    """Keep these posts out of later ingests, each under its ``request``."""
+    keys = forgotten_keys(posts)
+    blocklist.add(keys.with_columns(posts["request"].gather(keys["row"])))
 
 
-def _chosen(
-    store: Store,
-    ids: Sequence[str] | None,
-    author: str | None,
-    before: datetime | None,
-    source: str | None,
-) -> tuple[pl.DataFrame, int]:
+def _block_and_delete(update: Update, blocklist: Blocklist, identities: pl.DataFrame) -> None:
+    for posts in stored_posts(update.store, identities):
+        block_posts(blocklist, posts)
+        delete_posts(update, posts.drop("request"))
+
+
+def _chosen(store: Store, choice: Choice) -> tuple[pl.DataFrame, int]:
     """The identities that pass the tests, and how many more would but for having no time."""
-    columns = [*IDENTITY, "created_at"]
-    batches: Iterable[pl.DataFrame] = store.posts(_in_source(source, ids), columns)
-    if author is not None:
-        own, _ = posts_of(store, as_request(sought_keys(author, source)), _in_source(source))
+    where = in_source(choice.source)
+    batches: Iterable[pl.DataFrame] = store.posts(
+        replace(where, ids=choice.ids), [*IDENTITY, "created_at"]
+    )
+    if choice.author is not None:
+        own, _ = posts_of(store, person(store, choice.author, choice.source), where)
         batches = (batch.join(own, on=IDENTITY, how="semi") for batch in batches)
     chosen, undated = POST.to_frame().select(IDENTITY), 0
     for batch in batches:
-        if before is not None:
+        if choice.before is not None:
             undated += batch["created_at"].null_count()
-            batch = batch.filter(pl.col("created_at") < before)
+            batch = batch.filter(pl.col("created_at") < choice.before)
         chosen.vstack(batch.select(IDENTITY), in_place=True)
-    if ids is not None:
+    if choice.ids is not None:
         for id, sources in chosen.group_by("id").agg("source").sort("id").iter_rows():
             if len(sources) > 1:
                 raise InputError(
@@ -149,29 +189,22 @@ def _chosen(
     return chosen, undated
 
 
-def _with_typed_reposts(update: Update, chosen: pl.DataFrame) -> pl.DataFrame:
-    if chosen.is_empty():
-        return chosen
-    quoted = pl.concat(
-        forgotten_keys(update.find_posts(chunk)).filter(kind="quote").select("key")
-        for chunk in chosen.iter_slices(CHUNK)
-    )
-    found = (
-        batch[offered_keys(batch, ["quote"]).join(quoted, on="key", how="semi")["row"]]
-        for batch in update.store.posts(
-            update.holding(["rt", "mt"]), [*IDENTITY, "text", "repost_of"]
-        )
-    )
-    return pl.concat([chosen, identities_in(found)]).unique()
+def _reposts_of_old(
+    store: Store, old: pl.DataFrame, batches: Iterable[pl.DataFrame]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The newer posts that repeat old ones, and the keys that block more such typed retweets."""
+    typed = without_other_originals(store, typed_reposts(store, batches))
+    typed = typed.join(old, on=IDENTITY, how="anti")
+    reposts = platform_reposts(store, pl.concat([old, typed.select(IDENTITY)]))
+    reposts = pl.concat([typed.select(IDENTITY), reposts.join(old, on=IDENTITY, how="anti")])
+    return reposts.unique(), typed.select("kind", "key")
 
 
-def _apply_retention(
+def _erase_older(
     update: Update, blocklist: Blocklist, old: pl.DataFrame, before: datetime, scope: str
 ) -> None:
-    """One time stands for all the posts that it covers, and never for those yet to be written."""
-    time, earlier = microseconds(min(before, datetime.now(UTC))), blocklist.cut_off(scope)
-    blocklist.set_cut_off(scope, time if earlier is None else max(time, earlier))
-    later = reposts_of(update.store, old).join(old, on=IDENTITY, how="anti")
-    for chunk in old.iter_slices(CHUNK):
-        delete_posts(update, update.find_posts(chunk))
-    erase_posts(update, blocklist, later)
+    """One stored time blocks all the old posts. It is never later than now."""
+    blocklist.advance_cut_off(scope, microseconds(min(before, datetime.now(UTC))))
+    erase_reposts_of_old(update, blocklist, old, stored_posts(update.store, old), scope)
+    for posts in stored_posts(update.store, old):
+        delete_posts(update, posts)

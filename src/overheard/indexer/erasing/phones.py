@@ -1,41 +1,81 @@
 """Telephone numbers, which people and programs spell in many ways.
 
-A number is *held* in a post or *sought* by a user, and the two meet in a key if they can be one
-number. Numbers with different country codes never meet; one without a code meets any country's.
+A number is *held* in a post or *sought* by a user, and the two share a key if they can be one
+number. Numbers with different country codes never do. A leading zero goes only with the countries
+that dial one. Collections store hashes of the sought keys, so a held number keeps every key that
+it has ever had.
+
+    Held               Its keys                      Sought             Its keys
+    +44 7700 900123    +447700900123 ~770… 0770…     +44 7700 900123    +447700900123 #770…
+    +1 770 090 0123    +17700900123 ~770…            +1 770 090 0123    +17700900123 =770…
+    07700 900123       #770…                         07700 900123       #770… 0770…
+    7700900123         #770… =770…                   7700900123         #770… ~770…
 """
 
 import re
+from typing import NamedTuple
 
-#: A number that shows itself to be one, wherever it stands.
+#: How a phone number starts or is grouped, and a ticket's or an account's number is not.
 SPELT_NUMBER = r"(?:\+|\(|\b0)\d[\d ().-]{5,20}\d|\b\d{3}[-. ]\d{3}[-. ]\d{4}\b"
 
 _NUMBER = re.compile(r"(?:(?:tel|sms|whatsapp):)?[ (]*(\+?)([\d\s()./‐‑–-]+)(?:@[a-z.]+)?")
-#: ITU-T E.164: no code is the start of another, and those not listed have three digits.
-_COUNTRY = re.compile(r"[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{3}")
+
+
+class _Reading(NamedTuple):
+    code: str  # the country's, or "" for a national number
+    digits: str  # the rest, without leading zeros
+    has_zero: bool  # as it is spelt or, with a code, as that country dials it
 
 
 def held_keys(text: str) -> list[str]:
     """The keys of a number in a post; none if ``text`` is no number."""
-    return _keys(text, with_code=["+{code}{rest}", "~{rest}"], without=["#{rest}"])
+    keys = []
+    for code, digits, has_zero in _readings(text):
+        if code:
+            keys += [f"+{code}{digits}", f"~{digits}", *([f"0{digits}"] if has_zero else [])]
+        else:
+            keys += [f"#{digits}", *([] if has_zero else [f"={digits}"])]
+    return keys
 
 
 def sought_keys(text: str) -> list[str]:
     """The keys of every spelling of a number; none if ``text`` is no number."""
-    return _keys(text, with_code=["+{code}{rest}", "#{rest}"], without=["#{rest}", "~{rest}"])
+    keys = []
+    for code, digits, has_zero in _readings(text):
+        if code:
+            keys += [f"+{code}{digits}", f"#{digits}" if has_zero else f"={digits}"]
+        else:
+            keys += [f"#{digits}", f"0{digits}" if has_zero else f"~{digits}"]
+    return keys
 
 
-def _keys(text: str, with_code: list[str], without: list[str]) -> list[str]:
+def _readings(text: str) -> list[_Reading]:
+    """Gateways and spreadsheets drop the plus sign, so bare digits may be read in two ways."""
     if not (number := _NUMBER.fullmatch(text)):
         return []
     spelt = "".join(str(int(each)) for each in number[2] if each.isdecimal())
-    digits, keys = spelt.lstrip("0"), []
+    digits = spelt.lstrip("0")
     if not 7 <= len(digits) <= 15:
         return []
-    has_code = bool(number[1]) or spelt.startswith("00")
-    if not has_code:
-        keys += [form.format(rest=digits) for form in without]
-    # Gateways and spreadsheets drop the plus sign.
-    if (has_code or (len(digits) > 10 and digits == spelt)) and (code := _COUNTRY.match(digits)):
-        rest = digits[code.end() :].lstrip("0")
-        keys += [form.format(code=code[0], rest=rest) for form in with_code]
-    return keys
+    if number[1] or spelt.startswith("00"):
+        return [_international(digits)[0]]
+    national = _Reading("", digits, digits != spelt)
+    if national.has_zero or len(digits) <= 10:
+        return [national]
+    international, is_possible = _international(digits)
+    return [national, international] if is_possible else [national]
+
+
+def _international(digits: str) -> tuple[_Reading, bool]:
+    """Split off the country's code, and say whether that country has numbers of this length."""
+    import phonenumbers
+
+    codes = (digits[:size] for size in (1, 2))
+    code = next(
+        (c for c in codes if int(c) in phonenumbers.COUNTRY_CODE_TO_REGION_CODE), digits[:3]
+    )
+    rest = digits.removeprefix(code)
+    region = phonenumbers.region_code_for_country_code(int(code))
+    has_zero = rest.startswith("0") or phonenumbers.ndd_prefix_for_region(region, True) == "0"
+    is_possible = phonenumbers.is_possible_number(phonenumbers.PhoneNumber(int(code), int(rest)))
+    return _Reading(code, rest.lstrip("0"), has_zero), is_possible

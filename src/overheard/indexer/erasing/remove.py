@@ -1,120 +1,146 @@
-"""Take back what was ingested by mistake. Nothing is blocked, so it can be ingested again."""
+"""Take back what was ingested by mistake. Nothing is blocked, so it can be ingested again.
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+Each function only reads, and returns a ``Removal`` to show or to apply. A command that is run again
+must not go on to other records, so one that chooses for itself leaves its choice in a bookmark.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import chain
 
 import polars as pl
 
 from overheard.errors import NotFoundError
-from overheard.indexer.origins import Location, posts_from
+from overheard.indexer.erasing.deleting import delete_posts, identities_in, stored_posts
+from overheard.indexer.origins import Location, path_digest, posts_from
 from overheard.indexer.tables import Vocabulary, with_formal_names
 from overheard.indexer.update import Update
-from overheard.records import IDENTITY, POST
-from overheard.storage.interface import PostFilter
-
-CHUNK = 100_000
+from overheard.records import IDENTITY
+from overheard.storage.interface import PostFilter, Store
 
 
 @dataclass(frozen=True)
 class Removed:
-    """How many records of which kind went, and anything like them that stays."""
+    """How many records of which kind went, and a note on anything like them that stays.
+
+    After a dry run, ``rows`` has the records that would go.
+    """
 
     count: int
     kind: str
     note: str = ""
+    rows: pl.DataFrame | None = field(default=None, compare=False)
 
 
-def remove_file(update: Update, path: Location) -> Removed:
-    """Only the latest ingest is taken back: one name may have held another day's posts each day."""
-    posts = posts_from(update.writer, path)
+@dataclass(frozen=True)
+class Removal:
+    """Records that are to go, and the change that removes them. Posts are given as identities."""
+
+    kind: str
+    rows: pl.DataFrame
+    apply: Callable[[Update], None]
+    note: str = ""
+
+
+def file_removal(store: Store, path: Location, ingest: int | None) -> Removal:
+    """The posts of one ingest, by default the latest: a file may hold new posts every day."""
+    posts, bookmark = posts_from(store, path), f"remove {path_digest(path)}"
     if posts.is_empty():
         raise NotFoundError(
-            f"No post in the collection first came from {path}. Give the path that it had then, "
-            "or use --source, --plays or --artist."
+            f"The posts of {path} have been taken back already: no other first came from it."
+            if bookmark in store.state.bookmarks
+            else f"No post in the collection first came from {path}. Give the path that it had "
+            "then, or use --source, --plays or --artist."
         )
-    latest = posts.filter(pl.col("write") == pl.col("write").max()).select(IDENTITY)
-    earlier = posts.height - latest.height
-    note = (
-        f"Its earlier ingests added {earlier:,} more; run this again to take back the last of them."
-    )
-    return Removed(_delete_all(update, latest), "post", note if earlier else "")
+    numbers = posts["ingest"].unique().sort().to_list()
+    taken_back = int(store.state.bookmarks.get(bookmark, 0))
+    number = max(numbers[-1], taken_back) if ingest is None else ingest
+    chosen = posts.filter(ingest=number).select(IDENTITY)
+
+    def apply(update: Update) -> None:
+        _delete_all(update, chosen)
+        if number in numbers:
+            update.bookmark({bookmark: str(max(number, taken_back))})
+
+    notes = [] if number in numbers else [f"Nothing is left of its ingest {number}."]
+    if others := [each for each in numbers if each != number]:
+        notes.append(
+            f"Its other ingests added {posts.height - chosen.height:,} more. To take back the "
+            f"last of them, add: --ingest {others[-1]}"
+        )
+    return Removal("post", chosen, apply, " ".join(notes))
 
 
-def remove_source(update: Update, source: str) -> Removed:
-    """Delete a source's posts. A service's collector then starts from the top."""
-    posts = identities_in(update.writer.posts(PostFilter(values={"source": [source]}), IDENTITY))
+def source_removal(store: Store, source: str) -> Removal:
+    """A source's posts. A service's collector then starts from the top."""
+    posts = identities_in(store.posts(PostFilter(values={"source": [source]}), IDENTITY))
     if posts.is_empty():
-        known = {
-            each
-            for batch in update.writer.posts(columns=["source"])
-            for each in batch["source"].unique()
-        }
+        known = {each for batch in store.posts(columns=["source"]) for each in batch["source"]}
         raise NotFoundError(
             f"No post has the source {source!r}. There are: {', '.join(sorted(known)) or 'none'}."
         )
-    marks = update.state.bookmarks.items()
-    kept = {name: mark for name, mark in marks if not name.lower().startswith(f"{source} at ")}
-    update.state = replace(update.state, bookmarks=kept)
-    return Removed(_delete_all(update, posts), "post")
+
+    def apply(update: Update) -> None:
+        marks = update.state.bookmarks.items()
+        kept = {name: mark for name, mark in marks if not name.lower().startswith(f"{source} at ")}
+        update.state = replace(update.state, bookmarks=kept)
+        _delete_all(update, posts)
+
+    return Removal("post", posts, apply)
 
 
-def remove_plays(
-    update: Update, station: str | None, since: datetime | None, until: datetime | None
-) -> Removed:
-    """Delete one station's plays in a range. With no station, those of the only one or of none."""
-    stations = update.writer.plays()["station"].unique()
-    if station is None and len(stations) == 1:
-        station = stations.item()
-    elif station is not None and station not in stations:
-        alike = (each for each in stations.drop_nulls() if each.casefold() == station.casefold())
-        station = next(alike, station)
-    plays = update.writer.plays(since, until).filter(pl.col("station").eq_missing(station))
+def plays_removal(
+    store: Store, station: str | None, since: datetime | None, until: datetime | None
+) -> Removal:
+    """One station's plays in a range. With no station, those that name none or the only one's."""
+    stations, bookmark = store.plays()["station"].unique().to_list(), f"remove plays {station!r}"
+    is_exact = station in stations or bookmark in store.state.bookmarks
+    alike = [each for each in stations if station is None or _folded(each) == _folded(station)]
+    meant = alike[0] if len(alike) == 1 and not is_exact else station
+    plays = store.plays(since, until).filter(pl.col("station").eq_missing(meant))
     if plays.is_empty():
-        known = ", ".join(stations.drop_nulls().sort()) or "none"
+        known = ", ".join(sorted(filter(None, stations))) or "none"
         raise NotFoundError(f"No play matches. Check the times, and --station (of: {known}).")
-    update.put_plays(plays.clear(), plays, 0)
-    return Removed(plays.height, "play")
+
+    def apply(update: Update) -> None:
+        update.put_plays(plays.clear(), plays, 0)
+        if is_exact:  # once its plays are gone, the name must not stand for another station
+            update.bookmark({bookmark: "exact"})
+
+    return Removal("play", plays.sort("start", "id"), apply)
 
 
-def remove_artist(update: Update, name: str) -> Removed:
-    """Take an artist off the list, with their aliases and tags."""
-    store, roster = update.writer, Vocabulary(update.writer).roster
-    artist, is_listed = roster.find(name), False
-    for table in ("artists", "tags"):
-        rows = store.table(table)
-        others = rows.filter(with_formal_names(rows, roster)["artist"].ne_missing(artist))
-        is_listed |= others.height < rows.height
-        update.put_table(table, others)
-    if not is_listed:
+def artist_removal(store: Store, name: str) -> Removal:
+    """An artist's place on the list, with their aliases and tags."""
+    roster = Vocabulary(store).roster
+    artist = roster.find(name)
+    tables = {table: store.table(table) for table in ("artists", "tags")}
+    others = {
+        table: rows.filter(with_formal_names(rows, roster)["artist"].ne_missing(artist))
+        for table, rows in tables.items()
+    }
+    if all(others[table].height == rows.height for table, rows in tables.items()):
         raise NotFoundError(
             f"{artist} is on no list, and comes from the posts. Remove their file, or use: "
             "overheard correct"
         )
-    if store.table("artists").is_empty():
-        update.state = replace(update.state, has_list=False)
+
+    def apply(update: Update) -> None:
+        for table, rows in others.items():
+            update.put_table(table, rows)
+        if others["artists"].is_empty():
+            update.state = replace(update.state, has_list=False)
+
     batches = store.posts(PostFilter(artists=[artist]), ["named"])
     named = sum(int((batch["named"].list.len() > 0).sum()) for batch in batches)
-    note = f"The posts that came with this artist ({named:,}) keep the name."
-    return Removed(1, "listed artist", note if named else "")
+    note = f"The posts that came with this artist ({named:,}) keep the name." if named else ""
+    return Removal("listed artist", pl.DataFrame({"artist": [artist]}), apply, note)
 
 
-def delete_posts(update: Update, posts: pl.DataFrame) -> None:
-    """Delete stored posts, and the corrections that are about them."""
-    update.delete_posts(posts)
-    corrections = update.writer.table("corrections")
-    gone = posts.select("source", post_id="id")
-    update.put_table(
-        "corrections", corrections.join(gone, on=gone.columns, how="anti", maintain_order="left")
-    )
+def _folded(station: str | None) -> str | None:
+    return station and station.casefold()
 
 
-def identities_in(batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(batch.select(IDENTITY) for batch in chain([POST.to_frame()], batches))
-
-
-def _delete_all(update: Update, identities: pl.DataFrame) -> int:
-    for chunk in identities.iter_slices(CHUNK):
-        delete_posts(update, update.writer.find_posts(chunk))
-    return identities.height
+def _delete_all(update: Update, identities: pl.DataFrame) -> None:
+    for posts in stored_posts(update.store, identities):
+        delete_posts(update, posts)
