@@ -45,7 +45,7 @@ def names(marked, catalogue=None):
         ("Strauss", None),
         ("Smith", None),
         ("Sebastian", None),
-        ("Chet Faker", None),
+        ("Chet Maker", None),
         ("Gerald Mozart", None),
         ("Big L", "Big L"),
         ("Hanson", "Hanson"),

@@ -245,7 +245,7 @@ class NameIndex:
 
 
 def is_slip(words: list[str], terms: str, edits: int) -> bool:
-    """A new initial, or two edits in a short word, make another name: Chet Faker, Chris Marlon."""
+    """A new initial, or two edits in a short word, make another name: Chet Maker, Chris Marlon."""
     pairs = list(zip(reversed(words), reversed(terms.split()), strict=False))
     if edits and len(words) > 1 and any(a[0] != b[0] and a[1:] == b[1:] for a, b in pairs):
         return False
