@@ -1,7 +1,11 @@
-"""Which words are ordinary English, and so no proof by themselves that a post names an artist."""
+"""Which words are everyday ones, and so no proof by themselves that a post names an artist."""
 
 from functools import cache
 from importlib.resources import files
+
+import polars as pl
+
+from overheard.text.frequency import LEAST_ZIPF, vocabulary
 
 #: Words that start or glue together sentences, whatever these are about.
 FUNCTION_WORDS = frozenset(
@@ -15,17 +19,8 @@ FUNCTION_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 
-# This many of the commonest words meet by chance, so that two of them side by side prove nothing.
-_COMMONEST = 1500
-_COMMON_IN_SPEECH = frozenset(
-    """
-    bang beach black blue blood box boy boys brand brothers city company cold crowded cheap dark
-    dead direction doubt enemy estate fall fire garden girl girls golden green hand heart hot house
-    life light main mad mind minds morning night north party plan public rain real red road school
-    season simple sister sisters snow south state street summer sun take team trick water west white
-    wet winter
-    """.split()  # noqa: SIM905
-)
+#: Words this common meet by chance, so that two of them side by side prove nothing.
+_COMMON = 4.7
 
 
 def listed_words(name: str) -> list[str]:
@@ -35,21 +30,15 @@ def listed_words(name: str) -> list[str]:
 
 
 @cache
-def common_words() -> frozenset[str]:
-    """The words that nearly every conversation uses."""
-    return FUNCTION_WORDS.union(
-        listed_words("lower-case-words.txt")[:_COMMONEST], _COMMON_IN_SPEECH
-    )
+def everyday_words(language: str = "en", least_zipf: float = LEAST_ZIPF) -> frozenset[str]:
+    """The folded words that are written once in a million words or more, and are not names."""
+    is_word = ~pl.col("is_name") & pl.col("phrase").str.contains(r"^\p{L}+$")
+    return frozenset(vocabulary(language).filter(is_word, pl.col("zipf") >= least_zipf)["phrase"])
 
 
-@cache
-def everyday_words() -> frozenset[str]:
-    """Some thousands of ordinary words, folded, with their regular plurals."""
-    nouns = listed_words("everyday-words.txt")
-    plurals = (noun[:-1] + "ies" if noun.endswith("y") else noun + "s" for noun in nouns)
-    return common_words().union(
-        listed_words("lower-case-words.txt"), nouns, plurals, (noun + "s" for noun in nouns)
-    )
+def common_words(language: str = "en") -> frozenset[str]:
+    """The two thousand or so of those that nearly every conversation uses."""
+    return everyday_words(language, _COMMON)
 
 
 def is_everyday(terms: str) -> bool:

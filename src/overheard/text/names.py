@@ -1,10 +1,8 @@
 """The key that all spellings of one name share."""
 
-from functools import cache
-
 import polars as pl
 
-from overheard.text.everyday import everyday_words, listed_words
+from overheard.text.everyday import everyday_words
 from overheard.text.folding import fold
 
 _ARTICLE = r"^the\s+(\S)|(\S),\s*the$"
@@ -41,15 +39,9 @@ def name_key(names: pl.Series) -> pl.Series:
     plain = fold(names).str.strip_chars().to_frame("plain")
     words, joined = plain.lazy().select(_WORDS).with_columns(joined=_JOINED).collect()
     # A set, since ``is_in`` would hash all those words anew for each few names.
-    everyday = _everyday()
-    is_word = pl.Series([key in everyday for key in joined.to_list()])
+    everyday = everyday_words()
+    is_word = pl.Series([len(key) > 2 and key in everyday for key in joined.to_list()])
     return words.zip_with(is_word, joined).rename(names.name)
-
-
-@cache
-def _everyday() -> frozenset[str]:
-    words = everyday_words().union(listed_words("catalogue/title-words.txt"))
-    return frozenset(word for word in words if len(word) > 2)
 
 
 def has_article(names: pl.Series) -> pl.Series:
