@@ -187,6 +187,14 @@ def test_scores_of_names():
         evaluate_names([labelled.with_columns(mention=pl.lit("Liszt"))])
 
 
+@pytest.mark.parametrize(
+    ("text", "composer"),
+    [("Mozart Requiem", "Wolfgang Amadeus Mozart"), ("Beethoven Fidelio", "Ludwig van Beethoven")],
+)
+def test_a_catalogued_work_bears_out_its_composer(text, composer):
+    assert find_entities(text).filter(label="Contributor")["name"].to_list() == [composer]
+
+
 def real_scores(which):
     from benchmarks.names import FOLDS, linked_artists, reddit_sample
 

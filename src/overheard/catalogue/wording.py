@@ -57,7 +57,7 @@ def proper_words() -> frozenset[str]:
 @cache
 def ordinary_words() -> frozenset[str]:
     """Every word that could turn up in a post with no music in mind."""
-    return proper_words().union(everyday_words(), listed_words("catalogue/title-words.txt"))
+    return proper_words().union(everyday_words())
 
 
 def is_rare(word: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import polars as pl
 
@@ -24,7 +25,14 @@ def link_mentions(
     """The mentions of each text, in order, with ``name`` set where it is clear or was given."""
     every = [mention for post in posts for mention in post]
     linker = Linker([(m.text, m.label, m.name) for m in every], catalogue)
-    return list(map(linker.link, texts, posts))
+    return [linker.link(text, post).mentions for text, post in zip(texts, posts, strict=True)]
+
+
+class Linked(NamedTuple):
+    """A post's mentions, and who made each work that the catalogue can place, by its position."""
+
+    mentions: list[Mention]
+    makers: dict[int, str]
 
 
 class Linker:
@@ -53,7 +61,9 @@ class Linker:
         self._repertoires = catalogue.repertoires(who for listed in wanted for who in listed)
         self._found: dict[tuple[str, str], Work | None] = {}
 
-    def link(self, text: str, mentions: Sequence[Mention]) -> list[Mention]:
+    def link(self, text: str, mentions: Sequence[Mention], artists: Sequence[str] = ()) -> Linked:
+        """``artists`` are those whom the post is about, whether or not it names them."""
+        subjects = [who for artist in artists for who in self._could_be[artist]]
         people = [at for at, mention in enumerate(mentions) if mention.label == "Contributor"]
         could_be = {at: self._could_be[mentions[at].name or mentions[at].text] for at in people}
         # A surname means whoever the same post names in full: "Clara Schumann ... Schumann".
@@ -66,16 +76,23 @@ class Linker:
             at: in_full.get(self._terms[mentions[at].text], who) for at, who in could_be.items()
         }
         names: dict[int, str] = {}
+        makers: dict[int, str] = {}
         for at, mention in enumerate(mentions):
             if mention.label == "Work":
                 around = candidates(text, mentions, at)
-                if work := self._work_among(mention, around, mentions, could_be):
+                if found := self._work_among(mention, around, mentions, could_be, subjects):
+                    who, work = found
                     names[at] = work.name
+                    # Anyone may cover a song, but a symphony stays its composer's.
+                    is_at_hand = who in subjects or (who,) in could_be.values()
+                    if is_at_hand or work.title.forms or work.title.opus:
+                        makers[at] = who
         names |= {at: who[0] for at, who in could_be.items() if len(who) == 1}
-        return [
+        named = [
             replace(mention, name=names[at]) if at in names and not mention.name else mention
             for at, mention in enumerate(mentions)
         ]
+        return Linked(named, makers)
 
     def lookups(self, mentions: pl.DataFrame) -> pl.DataFrame:
         """Each ``key`` that the names in a ``post`` rest on, those of the names themselves too."""
@@ -111,8 +128,9 @@ class Linker:
         around: list[tuple[float, int]],
         mentions: Sequence[Mention],
         could_be: dict[int, tuple[str, ...]],
-    ) -> Work | None:
-        """Find the work, and let it settle who its maker is: the Strauss of the Blue Danube."""
+        subjects: Sequence[str],
+    ) -> tuple[str, Work] | None:
+        """Find the maker and the work, which may settle a name: the Strauss of the Blue Danube."""
         title = self._titles[mention.text]
         is_named = bool(_telling_keys(title) or title.opus)
         for distance, near in around:
@@ -123,7 +141,7 @@ class Linker:
             }
             if len(found) == 1:
                 could_be[near] = tuple(found)
-                return next(iter(found.values()))
+                return found.popitem()
             # "Violin Concerto" belongs to the name beside it, known or not, and to no other.
             is_beside = distance <= ADJOINING
             has_works = any(self._has_works(who) for who in could_be[near])
@@ -131,19 +149,23 @@ class Linker:
                 return None
             if is_beside and has_works and not title.opus:
                 return None
-        works = [self._work_of(who, "", mention.text) for who in self._makers[mention.text]]
-        best = [work for work in works if work]
-        best = [work for work in best if work.source == min(work.source for work in best)]
-        if len({work.name for work in best}) != 1:
+        if len(own := self._works_by(subjects, mention.text)) == 1:
+            return own[0]
+        works = self._works_by(self._makers[mention.text], mention.text)
+        best = [each for each in works if each[1].source == min(work.source for _, work in works)]
+        if len({work.name for _, work in best}) != 1:
             return None
         # With its maker not at hand, a title is named if it is the work's own, as a cover's is.
         # A nickname must have several words, not all of them everyday, and be no one else's.
         words = self._terms[mention.text].split()
-        is_own = key_of(words) == key_of(terms_of([best[0].name.rpartition(": ")[2]])[0].split())
+        is_own = key_of(words) == key_of(terms_of([best[0][1].name.rpartition(": ")[2]])[0].split())
         is_credited = bool(around) and around[0][0] <= ADJOINING
         is_plain = len(words) > 1 and not everyday_words().issuperset(words) and not is_credited
         is_described = bool(title.opus) or (bool(title.forms) and len(words) > 1)
         return best[0] if is_own or is_plain or is_described else None
+
+    def _works_by(self, contributors: Sequence[str], text: str) -> list[tuple[str, Work]]:
+        return [(who, work) for who in contributors if (work := self._work_of(who, "", text))]
 
     def _has_works(self, who: str) -> bool:
         return who in self._repertoires and bool(self._repertoires[who].by_whole)

@@ -57,8 +57,12 @@ def faint_lookups(texts: pl.Series, spans: pl.DataFrame, catalogue: Catalogue) -
     return faint.join(by_text.unique(), on="text").select("post", "key")
 
 
-def linker_for(mentions: pl.DataFrame, catalogue: Catalogue) -> Linker:
-    return Linker(mentions.select("text", "label", "name").unique().rows(), catalogue)
+def linker_for(
+    mentions: pl.DataFrame, catalogue: Catalogue, artists: pl.Series | None = None
+) -> Linker:
+    said = mentions.select("text", "label", "name").unique().rows()
+    subjects = () if artists is None else artists.explode().drop_nulls().unique()
+    return Linker([*said, *((artist, "Contributor", None) for artist in subjects)], catalogue)
 
 
 def name_mentions(
@@ -67,24 +71,34 @@ def name_mentions(
     topic: pl.Series,
     linker: Linker,
     roster: Roster | None = None,
+    artists: pl.Series | None = None,
 ) -> pl.DataFrame:
     """Fill in ``name`` and ``name_score``, and give each Work its ``artist`` if it has one.
 
     ``mentions`` are in order, with ``post`` (a row of ``texts``), the fields of a ``Mention`` and
-    ``name_score``. One that has a name keeps it. ``roster`` has a collection's own spellings.
+    ``name_score``. One that has a name keeps it. ``roster`` has a collection's own spellings,
+    and ``artists`` those whom each of its posts is about.
     """
     fields = mentions.select("post", "start", "end", "text", "label", "score", "name").rows()
     posts = {
         post: [Mention(*row[1:]) for row in own] for post, own in groupby(fields, itemgetter(0))
     }
     read = texts.gather(list(posts)).to_list()
-    linked = list(map(linker.link, read, posts.values()))
-    names = pl.Series("name", [m.name for post in linked for m in post], pl.String)
-    makers: list[int | None] = []
-    for text, post in zip(read, linked, strict=True):
-        first = len(makers)
+    subjects = [()] * len(posts) if artists is None else artists.gather(list(posts)).to_list()
+    linked = list(map(linker.link, read, posts.values(), subjects))
+    names = pl.Series("name", [m.name for post, _ in linked for m in post], pl.String)
+    credited: list[int | None] = []
+    for text, (post, _) in zip(read, linked, strict=True):
+        first = len(credited)
         near = (maker(text, post, at) if m.label == "Work" else None for at, m in enumerate(post))
-        makers += [None if at is None else first + at for at in near]
+        credited += [None if at is None else first + at for at in near]
+    makers = pl.Series(
+        [by.get(at) for post, by in linked for at in range(len(post))], dtype=pl.String
+    )
+    # "Mozart Requiem" leaves no doubt that Mozart is the composer.
+    is_maker = pl.Series(
+        [m.name in by.values() for post, by in linked for m in post], dtype=pl.Boolean
+    )
 
     is_work = mentions["label"] == "Work"
     is_open = ~is_work & mentions["name"].is_null()
@@ -94,6 +108,7 @@ def name_mentions(
         if len(roster.rejected):
             own = own.set(name_key(spelt).is_in(roster.rejected.implode()), None)
         names = own.zip_with(is_open, names)
+        makers = roster.resolve(makers).fill_null(makers)
     rows = mentions.with_columns(names)
     asked = (is_open & names.is_not_null()).arg_true()
     spans = rows.select(
@@ -107,11 +122,12 @@ def name_mentions(
         is_word.scatter(words, name_key(rows["text"][words]) != name_key(names[words]))
     has_work = rows["post"].is_in(rows["post"].filter(is_work & names.is_not_null()).implode())
     is_sure = (score >= _LEAST_SCORE) & ~(is_open & is_word & ~has_work)
-    is_named = names.is_not_null() & (is_work | is_sure)
+    is_named = names.is_not_null() & (is_work | is_sure | is_maker)
     rows = rows.with_columns(
         pl.when(is_named).then("name"), name_score=pl.when(is_named).then(score)
     )
-    rows = rows.with_columns(artist=rows["name"].gather(pl.Series(makers, dtype=pl.Int64)))
+    beside = rows["name"].gather(pl.Series(credited, dtype=pl.Int64))
+    rows = rows.with_columns(artist=makers.fill_null(beside))
     return (
         rows.remove(pl.col("is_faint") & pl.col("name").is_null()) if "is_faint" in rows else rows
     )
