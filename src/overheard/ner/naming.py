@@ -108,7 +108,7 @@ def name_mentions(
         if len(roster.rejected):
             own = own.set(name_key(spelt).is_in(roster.rejected.implode()), None)
         names = own.zip_with(is_open, names)
-        makers = roster.resolve(makers).fill_null(makers)
+        makers = roster.resolve(makers.fill_null("")).fill_null(makers)
     rows = mentions.with_columns(names)
     asked = (is_open & names.is_not_null()).arg_true()
     spans = rows.select(
