@@ -37,7 +37,8 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 _PACKED = re.compile(r"\.(gz|bz2|xz|zst|zstd)$", re.IGNORECASE)
 _DATA = re.compile(
     r"(\.(csv|tsv|tab|txt|json|jsonl|ndjson|xlsx|xlsm|xls|ods|parquet|zip|tar|tgz|gz|bz2|xz|zstd?)"
-    r"|(^|/)(deleted-|community-)?tweets?(-part\d+)?\.js|(^|/)playlist\.log[^/]*)$",
+    r"|(^|/)(deleted-|community-)?tweets?(-part\d+)?\.js|(^|/)playlist\.log[^/]*"
+    r"|(^|/)mbdump/(artist|release-group))$",
     re.IGNORECASE,
 )
 _NOT_DATA = re.compile(r"(^|/)(\.[^./]|__MACOSX|~\$|(README|LICEN[CS]E)[^/]*$)", re.IGNORECASE)
