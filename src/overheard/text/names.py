@@ -40,7 +40,7 @@ def name_key(names: pl.Series) -> pl.Series:
     words, joined = plain.lazy().select(_WORDS).with_columns(joined=_JOINED).collect()
     # A set, since ``is_in`` would hash all those words anew for each few names.
     everyday = everyday_words()
-    is_word = pl.Series([len(key) > 2 and key in everyday for key in joined.to_list()])
+    is_word = pl.Series([key in everyday and len(key) > 2 for key in joined.to_list()])
     return words.zip_with(is_word, joined).rename(names.name)
 
 
