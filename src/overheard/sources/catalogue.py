@@ -1,4 +1,4 @@
-"""Catalogues of contributors and works: tables, the Open Opus dump, MusicBrainz's artist dump."""
+"""Catalogues of contributors and works: tables, the Open Opus dump, MusicBrainz's JSON dumps."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -18,6 +18,7 @@ from overheard.sources.tables.columns import Numbered, Recognised
 from overheard.sources.tables.table import Table
 
 _LATIN = re.compile("[A-Za-z]")
+_GUESTS_FOLLOW = re.compile(r"(?i)\b(?:feat|ft)")
 
 
 def read_catalogue(source: Source, options: ReadOptions) -> Batch:
@@ -48,6 +49,8 @@ def _recognise(file: File) -> Recognised:
         return None
     if '"complete_name"' in file.head and '"works"' in file.head:
         return "Open Opus dump", _open_opus(file)
+    if '"artist-credit"' in file.head and '"primary-type"' in file.head:
+        return "MusicBrainz release groups", _musicbrainz(file)
     if '"sort-name"' in file.head:
         return "MusicBrainz artists", _musicbrainz(file)
     return None
@@ -69,18 +72,32 @@ def _open_opus(file: File) -> Iterator[Numbered]:
 
 
 def _musicbrainz(file: File) -> Iterator[Numbered]:
+    """Artists, or anything with a title and an artist credit: release groups and recordings."""
     for line, record in json_records.records(file):
-        artist = record if isinstance(record, dict) else {}
-        # A search hint is a misspelling that may well be someone else's real name.
-        aliases = [
-            each for each in _objects(artist.get("aliases")) if each.get("type") != "Search hint"
-        ]
-        names = [artist.get("name"), *(alias.get("name") for alias in aliases)]
-        formal = names[0]
-        if formal and not _LATIN.search(str(formal)):
-            english = (
-                a.get("name") for a in aliases if a.get("locale") == "en" and a.get("primary")
-            )
-            formal = next(english, formal)
-        others = [name for name in dict.fromkeys(map(str, filter(None, names))) if name != formal]
-        yield line, {"contributor": formal, "aliases": others}
+        entity = record if isinstance(record, dict) else {}
+        if "artist-credit" not in entity:
+            formal, *others = _artist_names(entity)
+            yield line, {"contributor": formal, "aliases": others}
+            continue
+        work = {"title": entity.get("title"), "aliases": [a.get("name") for a in _aliases(entity)]}
+        for credit in _objects(entity["artist-credit"]):
+            artist = next(iter(_objects([credit.get("artist")])), credit)
+            yield line, {"contributor": _artist_names(artist)[0], **work}
+            if _GUESTS_FOLLOW.search(str(credit.get("joinphrase"))):
+                break
+
+
+def _artist_names(artist: dict[str, Any]) -> list[Any]:
+    """The formal name, in English if the artist's own is in another script, and then the others."""
+    aliases, formal = _aliases(artist), artist.get("name")
+    names = [formal, *(alias.get("name") for alias in aliases)]
+    if formal and not _LATIN.search(str(formal)):
+        english = (a.get("name") for a in aliases if a.get("locale") == "en" and a.get("primary"))
+        formal = next(english, formal)
+    others = dict.fromkeys(map(str, filter(None, names)))
+    return [formal, *(name for name in others if name != formal)]
+
+
+def _aliases(entity: dict[str, Any]) -> list[dict[str, Any]]:
+    """A search hint is left out: it is a misspelling that may well be someone else's real name."""
+    return [each for each in _objects(entity.get("aliases")) if each.get("type") != "Search hint"]
