@@ -5,12 +5,15 @@ import shutil
 import subprocess
 import sys
 import uuid
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 import overheard
+from overheard.indexer import annotated as annotations
+from overheard.indexer import annotating
 
 settings.register_profile("quick", max_examples=50, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -69,6 +72,20 @@ def new_collection(engine, tmp_path_factory):
 def collection(new_collection):
     """An empty place for a collection, on each engine in turn."""
     return new_collection()
+
+
+@pytest.fixture
+def annotated(monkeypatch):
+    """For each annotator, the ids of the posts that it has been given since, in order."""
+    ids = defaultdict(list)
+
+    def prepared(view, name, prepare=annotations.prepared):
+        annotate = prepare(view, name)
+        return lambda posts: ids[name].extend(posts["id"]) or annotate(posts)
+
+    for module in (annotations, annotating):
+        monkeypatch.setattr(module, "prepared", prepared)
+    return ids
 
 
 @pytest.fixture

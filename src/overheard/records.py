@@ -14,6 +14,9 @@ PLAIN_SOURCE = "file"
 
 IDENTITY = ["source", "id"]
 
+#: The order in which posts are listed.
+ORDER = ["created_at", *IDENTITY]
+
 #: The term set that holds every word.
 ALL_TERMS = "all_terms"
 
@@ -31,28 +34,28 @@ POST = pl.Schema(
         "repost_of": pl.String(),  # the id of the original, or "" if the platform does not say
         "edited_at": TIME,  # of two texts with one id, the one edited later wins
         "extra": pl.String(),  # any other columns, as a JSON object
+        "context": pl.String(),  # the title of the thread or video that it was written under
+        "parent": pl.String(),  # the id of the post that began its thread, in the same source
     }
 )
 
-#: What the models find in a post. It is stored and indexed, and can be made again from the
-#: records. Details are JSON, and each list holds the values that the post is filtered by.
-ANNOTATIONS = pl.Schema(
-    {
-        "spans": pl.String(),  # the tagger's reading of the text; null until it has been tagged
-        "attributions": pl.String(),  # the words that gave the post each of its artists
-        "artists": NAMES,
-        "mentions": pl.String(),
-        "lookups": NAMES,  # what the names in ``mentions`` rest on: see catalogue/lookups.py
-        "works": NAMES,
-        "renamings": pl.String(),  # the names that other posts or a play give to mentions
-        "opinions": pl.String(),
-        "opinion": NAMES,
-        "stances": NAMES,  # for or against each artist, as in "positive Miles Davis"
-        "links": pl.String(),
-        "plays": NAMES,
-        "requests": pl.String(),
-    }
-)
+#: Each annotator, by its file in ``indexer/annotations``, and the columns that it fills. They are
+#: stored beside each post, and can be made again from the records. Posts can be filtered and
+#: counted by the values in a list. A string is only kept, and mostly holds JSON.
+ANNOTATORS: dict[str, dict[str, pl.DataType]] = {
+    "reading": {"spans": pl.String()},
+    "artists": {"parent_title": pl.String(), "attributions": pl.String(), "artists": NAMES},
+    "mentions": {"mentions": pl.String()},
+    "links": {"links": pl.String(), "plays": NAMES},
+    "works": {"works": NAMES, "renamings": pl.String()},
+    "requests": {"requests": pl.String()},
+    "opinions": {"opinions": pl.String(), "opinion": NAMES, "stances": NAMES},
+}
+
+ANNOTATIONS = pl.Schema(item for columns in ANNOTATORS.values() for item in columns.items())
+
+#: The title that a stored post was written under: as given, or else that of its parent.
+CONTEXT = pl.coalesce("context", "parent_title")
 
 #: An item of ``attributions``: where a post names an artist, and how likely it is to.
 ATTRIBUTION = pl.Struct(
@@ -81,8 +84,8 @@ EVIDENCE = pl.Schema(
     {"form": pl.String(), "article": pl.Boolean(), **dict.fromkeys(SUMS, pl.Int64())}
 )
 
-#: A post in a collection. ``origin`` marks the file that first brought it, and ``changed`` is the
-#: last write that changed its record or its artists.
+#: A post in a collection. ``origin`` marks the file that first brought it, and ``changed`` is its
+#: place in the stale queue: see ``indexer/stale.py``.
 STORED_POST = pl.Schema({**POST, "origin": pl.String(), "changed": pl.Int64(), **ANNOTATIONS})
 
 #: A post as a reader yields it. A null id stands for a hash of the content, and ``artists`` are
@@ -159,7 +162,8 @@ class Batch:
     platform: bool = False  # whether a platform made the ids, so that a new text is an edit
     columns: dict[str, str] = field(default_factory=dict)  # the headers of the fields in a table
     notes: tuple[str, ...] = ()  # on what the file may hold, but was not read
-    former: pl.DataFrame | None = None  # the rows as 0.1.0 read them, if that was otherwise
+    former: pl.DataFrame | None = None  # other ways in which each row may have been read
+    withdrawn: pl.DataFrame | None = None  # posts that the file shows to be private or removed
 
 
 def conform(rows: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

@@ -1,12 +1,13 @@
-"""Sharing NumPy's work among the cores."""
+"""Map work over batches, on this machine's cores or on any other ``Executor``."""
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, partial
+from typing import Any, NamedTuple, TypeVar
 
 from overheard.progress import report
 
@@ -42,22 +43,48 @@ class _BlasLimit:
 one_blas_thread = _BlasLimit()
 
 
+class Workers(NamedTuple):
+    """Makes an executor, and says how many batches that works on at once."""
+
+    executor: Callable[[], Executor]
+    size: int
+
+    def map(
+        self, work: Callable[[Part], Result], parts: Iterable[Part]
+    ) -> Iterator[tuple[Part, Result]]:
+        """Each part with its result, in order. Unlike ``Executor.map``, it reads little ahead."""
+        running: deque[tuple[Part, Future[Result]]] = deque()
+        with one_blas_thread(), self.executor() as executor:
+            try:
+                for part in parts:
+                    running.append((part, executor.submit(work, part)))
+                    if len(running) > self.size:
+                        part, future = running.popleft()
+                        yield part, future.result()
+                while running:
+                    part, future = running.popleft()
+                    yield part, future.result()
+            finally:
+                for _, future in running:
+                    future.cancel()
+
+
+#: Threads will do, since NumPy, SciPy and Polars let other threads run meanwhile.
+LOCAL = Workers(partial(ThreadPoolExecutor, _THREADS), _THREADS)
+
+
 def in_threads(
     work: Callable[[Part], Result], parts: Sequence[Part], task: str | None = None
 ) -> Iterator[Result]:
-    """The result for each part, in order. NumPy and SciPy let other threads run meanwhile."""
-    with one_blas_thread():
-        if len(parts) < 2:
+    """The result for each part, in order."""
+    if len(parts) < 2:
+        with one_blas_thread():
             yield from map(work, parts)
-            return
-        pool = ThreadPoolExecutor(_THREADS)
-        try:
-            for done, result in enumerate(pool.map(work, parts), 1):
-                if task:
-                    report(task, done, len(parts))
-                yield result
-        finally:
-            pool.shutdown(cancel_futures=True)
+        return
+    for done, (_, result) in enumerate(LOCAL.map(work, parts), 1):
+        if task:
+            report(task, done, len(parts))
+        yield result
 
 
 @cache

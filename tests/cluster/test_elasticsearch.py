@@ -1,13 +1,10 @@
 """The ``elasticsearch`` client, against a stand-in with Elasticsearch's headers."""
 
 import overheard
-from overheard.indexer import loads
-from overheard.indexer.annotations.requests import REQUESTS
-from overheard.indexer.workers import sliced
-from tests.made_up import answers, frame, posts_by, random_posts
+from tests.made_up import answers, frame, random_posts
 
 
-def test_every_kind_of_request_is_in_the_api_reference(via, name, embedded, monkeypatch):
+def test_every_kind_of_request_is_in_the_api_reference(via, name, embedded):
     from tests.cluster import reference
 
     # Version 8 refuses the headers of the newest client, and version 9 takes those of the last.
@@ -18,13 +15,7 @@ def test_every_kind_of_request_is_in_the_api_reference(via, name, embedded, monk
         each.ingest(frame(*rows[:30]), plays=frame({"start": "2024-03-01T09:00Z", "title": "Air"}))
         each.ingest(frame(*rows))
         each.forget("p3")
-    # Workers' requests, while another's job keeps their index from being deleted.
-    monkeypatch.setattr(loads, "SHARE_BYTES", 1_000)
-    monkeypatch.setattr(sliced, "SLICE_POSTS", 20)
-    with collection._backend.crew():
-        for each in (collection, embedded):
-            each.ingest(posts_by(A=["jazz"] * 9))
-            sliced.refresh_annotations(each.view, each._backend, REQUESTS)
+        each.refresh()
     with overheard.open(f"{nine.url}/{name}", replicas=0) as unreplicated:
         unreplicated.rebuild()
     assert answers(same) == answers(embedded)

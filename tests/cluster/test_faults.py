@@ -9,7 +9,6 @@ import httpx
 import pytest
 
 import overheard
-from overheard.collection import writes
 from overheard.storage.cluster import bulk, connection, lease
 from tests.cluster.stand_in import failure, items_of
 from tests.made_up import answers, found, frame, posts_by, random_posts, tf
@@ -85,7 +84,7 @@ def test_only_the_busy_item_is_resent_and_the_bad_one_is_named(via, name, comman
 
 def test_loading_is_parallel_and_waits_for_the_server(via, monkeypatch):
     monkeypatch.setattr(bulk, "_MOST_WAITING", 4)
-    monkeypatch.setattr(writes, "worth_sharing", lambda steps: (False, steps))  # it reads ahead
+    monkeypatch.setattr("overheard.storage.interface._BATCH_ROWS", 1)
     collection, stand_in = via()
     together = threading.Barrier(2, timeout=30)
     stored, ahead = [], []

@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 import pytest
 
-from overheard.indexer.annotations.annotators import ANNOTATORS
 from tests.made_up import found, frame, posts_by
 
 NOW = datetime(2024, 6, 3, 12, tzinfo=UTC)
@@ -62,10 +61,8 @@ def test_another_machine_works_out_no_annotation(station, elsewhere, monkeypatch
     def refuse(*_):
         raise AssertionError("a model was run")
 
-    for annotator in ANNOTATORS:
-        monkeypatch.setattr(annotator, "annotate", refuse)
-    monkeypatch.setattr("overheard.ner.finding.spans._tag_chunk", refuse)
-    monkeypatch.setattr("overheard.indexer.annotations.links.judgements", refuse)
+    for module in ("annotated", "annotating"):
+        monkeypatch.setattr(f"overheard.indexer.{module}.prepared", refuse)
     assert answers(elsewhere[0]) == expected
 
 

@@ -1,4 +1,4 @@
-"""Filters, counts and stored annotations, which every engine must give alike."""
+"""Filters and counts, which every engine must give alike."""
 
 from collections import Counter
 from datetime import UTC, datetime
@@ -6,8 +6,6 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
-from overheard.indexer.annotations.annotate import Annotator, annotated_posts, is_current
-from overheard.indexer.update import updating
 from overheard.storage.interface import Period, PostFilter, Query
 from tests.made_up import frame, random_posts
 
@@ -59,46 +57,3 @@ def test_posts_are_counted_by_value(view, word):
 def test_a_period_follows_the_calendar_of_its_zone(view):
     counted = view.reader.count_posts([Period("month", "Pacific/Auckland")])
     assert counted.rows() == [(datetime(2024, 2, 29, 11, tzinfo=UTC), len(POSTS))]
-
-
-class LongWords(Annotator):
-    name, task, fields, reads = "long words", "Measuring", ("works",), ("text",)
-
-    def __init__(self, length):
-        self.length, self.asked = length, []
-
-    def version(self, view):
-        return str(self.length)
-
-    def annotate(self, view, posts):
-        self.asked += posts["id"].to_list()
-        return posts.select(works=pl.col("text").str.extract_all(rf"\w{{{self.length},}}"))
-
-
-def works(collection, annotator):
-    with collection.view() as view:
-        return dict(pl.concat(annotated_posts(view, [annotator], ["id", "works"])).rows())
-
-
-def test_annotations_are_saved_and_follow_the_feed_of_changes(collection):
-    collection.ingest(frame({"id": "1", "text": "a long way", "artist": "X"}))
-    annotator, revision = LongWords(4), collection.revision()
-    assert works(collection, annotator) == {"1": ["long"]}
-    assert collection.revision() == revision
-    collection.ingest(frame({"id": "2", "text": "more to come", "artist": "X"}))
-    for _ in range(2):
-        assert works(collection, annotator) == {"1": ["long"], "2": ["more", "come"]}
-    assert annotator.asked == ["1", "2"]
-    with collection.view() as view:
-        hits = view.reader.search_posts(
-            Query([["a", "to"]]), PostFilter(values={"works": ["come"]}), 9
-        )
-        assert [hit.id for hit in hits] == ["2"]
-
-
-def test_a_reader_who_cannot_write_gets_the_same_answer(collection):
-    collection.ingest(frame({"id": "1", "text": "a long way", "artist": "X"}))
-    with collection.view() as view, updating(view.backend):
-        assert works(collection, LongWords(4)) == {"1": ["long"]}
-    with collection.view() as view:
-        assert not is_current(view, LongWords(4))

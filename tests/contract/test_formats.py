@@ -15,7 +15,7 @@ import httpx
 import pytest
 
 import overheard
-from overheard.indexer.redrafting import Redrafting
+from overheard.indexer.virtual_documents import VirtualDocuments
 from overheard.storage.interface import FORMAT
 from tests.made_up import found, frame, tf
 
@@ -41,7 +41,7 @@ def restored_cluster(format):
     return f"{server}/{name}"
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=range(1, FORMAT))
 def stored(request, engine, tmp_path):
     if engine == "cluster":
         collection = overheard.open(restored_cluster(request.param))
@@ -56,7 +56,7 @@ def test_every_kind_of_record_is_there_though_a_migration_was_cut_short(stored, 
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(Redrafting, "write", interrupt)
+        patch.setattr(VirtualDocuments, "write", interrupt)
         stored.rebuild()
     assert stored.info()["format"][0] == FORMAT
     assert stored.artists().select("artist", "genre", "aliases", "posts").rows() == [

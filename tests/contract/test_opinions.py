@@ -4,8 +4,7 @@ import polars as pl
 import pytest
 
 import overheard
-from overheard.indexer.annotations.annotate import is_current
-from overheard.indexer.annotations.opinions import OPINION
+from overheard.indexer.annotated import is_current
 from tests.made_up import frame
 
 POSTS = [
@@ -42,7 +41,7 @@ def test_opinions_are_stored_and_can_be_filtered_by(filled):
         ("3", "Blur", "neutral"),
     ]
     with filled.view() as view:
-        assert is_current(view, OPINION)
+        assert is_current(view, ["opinions"])
     assert said(filled, where={"opinion": "Negative"}) == [("1", "Oasis", "negative")]
     assert said(filled, artist="blur", since="2024-07-02") == [("3", "Blur", "neutral")]
     assert linked(filled) == {"2": "positive", "4": "negative"}

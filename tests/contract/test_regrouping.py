@@ -7,7 +7,7 @@ import pytest
 
 import overheard
 
-TABLES = ["spellings", "ties", "forms", "groups", "evidence", "profiles", "names", "documents"]
+TABLES = ["spellings", "forms", "evidence", "profiles", "names", "documents"]
 
 
 def derived(collection):
@@ -32,7 +32,7 @@ def test_small_changes_end_as_a_rebuild_does(shared, tmp_path, seed, find_artist
     batches = posts[:200].iter_slices(25)
 
     def name():
-        return draw.choice(derived(collection)["groups"])[0]
+        return draw.choice(derived(collection)["spellings"])[0]
 
     def artist():
         return draw.choice(collection.artists()["artist"].to_list())

@@ -62,7 +62,7 @@ def test_after_a_write_only_the_touched_artists_posts_are_read(collection, tmp_p
 
 
 def test_refresh_leaves_neighbours_after_a_small_change(collection, monkeypatch):
-    monkeypatch.setattr("overheard.indexer.ahead.QUICK_POSTS", 0)
+    monkeypatch.setattr("overheard.collection._FEWEST_POSTS_TO_WAIT", 0)
     collection.ingest(posts_by(Abba=["disco"] * 150, Chic=["disco funk"] * 100))
     assert collection.refresh()
     with monkeypatch.context() as small:

@@ -3,7 +3,7 @@
 import pytest
 
 import overheard
-from overheard.indexer import redrafting
+from overheard.indexer import virtual_documents
 from overheard.storage.cluster.paging import Wanted
 from tests.made_up import frame, posts_by, random_posts, tf
 
@@ -31,8 +31,8 @@ def test_edits_erasures_and_new_phrases_leave_the_counts_of_a_fresh_build(
     collection, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("overheard.indexer.documents.PART_BYTES", 80)
-    monkeypatch.setattr(redrafting, "_FEWEST_POSTS_TO_LAG", 0)
-    monkeypatch.setattr(redrafting, "_LARGEST_SHARE_TO_LAG", 0.5)
+    monkeypatch.setattr(virtual_documents, "_FEWEST_POSTS_TO_LAG", 0)
+    monkeypatch.setattr(virtual_documents, "_LARGEST_SHARE_TO_LAG", 0.5)
     edit = {"id": "Burzum0", "artist": "Burzum", "text": "la la, slow jazz"}
     again = {"id": "twice", "artist": "Zorn", "text": "la la jazz"}
     own = posts_by(Burzum=["la la la", "la la la", "...", "zorn plays"], Mute="?")
@@ -51,9 +51,11 @@ def test_edits_erasures_and_new_phrases_leave_the_counts_of_a_fresh_build(
 
 def test_a_post_on_an_artist_reads_none_of_their_others(collection, monkeypatch):
     collection.ingest(posts_by(A=["jazz"] * 50, B="rock"))
-    monkeypatch.setattr(redrafting, "_FEWEST_POSTS_TO_LAG", 0)
-    monkeypatch.setattr(redrafting, "_LARGEST_SHARE_TO_LAG", 0.5)
-    monkeypatch.setattr(redrafting, "analyse", lambda _: pytest.fail("posts were read again"))
+    monkeypatch.setattr(virtual_documents, "_FEWEST_POSTS_TO_LAG", 0)
+    monkeypatch.setattr(virtual_documents, "_LARGEST_SHARE_TO_LAG", 0.5)
+    monkeypatch.setattr(
+        virtual_documents, "analyse", lambda _: pytest.fail("posts were read again")
+    )
     collection.ingest(frame({"id": "new", "artist": "A", "text": "jazz"}))
     assert tf(collection)["A"] == {"jazz": 51}
 

@@ -54,7 +54,7 @@ def test_refresh_rewrites_the_documents_that_small_writes_left(engine, tmp_path,
         reader = LuceneIndexReader(str(tmp_path / "indexes" / "all_terms"))
         return reader.stats()["documents"], reader.get_document_vector("A")
 
-    monkeypatch.setattr("overheard.indexer.redrafting._FEWEST_POSTS_TO_LAG", 0)
+    monkeypatch.setattr("overheard.indexer.virtual_documents._FEWEST_POSTS_TO_LAG", 0)
     collection = overheard.open(tmp_path, engine=engine)
     collection.ingest(posts_by(A=["jazz"] * 300, B="rock"))
     collection.ingest(frame({"id": "new", "artist": "A", "text": "jazz"}))

@@ -9,7 +9,7 @@ import pytest
 
 import overheard
 from overheard.artists.fusion import Fusion
-from overheard.indexer import backlog
+from overheard.web import answers, background
 from overheard.web.answers import AS_OF
 from tests.made_up import posts_by
 
@@ -33,8 +33,8 @@ def gate(monkeypatch):
         return link(fusion)
 
     monkeypatch.setattr(Fusion, "link", link_when_allowed)
-    monkeypatch.setattr(backlog, "QUICK_POSTS", 0)
-    monkeypatch.setattr(backlog, "_REST", 0)
+    monkeypatch.setattr(answers, "QUICK_POSTS", 0)
+    monkeypatch.setattr(background, "_REST", 0)
     return gate
 
 
@@ -94,12 +94,12 @@ def test_earlier_answers_name_their_state_until_the_new_ones_are_ready(app, live
     assert app.get(QUESTIONS[0]).json()["rows"] == live.similar("Abba").to_dicts()
 
 
-def test_a_new_artist_has_provisional_neighbours_and_tags_and_is_found(app, live):
+def test_a_new_artist_waits_for_neighbours_and_tags_and_is_found(app, live, gate):
     live.ingest(posts_by(Slayer="thrash metal riffs"))
+    gate.set()
     similar, tags = (app.get(f"/api/{what}?artist=Slayer") for what in ("similar", "tags"))
     assert column(similar, "similar") == ["Sodom", "Kreator"]
     assert "thrash metal" in column(tags, "tag")
-    assert similar.headers[AS_OF] == tags.headers[AS_OF] == "provisional"
     for query in ("slayer", "thrash"):
         assert "Slayer" in column(app.get(f"/api/search?q={query}"), "artist")
     assert column(app.get("/api/search?q=like slayer"), "artist")[0] == "Sodom"
@@ -107,16 +107,16 @@ def test_a_new_artist_has_provisional_neighbours_and_tags_and_is_found(app, live
     assert app.get("/map?artist=Slayer").status_code == 200
 
 
-def test_nothing_of_a_forgotten_post_is_served_and_one_artist_still_does_not_wait(app, live, gate):
+def test_nothing_of_a_forgotten_post_is_served(app, live, gate):
     assert "xylophones" in app.before[QUESTIONS[0]].text
     live.ingest([{"id": "other", "artist": "Chic", "text": "disco bass"}])
     live.forget(post="Chic0")
+    gate.set()
     for question in ("/api/similar?artist=Abba", "/api/tags?artist=Chic", "/api/search?q=funk"):
         reply = app.get(question)
-        assert reply.headers[AS_OF] == "provisional"
+        assert AS_OF not in reply.headers
         assert "xylophones" not in reply.text
     assert column(reply, "artist") == []
-    gate.set()
     assert caught_up(app, QUESTIONS[0]).json()["rows"] == live.similar("Abba").to_dicts()
 
 

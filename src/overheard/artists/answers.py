@@ -9,13 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from overheard.artists.fusion import Fusion, Recipe
-from overheard.artists.glance import Glance
 from overheard.artists.support import anchors
-from overheard.indexer.view import PROVISIONAL, Job, View
+from overheard.indexer.view import View
 from overheard.storage.cache import Result
-
-#: A server that is asked for longer rankings between writes keeps everyone's to this length.
-_LONG = 100
 
 
 @dataclass(frozen=True)
@@ -35,7 +31,7 @@ class KeptRanking:
         """The first ``n`` of each artist's ranking."""
         if n > self.kept:
             return self.ranking(Fusion(view, self.recipe), np.arange(len(view.artists)), n)
-        groups = [view.recent(self._job(self.kept, anchored)) for anchored in (True, False)]
+        groups = [self._recent(view, anchored) for anchored in (True, False)]
         first, rest = (group.rows for group in groups)
         if groups[0].revision != groups[1].revision:  # an artist may have changed sides
             rest = rest.join(first, on="artist", how="anti", maintain_order="left")
@@ -44,54 +40,31 @@ class KeptRanking:
 
     def of(self, view: View, row: int, n: int) -> pl.DataFrame:
         """The first ``n`` of one artist's ranking."""
-        rows = np.array([row])
-        if n > self.kept and not view.is_behind:
-            return self.ranking(Fusion(view, self.recipe), rows, n)
-        job = self._job(self.kept if n <= self.kept else max(n, _LONG), bool(anchors(view)[row]))
-        if not view.may_lag and (alone := self._alone(view, job, row)) is not None:
-            return alone.head(n)
-        result = view.at_hand(job)
-        if result and (span := _spans(view, job, result).get(view.artists[row])):
-            found = result.rows.slice(*span)
-            is_current = result.revision == view.state.revision
-            return (found if is_current else _without_the_gone(view, found)).head(n)
-        view.as_of.add(PROVISIONAL)
-        return self.ranking(Glance(view, self.recipe, row), rows, n)
+        if n <= self.kept:
+            anchored = bool(anchors(view)[row])
+            result = self._recent(view, anchored)
+            key = "spans", self.name, anchored, result.revision
+            if span := view.memo(key, lambda: _spans(result.rows)).get(view.artists[row]):
+                found = result.rows.slice(*span)
+                is_current = result.revision == view.state.revision
+                return (found if is_current else _without_the_gone(view, found)).head(n)
+        return self.ranking(Fusion(view, self.recipe), np.array([row]), n)
 
-    def _job(self, n: int, anchored: bool) -> Job:
-        return Job(f"{self.name} {n} {anchored}", partial(self._group, n, anchored))
+    def _recent(self, view: View, anchored: bool) -> Result:
+        return view.recent(f"{self.name} {anchored}", partial(self._group, anchored))
 
-    def _group(self, n: int, anchored: bool, view: View) -> pl.DataFrame:
+    def _group(self, anchored: bool, view: View) -> pl.DataFrame:
         """An artist with an empty ranking has a row with no rank, unlike one who came later."""
         rows = np.flatnonzero(anchors(view) == anchored)
         asked = pl.Series("artist", view.artists, pl.String)[rows].to_frame()
-        found = self.ranking(Fusion(view, self.recipe), rows, n)
+        found = self.ranking(Fusion(view, self.recipe), rows, self.kept)
         return asked.join(found, on="artist", how="left", maintain_order="left_right")
 
-    def _alone(self, view: View, job: Job, row: int) -> pl.DataFrame | None:
-        """After a write, the first artist asked about is ranked alone; a second starts everyone."""
 
-        def first_asked() -> tuple[int, pl.DataFrame] | None:
-            saved = view.saved(job)
-            if saved is None or saved.revision == view.state.revision:
-                return None
-            asked = view.cached(f"first of {job.name}", lambda: pl.DataFrame({"row": [row]})).item()
-            rank = partial(self.ranking, Fusion(view, self.recipe), np.array([asked]), self.kept)
-            return asked, view.cached(f"{job.name} alone", rank)
-
-        first = view.memo(("alone", job.name), first_asked)
-        return first[1] if first and first[0] == row else None
-
-
-def _spans(view: View, job: Job, result: Result) -> dict[str, tuple[int, int]]:
+def _spans(rows: pl.DataFrame) -> dict[str, tuple[int, int]]:
     """Where each artist's rows start, and how many there are."""
-
-    def find() -> dict[str, tuple[int, int]]:
-        artists = result.rows.with_row_index().group_by("artist")
-        runs = artists.agg(pl.first("index"), pl.count("rank"))
-        return {artist: (start, length) for artist, start, length in runs.iter_rows()}
-
-    return view.memo(("spans", job.name, result.revision), find)
+    runs = rows.with_row_index().group_by("artist").agg(pl.first("index"), pl.count("rank"))
+    return {artist: (start, length) for artist, start, length in runs.iter_rows()}
 
 
 def _without_the_gone(view: View, rows: pl.DataFrame) -> pl.DataFrame:

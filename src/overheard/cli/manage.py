@@ -24,6 +24,9 @@ EngineOption = Annotated[
     Literal["tantivy", "lucene"] | None,
     typer.Option(help="The indexes of a collection in a folder (at first: tantivy)."),
 ]
+SchedulerOption = Annotated[
+    str | None, text_option("ADDRESS", "Annotate on a Dask cluster, as in tcp://host:8786.")
+]
 ShardsOption = Annotated[int | None, typer.Option(min=1, help="For a cluster's two large indexes.")]
 ReplicasOption = Annotated[int | None, typer.Option(min=0, help="For each index on a cluster.")]
 
@@ -73,6 +76,7 @@ def ingest(
         bool, typer.Option("--follow", help="Keep adding what a folder, file, pipe or index gains.")
     ] = False,
     interval: Annotated[float, typer.Option(metavar="SECONDS", help="Between looks.")] = 2,
+    scheduler: SchedulerOption = None,
     engine: EngineOption = None,
     shards: ShardsOption = None,
     replicas: ReplicasOption = None,
@@ -94,6 +98,7 @@ def ingest(
         "date_order": date_order,
         "programme_start": programme_start,
         "skip_bad": skip_bad,
+        "scheduler": scheduler,
     }
     if follow:
         if any((artists, tags, catalogue, terms, dry_run)):
@@ -129,11 +134,12 @@ def refresh(
     everything: Annotated[
         bool, typer.Option("--all", help="Redo neighbours and tags even after a small change.")
     ] = False,
+    scheduler: SchedulerOption = None,
     collection: CollectionOption = DEFAULT_COLLECTION,
 ) -> None:
     """Verify the indexes, and work out answers ahead of time."""
     with progress_bars():
-        is_whole = overheard.open(collection).refresh(everything=everything)
+        is_whole = overheard.open(collection).refresh(everything=everything, scheduler=scheduler)
     left = "" if is_whole else " but neighbours and tags, which can wait (or add --all)"
     say(f"Everything derived is up to date{left}.")
 

@@ -5,6 +5,7 @@ Each method imports what it needs, so that a search never waits for a tagger's l
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,12 +23,15 @@ from overheard.errors import InputError
 from overheard.indexer.erasing.retention import apply_retention, due
 from overheard.indexer.update import updating
 from overheard.indexer.view import View
+from overheard.records import ANNOTATIONS
 from overheard.storage.folder.backend import FolderBackend
-from overheard.storage.interface import Backend
+from overheard.storage.interface import State
 
 if TYPE_CHECKING:
-    from overheard.indexer.backlog import Backlog
     from overheard.sources.services import Collected
+
+#: With no more posts than this, ``refresh`` compares the artists after any change.
+_FEWEST_POSTS_TO_WAIT = 5_000
 
 
 def open(
@@ -91,11 +95,8 @@ class Collection(
     """
 
     @contextmanager
-    def snapshot(self, backlog: "Backlog | None" = None) -> Iterator["Collection"]:
+    def snapshot(self) -> Iterator["Collection"]:
         """The collection as it is now, for several questions whose answers must agree.
-
-        Args:
-            backlog: A server's, to use earlier neighbours while new ones are worked out.
 
         >>> with collection.snapshot() as now:
         ...     _ = collection.ingest([{"artist": "Can", "text": "Spoon"}])
@@ -103,7 +104,7 @@ class Collection(
         (320, 321)
         """
         with self.view() as view:
-            yield _Snapshot(self._backend, backlog.view_of(view) if backlog else view)
+            yield _Pinned(self, view)
 
     def collect(
         self, service: str, queries: str | Sequence[str] = (), **options: Any
@@ -128,18 +129,21 @@ class Collection(
         """
         self._backend.check()
 
-    def refresh(self, *, everything: bool = False) -> bool:
+    def refresh(self, *, everything: bool = False, scheduler: str | None = None) -> bool:
         """Verify the index files, and work out what the default answers need ahead of time.
 
-        Everyone's neighbours and tags are left until a hundredth of the posts have changed, unless
-        ``everything`` is asked for. Returns whether they are current.
+        Returns whether everyone's neighbours and tags are current. They are left until a hundredth
+        of the posts have changed.
+
+        Args:
+            everything: Work those out after any change.
+            scheduler: The address of a Dask scheduler, whose workers then annotate the posts.
 
         >>> collection.refresh(everything=True)
         True
         """
-        from overheard.indexer.ahead import is_small_change, mark
-        from overheard.indexer.annotations.annotators import ANNOTATORS
-        from overheard.indexer.workers.sliced import after_one_worker, refresh_annotations
+        from overheard.indexer.annotating import catch_up
+        from overheard.indexer.dask import workers_at
 
         if not self._backend.is_intact():
             self.rebuild()
@@ -150,29 +154,49 @@ class Collection(
             with updating(self._backend) as update:
                 apply_retention(update)
             confirm_erasure(self._backend)
-        for annotator in ANNOTATORS:
-            refresh_annotations(self.view, self._backend, annotator)
-        self.links()
-        self.entities()
-        if not everything and self._ask(is_small_change):
-            return False
-        with self.view() as view:
-            pinned = _Snapshot(self._backend, view)
-            after_one_worker(view, lambda: (pinned.similar(), pinned.tags(), pinned.map()))
-            pinned.search("music")  # any word works out what all searches for artists share
-        mark(self._backend, view.state)
+        with workers_at(scheduler) as workers:
+            catch_up(self.view, ANNOTATIONS, workers=workers)
+        with self.snapshot() as now, now.view() as view:
+            if not everything and _has_changed_little(view.state):
+                return False
+            now.similar(), now.tags(), now.map()
+            now.search("music")  # any word works out what all searches for artists share
+        if view.state.posts > _FEWEST_POSTS_TO_WAIT:
+            with updating(self._backend) as update:
+                update.state = replace(update.state, compared=_size_and_revision(view.state))
         return True
 
 
-class _Snapshot(Collection):
-    def __init__(self, backend: Backend, view: View) -> None:
-        super().__init__(backend)
-        self._view = view
+def _size_and_revision(state: State) -> list[Any]:
+    return [state.posts, state.changed, state.revision]
+
+
+def _has_changed_little(state: State) -> bool:
+    """Since artists were last compared: by something, but by under one post in a hundred."""
+    if not state.compared or state.posts <= _FEWEST_POSTS_TO_WAIT:
+        return False
+    posts, changed, revision = state.compared
+    difference = max(state.changed - changed, abs(state.posts - posts))
+    return bool(revision != state.revision and difference < posts / 100)
+
+
+class _Pinned(Collection):
+    """Answers every question from one revision of a collection."""
+
+    def __init__(self, latest: Collection, view: View) -> None:
+        super().__init__(latest._backend)
+        self._latest, self._view = latest, view
 
     @contextmanager
-    def view(self) -> Iterator[View]:
-        yield self._view
+    def view(self, *annotations: str) -> Iterator[View]:
+        if not annotations:
+            yield self._view
+            return
+        # Storing annotations changes no answer, so a later read of the same revision will do.
+        with self._latest.view(*annotations) as view:
+            view.later, view.as_of = self._view.later, self._view.as_of
+            yield view if view.state.revision == self._view.state.revision else self._view
 
-    def refresh(self, *, everything: bool = False) -> bool:
+    def refresh(self, **options: Any) -> bool:
         """Only the latest state can be brought up to date."""
-        return Collection(self._backend).refresh(everything=everything)
+        return self._latest.refresh(**options)

@@ -6,12 +6,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import date, datetime
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
-from overheard.errors import InputError
+from overheard.errors import InputError, UnavailableError
 from overheard.indexer.slices import Where, exact_values, field_named
 from overheard.indexer.term_sets import analysis_fingerprint
 from overheard.indexer.update import updating
 from overheard.indexer.view import Memo, View
-from overheard.records import ANNOTATIONS
+from overheard.storage.fields import DEFERRED
 from overheard.storage.interface import FORMAT, Backend, DamagedIndexError, PostFilter, Reader
 
 Location = str | os.PathLike[str]
@@ -48,15 +48,21 @@ class BaseCollection:
         return self._backend.exists()
 
     @contextmanager
-    def view(self) -> Iterator[View]:
+    def view(self, *annotations: str) -> Iterator[View]:
         """One consistent read, for Overheard's own parts. Most callers want ``snapshot``.
 
-        A damaged or outdated index is first rebuilt from the records.
+        This is the one place where a question writes. It rebuilds a damaged or outdated index, and
+        stores the ``annotations`` that the question will read, unless it would have to wait.
 
         >>> with collection.view() as view:
         ...     view.state.posts
         320
         """
+        if annotations:
+            from overheard.indexer.annotating import catch_up
+
+            with suppress(UnavailableError, OSError):  # the read then annotates for itself
+                catch_up(self.view, annotations, wait=False)
         with ExitStack() as stack:
             backend = self._backend
             if (reader := _sound_reader(backend, stack)) is None:
@@ -72,22 +78,24 @@ class BaseCollection:
             yield View(backend, reader, memo)
 
     @contextmanager
-    def view_by(self, fields: Iterable[str]) -> Iterator[View]:
+    def view_by(self, fields: Iterable[str], *annotations: str) -> Iterator[View]:
         """A ``view`` in which the engine can filter and count by ``fields``, annotations included.
 
         >>> with collection.view_by(["opinion"]) as view:
         ...     "opinions" in view.state.annotated
         True
         """
-        waiting: set[str] = set()
+        indexed: list[str] = []
         if typed := list(fields):
-            with self.view() as view:
-                waiting = {field_named(view, name) for name in typed} & {*ANNOTATIONS} - {"artists"}
-        if waiting:
-            from overheard.indexer.annotations.annotators import store_fields
+            with self.view() as before:
+                indexed = sorted(
+                    {field_named(before, name) for name in typed}.intersection(DEFERRED)
+                )
+        with self.view(*indexed, *annotations) as view:
+            if indexed and view.state.revision == before.state.revision:
+                from overheard.indexer.annotated import require_stored
 
-            store_fields(self.view, waiting)
-        with self.view() as view:
+                require_stored(view, indexed)
             yield view
 
     @contextmanager
@@ -99,9 +107,10 @@ class BaseCollection:
         until: Time | None = None,
         tz: str | None = None,
         by: Iterable[str] = (),
+        annotations: Iterable[str] = (),
     ) -> Iterator[tuple[View, PostFilter]]:
         """A read that can count ``by`` some fields, and the filter for the posts asked for."""
-        with self.view_by([*(where or ()), *by]) as view:
+        with self.view_by([*(where or ()), *by], *annotations) as view:
             artists = None if artist is None else [view.artist(artist)]
             times = read_time(since, tz), read_time(until, tz)
             yield view, PostFilter(artists, *times, values=exact_values(view, where or {}))

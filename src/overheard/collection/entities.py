@@ -29,9 +29,11 @@ class EntityMethods(BaseCollection):
         >>> collection.entities("more Shosty please")["text", "name"].rows()
         [('Shosty', 'Dmitri Shostakovich')]
         """
-        from overheard.indexer.annotations.entities import collection_entities
+        from overheard.indexer.annotations.entities import STORED_COLUMNS, collection_entities
         from overheard.ner.entities import find_entities
 
         if texts is not None and not self.exists():
             return find_entities(texts, model, catalogue)
-        return self._ask(collection_entities, model, texts, catalogue)
+        is_stored = texts is None and model == "fast" and not catalogue
+        with self.view(*STORED_COLUMNS * is_stored) as view:
+            return collection_entities(view, model, texts, catalogue)

@@ -46,7 +46,9 @@ class OpinionMethods(BaseCollection):
             return find_opinions(texts, model)
         from overheard.indexer.annotations.opinions import collection_opinions
 
-        with self._slice(where, artist, since, until, tz) as (view, posts):
+        # One artist's page does not wait for the whole collection.
+        stored = [] if artist else ["opinions" if model == "fast" else "mentions"]
+        with self._slice(where, artist, since, until, tz, annotations=stored) as (view, posts):
             return collection_opinions(view, posts, model)
 
     def correct_opinion(

@@ -1,9 +1,7 @@
 """The methods that fill a collection and keep it."""
 
 import os
-import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -12,13 +10,14 @@ from overheard.collection.base import BaseCollection
 from overheard.collection.erasing import confirm_erasure
 from overheard.errors import InputError
 from overheard.indexer.copying import copy_records
+from overheard.indexer.dask import workers_at
 from overheard.indexer.ingest import Tally
-from overheard.indexer.loads import Kind, Load, Options, Step, take_in, worth_sharing
+from overheard.indexer.loads import Kind, Options, Step, take_in
 from overheard.indexer.origins import file_marks
 from overheard.indexer.preview import Preview
 from overheard.indexer.update import updating
 from overheard.records import Batch
-from overheard.storage.sharing import PAUSE_SECONDS, BusyError, SharedBackend
+from overheard.threads import Workers
 
 if TYPE_CHECKING:
     from overheard.indexer.index_feed import IndexFeed
@@ -39,6 +38,7 @@ class WriteMethods(BaseCollection):
         replace: bool = False,
         dry_run: bool = False,
         bookmarks: Mapping[str, str] | None = None,
+        scheduler: str | None = None,
         **reading: Any,
     ) -> list[Tally]:
         """Add records, all or nothing, and return a tally of what became of each source's.
@@ -55,6 +55,7 @@ class WriteMethods(BaseCollection):
             replace: Overwrite what is known under the same ids.
             dry_run: Store nothing, and give each tally its source's ``first_rows``.
             bookmarks: Texts to store with this commit, which ``bookmark`` gives back.
+            scheduler: The address of a Dask scheduler, whose workers then read the posts.
             reading: ``source``, ``station``, ``artist``, ``tz``, ``columns``, ``layouts``,
                 ``encoding``, ``date_order``, ``programme_start`` and ``skip_bad``, which mean what
                 the command's options do.
@@ -101,39 +102,17 @@ class WriteMethods(BaseCollection):
                 for step in chain(read(files), *(next(feed.rounds()).steps for feed in feeds)):
                     step.apply(preview)
                 return preview.tallies
-            if feeds:
-                return take_in_rounds(read(files), feeds, how, self._take_in)
-            return self._take_in(read(files), how)
+            with workers_at(scheduler) as workers:
+                if feeds:
+                    return take_in_rounds(read(files), feeds, how, partial(self._take_in, workers))
+                return self._take_in(workers, read(files), how)
 
-    def _take_in(self, steps: Iterator[Step], options: Options) -> list[Tally]:
-        if isinstance(backend := self._backend, SharedBackend):
-            is_large, steps = worth_sharing(steps)
-            if is_large:
-                return self._take_in_jointly(backend, steps, options)
-        with updating(backend) as update:
+    def _take_in(self, workers: Workers, steps: Iterator[Step], options: Options) -> list[Tally]:
+        with updating(self._backend, workers=workers) as update:
             ingest = take_in(update, steps, options)
         if update.state.erasure != update.writer.state.erasure != "":
-            confirm_erasure(backend)
+            confirm_erasure(self._backend)
         return ingest.tallies
-
-    def _take_in_jointly(
-        self, backend: SharedBackend, steps: Iterator[Step], options: Options
-    ) -> list[Tally]:
-        from overheard.indexer.workers.joint import Worker
-
-        with closing(Load(steps, options)) as load:
-            while not self.exists():
-                try:
-                    with updating(backend, wait=False):
-                        pass  # patches need an index to go into
-                except BusyError:
-                    time.sleep(PAUSE_SECONDS)
-            with self.view() as before, backend.crew() as crew:
-                tallies = Worker(backend, crew, load).run()
-        with self.view() as after:
-            if after.state.erasure != before.state.erasure:
-                confirm_erasure(backend)
-        return tallies
 
     def rebuild(self) -> None:
         """Make every index again from the records.
@@ -141,8 +120,8 @@ class WriteMethods(BaseCollection):
         >>> collection.rebuild()
         """
         self._require()
-        with updating(self._backend) as update:
-            update.rebuild()
+        with updating(self._backend, rebuild=True):
+            pass
 
     def copy(self, destination: BaseCollection) -> None:
         """Make ``destination``, a collection that must not exist yet, hold the same records.

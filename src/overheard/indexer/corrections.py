@@ -64,4 +64,4 @@ def undo_correction(update: Update, number: int | None) -> pl.DataFrame:
 
 def _put(update: Update, rows: pl.DataFrame, changed: pl.DataFrame) -> None:
     update.put_table("corrections", rows)
-    update.touch_posts(changed.select("source", id="post_id").drop_nulls())
+    update.mark_stale("reading", [PostFilter(ids=changed["post_id"].drop_nulls().to_list())])

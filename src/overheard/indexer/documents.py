@@ -2,7 +2,7 @@
 
 import secrets
 import sqlite3
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache, partial
 from itertools import groupby
@@ -15,7 +15,7 @@ from overheard.indexer.counting import count_terms
 from overheard.records import ALL_TERMS
 from overheard.storage.interface import Documents
 from overheard.storage.matrix import TermMatrix
-from overheard.text.phrases import BETWEEN_POSTS, Phrases, without_posts
+from overheard.text.phrases import BETWEEN_POSTS, Phrases
 
 #: A part ends, between posts, once it has this much text. Cutting a post out rewrites its part.
 PART_BYTES = 250_000
@@ -30,7 +30,6 @@ class Drafts:
 
     def __init__(self) -> None:
         self.posts: Counter[str] = Counter()
-        self._removed: dict[str, Counter[str]] = defaultdict(Counter)
         self._pieces = sqlite3.connect("")
         self._pieces.executescript(
             """
@@ -63,19 +62,10 @@ class Drafts:
         for artist, count in pieces.select("artist", "posts").iter_rows():
             self.posts[artist] += count
 
-    def remove(self, posts: pl.DataFrame) -> None:
-        """Take back posts that have been added."""
-        for terms, artists in posts.select("terms", "artists").iter_rows():
-            for artist in artists:
-                self._removed[artist][terms] += 1
-                self.posts[artist] -= 1
-
     def discard(self, artists: Collection[str]) -> None:
         """Drop what has been added for these artists."""
         held = [(artist,) for artist in artists if self.posts.pop(artist, None) is not None]
         self._pieces.executemany("DELETE FROM pieces WHERE artist = ?", held)
-        for (artist,) in held:
-            self._removed.pop(artist, None)
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """The ``all_terms`` documents as rows of ``artist`` and ``terms``, one for each part."""
@@ -88,16 +78,9 @@ class Drafts:
 
     def _parts(self) -> Iterator[_Piece]:
         pieces = self._pieces.execute("SELECT artist, terms FROM pieces ORDER BY artist")
-        for artist, own in groupby(self._less_removed(pieces), key=itemgetter(0)):
+        for artist, own in groupby(pieces, key=itemgetter(0)):
             for run in _runs(own, PART_BYTES):
                 yield artist, BETWEEN_POSTS.join(terms for _, terms in run)
-
-    def _less_removed(self, pieces: Iterator[_Piece]) -> Iterator[_Piece]:
-        for artist, terms in pieces:
-            if artist not in self._removed:
-                yield artist, terms
-            elif kept := without_posts(terms, self._removed[artist]):
-                yield artist, BETWEEN_POSTS.join(kept)
 
 
 def _runs(rows: Iterator[_Piece], size: int) -> Iterator[list[_Piece]]:

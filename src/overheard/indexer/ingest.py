@@ -9,8 +9,8 @@ import polars as pl
 from overheard.errors import InputError
 from overheard.indexer.erasing.screening import Screen
 from overheard.indexer.exported import with_exported_artists
-from overheard.indexer.former import as_stored
-from overheard.indexer.merge import Merged, identified, merge_plays, merge_posts
+from overheard.indexer.identity import admitted, withdrawn
+from overheard.indexer.merge import Merged, merge_plays, merge_posts
 from overheard.indexer.origins import origin
 from overheard.indexer.term_sets import own_name
 from overheard.indexer.update import Update
@@ -73,8 +73,7 @@ class Tally:
 class Ingest:
     """Feeds an update, with a method for each kind of record."""
 
-    def __init__(self, update: Update, replace: bool, skip_bad: bool, number: int | None) -> None:
-        self._number = number or update.state.write + 1
+    def __init__(self, update: Update, replace: bool, skip_bad: bool) -> None:
         self._update = update
         self._store = update.writer
         self._replace = replace
@@ -93,30 +92,24 @@ class Ingest:
             tally.no_artist += int(hashes.is_in(self._update.unattributed.implode()).sum())
         return list(self._tallies.values())
 
-    def posts(self, batch: Batch, files: str | None, spans: pl.DataFrame | None) -> None:
-        """``files`` are the batch's ``file_marks``, and ``spans`` those known, by ``text``."""
+    def posts(self, batch: Batch, files: str | None) -> None:
+        """``files`` are the batch's ``file_marks``."""
         tally, screen = self._tally(batch, "posts"), self._screen
         notices = batch.rows.filter("deleted")
         if not notices.is_empty():
             deleted = screen.apply(notices)
             tally.deleted += deleted
             tally.left_out += Counter({"deletion notices": notices.height - deleted})
-        posts = identified(batch.rows.filter(~pl.col("deleted")))
-        if batch.former is not None:
-            former = screen.admit(identified(batch.former).with_row_index(), tally.left_out)
-            posts = as_stored(
-                posts[former["index"]], former, self._update.find_posts, self._replace
-            )
-        posts = screen.admit(posts, tally.left_out)
+        find = self._update.find_posts
+        if not (gone := withdrawn(batch, find)).is_empty():
+            tally.deleted += screen.apply(gone)
+        posts = admitted(batch, find, screen.admit, tally.left_out, self._replace)
 
         stored = self._update.find_posts(posts.select(IDENTITY).unique())
         posts = with_exported_artists(posts, stored, self._store)
         merged = merge_posts(posts, stored, batch, self._replace, self._renamed(posts))
         self._account(tally, merged)
-        new = merged.new.with_columns(origin(files, self._number))
-        if spans is not None:
-            tagged = new.join(spans, on="text", how="left", maintain_order="left")
-            new = tagged.with_columns(pl.when(pl.col("named").list.len() == 0).then("spans"))
+        new = merged.new.with_columns(origin(files, self._update.state.write + 1))
         self._new.append((tally, merged.new.select(IDENTITY).hash_rows()))
         self._update.put_posts(
             new, merged.changed.join(stored.select(*IDENTITY, "origin"), on=IDENTITY), merged.old

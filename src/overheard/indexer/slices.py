@@ -29,7 +29,7 @@ def parse_where(tests: Iterable[str] | None) -> dict[str, list[str]]:
 
 def field_named(view: View, typed: str) -> str:
     """The facet or user's column that ``typed`` means. A user's own ``work`` comes before ours."""
-    fields = [*(name for name in FACETS if name not in ("lookups", "stances")), *view.state.columns]
+    fields = [*(name for name in FACETS if name != "stances"), *view.state.columns]
     if typed in fields:
         return typed
     known = _OTHER_NAMES | {field.lower(): field for field in fields}

@@ -1,13 +1,23 @@
-"""Frames that wait on disk for a later step of the same write."""
+"""Posts that wait on disk for a later step of the same write."""
 
 import tempfile
-import threading
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import polars as pl
 
-#: Reading this much text word by word takes some 200 MB.
-_TEXT_AT_ONCE = 4_000_000
+from overheard.records import IDENTITY
+
+#: A batch ends at this many bytes of text, counting ``_POST_BYTES`` more for each post. That is
+#: some 10,000 short posts, and reading them word by word takes up to 200 MB.
+_BATCH_BYTES, _POST_BYTES = 4_000_000, 300
+
+
+@dataclass
+class _Part:
+    start: int
+    size: int
+    hashes: pl.Series  # of the identities of the posts that have not been taken out
 
 
 class Spool:
@@ -15,39 +25,54 @@ class Spool:
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._places: list[tuple[int, int]] = []
-        self._lock = threading.Lock()
+        self._parts: list[_Part] = []
 
     def __len__(self) -> int:
-        return len(self._places)
+        """The number of posts."""
+        return sum(len(part.hashes) for part in self._parts)
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
-        return map(self.__getitem__, range(len(self)))
+        return (self._read(part) for part in self._parts if len(part.hashes))
 
-    def __getitem__(self, number: int) -> pl.DataFrame:
-        start, size = self._places[number]
-        with self._lock:
-            self._file.seek(start)
-            content = self._file.read(size)
-        return pl.read_ipc(content)
-
-    def add(self, rows: pl.DataFrame) -> int:
-        """Keep a frame, and return its number."""
-        content = rows.write_ipc(None, compression="lz4").getbuffer()
-        with self._lock:
-            self._places.append((self._file.seek(0, 2), len(content)))
+    def add(self, posts: pl.DataFrame) -> None:
+        for batch in by_text_size(posts):
+            content = batch.write_ipc(None, compression="lz4").getbuffer()
+            self._parts.append(_Part(self._file.seek(0, 2), len(content), _hashes(batch)))
             self._file.write(content)
-            return len(self._places) - 1
+
+    def take(self, identities: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        """Take out the posts that have these identities."""
+        wanted = _hashes(identities).implode()
+        held = pl.concat([pl.Series(dtype=pl.UInt64), *(part.hashes for part in self._parts)])
+        if (found := held.filter(held.is_in(wanted))).is_empty():
+            return
+        for part in self._parts:
+            if (is_found := part.hashes.is_in(found.implode())).any():
+                posts = self._read(part)
+                part.hashes = part.hashes.filter(~is_found)
+                yield posts.filter(is_found)
 
     def clear(self) -> None:
-        self._places.clear()
+        self._parts.clear()
         self._file.truncate(0)
 
     def close(self) -> None:
         self._file.close()
 
+    def _read(self, part: _Part) -> pl.DataFrame:
+        self._file.seek(part.start)
+        posts = pl.read_ipc(self._file.read(part.size))
+        if posts.height == len(part.hashes):
+            return posts
+        return posts.filter(_hashes(posts).is_in(part.hashes.implode()))
+
 
 def by_text_size(posts: pl.DataFrame) -> list[pl.DataFrame]:
-    """Runs of posts with a bounded amount of text, so that memory follows bytes and not posts."""
-    run = pl.col("text").str.len_bytes().cast(pl.Int64).cum_sum() // _TEXT_AT_ONCE
-    return [part for _, part in posts.group_by(run.alias("run"), maintain_order=True)]
+    """Batches of posts with a bounded amount of text, so that memory follows bytes, not posts."""
+    size = pl.col("text").str.len_bytes().cast(pl.Int64) + _POST_BYTES
+    batch = (size.cum_sum() // _BATCH_BYTES).alias("batch")
+    return [part for _, part in posts.group_by(batch, maintain_order=True)]
+
+
+def _hashes(posts: pl.DataFrame) -> pl.Series:
+    return posts.select(IDENTITY).hash_rows()

@@ -10,7 +10,8 @@ import polars as pl
 
 from overheard.errors import InputError
 from overheard.ner.finding import MODEL_VERSION
-from overheard.records import ALL_TERMS
+from overheard.records import ALL_TERMS, STORED_POST
+from overheard.storage.interface import TABLES
 from overheard.text.analysis import ANALYSIS_VERSION
 from overheard.text.phrases import Phrases, kept_phrases
 
@@ -34,7 +35,8 @@ def dictionary() -> list[str]:
 @cache
 def analysis_fingerprint() -> str:
     """Differs between versions of Overheard that would index the same records differently."""
-    return f"{ANALYSIS_VERSION}-{MODEL_VERSION}-{zlib.crc32(' '.join(dictionary()).encode()):08x}"
+    words = zlib.crc32(" ".join([*dictionary(), *STORED_POST, *TABLES]).encode())
+    return f"{ANALYSIS_VERSION}-{MODEL_VERSION}-{words:08x}"
 
 
 def own_name(name: str) -> str:

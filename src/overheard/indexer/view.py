@@ -12,13 +12,22 @@ from overheard.errors import NotFoundError
 from overheard.indexer.tables import Vocabulary, with_formal_names
 from overheard.records import POST
 from overheard.storage.cache import Cache, Result
-from overheard.storage.interface import Backend, PostFilter, Reader, SharedResults, State
+from overheard.storage.interface import Backend, PostFilter, Reader, State
 from overheard.storage.matrix import TermMatrix
 
 T = TypeVar("T")
 
-#: In ``View.as_of``: a quick answer for one artist stood in for a result that was not at hand.
 PROVISIONAL = "provisional"
+
+
+class Job(NamedTuple):
+    name: str
+    work: Callable[["View"], pl.DataFrame]
+    is_shared: bool = True
+
+
+#: Slow work on every artist at once. Its rows name artists, so a later state can use them.
+Work = Callable[["View"], pl.DataFrame]
 
 
 class Memo:
@@ -26,35 +35,27 @@ class Memo:
 
     def __init__(self, state: State | None = None, earlier: "Memo | None" = None) -> None:
         self.revision, self._erasure = (state.revision, state.erasure) if state else ("", "")
-        #: Results that say what they were made from. They outlast revisions, but no erasure.
-        self.lasting: dict[Hashable, Any] = (
-            earlier.lasting if earlier and earlier._erasure == self._erasure else {}
+        # Results that have a stamp outlast revisions, but no erasure.
+        self._stamped: dict[Hashable, tuple[str, Any]] = (
+            earlier._stamped if earlier and earlier._erasure == self._erasure else {}
         )
-        self._results: dict[Hashable, Any] = {}
+        self._unstamped: dict[Hashable, tuple[str, Any]] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
 
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        if key not in self._results:
+    def get(self, key: Hashable, compute: Callable[[], T], stamp: str) -> T:
+        results = self._stamped if stamp else self._unstamped
+        if (held := results.get(key)) is None or held[0] != stamp:
             with self._locks.setdefault(key, threading.Lock()):
-                if key not in self._results:
-                    self._results[key] = compute()
-        return cast(T, self._results[key])
-
-
-class Job(NamedTuple):
-    """Slow work on every artist at once. Its rows name artists, so a later state can use them."""
-
-    name: str
-    work: Callable[["View"], pl.DataFrame]
-    is_shared: bool = True
+                if (held := results.get(key)) is None or held[0] != stamp:
+                    held = results[key] = stamp, compute()
+        return cast(T, held[1])
 
 
 class View:
-    """What search, recognition and evaluation see of a collection."""
+    """What search, recognition and evaluation see of a collection. It never writes to it."""
 
-    #: Whether ``at_hand`` may give an earlier state's result, as in a server; and whether that
-    #: server has seen a write and not yet caught up with it.
-    may_lag = is_behind = False
+    #: A server's, to have a result worked out in the background. Others wait for the result.
+    later: Callable[[str, Work, bool], None] | None = None
 
     def __init__(self, backend: Backend, reader: Reader, memo: Memo) -> None:
         self.backend = backend
@@ -65,80 +66,59 @@ class View:
         # Results hold views. In a cycle, an old revision's matrices would outstay it for long.
         self._memo = weakref.ref(memo)
 
-    def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Keep a result in memory until the collection changes."""
-        return memo.get(key, compute) if (memo := self._memo()) else compute()
+    def memo(self, key: Hashable, compute: Callable[[], T], stamp: str = "") -> T:
+        """Keep any object in memory until the collection changes or, if given, its ``stamp``."""
+        return memo.get(key, compute, stamp) if (memo := self._memo()) else compute()
 
-    @property
-    def lasting(self) -> dict[Hashable, Any]:
-        """What earlier revisions have left in memory for later ones."""
-        return memo.lasting if (memo := self._memo()) else {}
+    def cached(
+        self, name: str, compute: Callable[[], pl.DataFrame], stamp: str = ""
+    ) -> pl.DataFrame:
+        """The same for a frame, which is also kept on disk for other processes."""
+        on_disk = stamp or self.state.revision
+        return self.memo(("cached", name), lambda: self.cache.get(name, on_disk, compute), stamp)
 
-    def kept(self, key: Hashable, stamp: Hashable, compute: Callable[[], T]) -> T:
-        """Keep a result in memory for as long as its ``stamp`` stays the same."""
+    def recent(self, name: Any, work: Any = None, is_shared: bool = True) -> Result:
+        """Like ``cached``, but a server may give an earlier revision's rows, noted in ``as_of``.
 
-        def renew() -> T:
-            if (last := self.lasting.get(key)) is None or last[0] != stamp:
-                last = self.lasting[key] = stamp, compute()
-            return cast(T, last[1])
+        On a cluster, one machine works out a result that ``is_shared`` for all of them.
+        """
+        if isinstance(name, Job):
+            name, work, is_shared = name
+        revision, shared = self.state.revision, self.reader.shared if is_shared else None
 
-        return self.memo(("kept", key, stamp), renew)
+        def fetch_or_work() -> pl.DataFrame:
+            if shared and (found := shared.load(name, revision)):
+                return found.rows
+            rows: pl.DataFrame = work(self)
+            if shared:
+                shared.save(name, Result(revision, rows))
+            return rows
+
+        def last_finished() -> Result | None:
+            return self.cache.latest(name) or (shared.load(name, None) if shared else None)
+
+        if self.later and not self.cache.has(name, revision):
+            earlier = self.memo(("earlier", name), last_finished)
+            if earlier and earlier.revision != revision:
+                self.later(name, work, is_shared)
+                self.as_of.add(earlier.revision)
+                return earlier
+        return Result(revision, self.cached(name, fetch_or_work))
+
+    def overall(self, job: Job) -> Result:
+        return Result(self.state.revision, self.cached(job.name, lambda: job.work(self)))
+
+    def at_hand(self, job: Job) -> Result | None:
+        return self.recent(job)
 
     @property
     def cache(self) -> Cache:
-        """Frames on disk that outlive revisions: for results keyed by what they were made from."""
         return Cache(self.backend.cache_home, self.state.erasure, self.current_erasure)
 
     def current_erasure(self) -> str:
         """The collection's, which may have moved on since this read began."""
         with self.backend.read() as latest:
             return latest.state.erasure
-
-    def overall(self, job: Job) -> Result:
-        """This state's result, which one machine works out for all."""
-        revision, shared = self.state.revision, self._shared(job)
-
-        def fetch_or_work() -> pl.DataFrame:
-            if shared and (found := shared.load(job.name, revision)):
-                return found.rows
-            rows = job.work(self)
-            if shared:
-                shared.save(job.name, Result(revision, rows))
-            return rows
-
-        return Result(revision, self.cached(job.name, fetch_or_work))
-
-    def at_hand(self, job: Job) -> Result | None:
-        """The same but, where the view ``may_lag``, an earlier state's or none, with no wait."""
-        return self.overall(job)
-
-    def recent(self, job: Job) -> Result:
-        """The result at hand, or else this state's."""
-        return self.at_hand(job) or self.overall(job)
-
-    def saved(self, job: Job, known: Result | None = None) -> Result | None:
-        """The last result saved for a job, in any state since the last erasure; or ``known``."""
-        own, shared = self.cache.latest(job.name, known), self._shared(job)
-        if shared is None or (own and own.revision == self.state.revision):
-            return own
-        if found := shared.load(job.name, own and self.state.revision):
-            self.cache.save(job.name, found.rows, found.revision)
-        return found or own
-
-    def _shared(self, job: Job) -> SharedResults | None:
-        return self.reader.shared if job.is_shared else None
-
-    def cached(self, name: str, compute: Callable[[], pl.DataFrame]) -> pl.DataFrame:
-        """Keep a frame in memory and on disk until the collection changes."""
-
-        def load_or_compute() -> pl.DataFrame:
-            rows = self.cache.load(name, self.state.revision)
-            if rows is None:
-                rows = compute()
-                self.cache.save(name, rows, self.state.revision)
-            return rows
-
-        return self.memo(("cached", name), load_or_compute)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -183,7 +163,11 @@ class View:
         station: str | None = None,
     ) -> pl.DataFrame:
         """The plays that start in this range, on this station or on none, in order."""
-        return self.reader.plays(since, until, station).sort("start", "station", "id")
+
+        def read() -> pl.DataFrame:
+            return self.reader.plays(since, until, station).sort("start", "station", "id")
+
+        return read() if since or until or station is not None else self.memo("plays", read)
 
     def matrix(self, term_set: str) -> TermMatrix:
         """The term frequencies of every artist's virtual document."""

@@ -29,6 +29,11 @@ def other_caches(home: Path, keep: str | None) -> list[Path]:
     return [folder for folder in folders if folder.name != f"{_PREFIX}{keep}"]
 
 
+def stamp_of(*frames: pl.DataFrame) -> str:
+    """The same for frames with the same rows, in any order."""
+    return "".join(f"{int(rows.hash_rows().sum()):016x}" for rows in frames)
+
+
 class Result(NamedTuple):
     """A frame, and the revision of the collection that it was worked out from."""
 
@@ -47,6 +52,12 @@ class Cache:
         self._folder = home / f"{_PREFIX}{erasure}"
         self._current_erasure = current_erasure
 
+    def get(self, name: str, stamp: str, compute: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        """The frame saved under ``name`` with this ``stamp``, or else what ``compute`` gives."""
+        if (rows := self.load(name, stamp)) is None:
+            self.save(name, rows := compute(), stamp)
+        return rows
+
     def load(self, name: str, stamp: str = "") -> pl.DataFrame | None:
         """The frame saved under ``name`` with this ``stamp``, if there is one."""
         content = _read(self._path(name, stamp))
@@ -54,17 +65,18 @@ class Cache:
             return pl.read_parquet(content) if content else None
         return None
 
-    def latest(self, name: str, known: Result | None = None) -> Result | None:
-        """The frame last saved under ``name`` with a revision as its stamp, or else ``known``."""
-        if known and self._path(name, known.revision).exists():
-            return known
+    def has(self, name: str, stamp: str) -> bool:
+        return self._path(name, stamp) in self._paths(name)
+
+    def latest(self, name: str) -> Result | None:
+        """The frame last saved under ``name``, with the revision that is its stamp."""
         for path in self._paths(name):
             with suppress(pl.exceptions.PolarsError):
                 if content := _read(path):
                     revision = pl.read_parquet_metadata(content).get("stamp", "")
                     if path == self._path(name, revision):  # or it is another version's
                         return Result(revision, pl.read_parquet(content))
-        return known
+        return None
 
     def save(self, name: str, rows: pl.DataFrame, stamp: str = "") -> None:
         """Keep ``rows`` in place of whatever had this name."""

@@ -10,7 +10,7 @@ from typing import Literal
 import orjson
 import polars as pl
 
-from overheard.records import NAMES, STORED_POST
+from overheard.records import ANNOTATIONS, ANNOTATORS, NAMES, STORED_POST
 
 #: A keyword is filtered and counted by value, and what is only kept is never searched.
 Kind = Literal["keyword", "text", "time", "number", "kept"]
@@ -28,29 +28,26 @@ FIELDS: dict[str, Kind] = {
     "repost_of": "keyword",
     "edited_at": "time",
     "extra": "kept",
+    "context": "keyword",
+    "parent": "keyword",
     "origin": "kept",
     "changed": "number",
-    "spans": "kept",
-    "attributions": "kept",
-    "artists": "keyword",
-    "mentions": "kept",
-    "lookups": "keyword",
-    "works": "keyword",
-    "renamings": "kept",
-    "opinions": "kept",
-    "opinion": "keyword",
-    "stances": "keyword",
-    "links": "kept",
-    "plays": "keyword",
-    "requests": "kept",
+    **{name: "keyword" if dtype == NAMES else "kept" for name, dtype in ANNOTATIONS.items()},
 }
+
+#: The annotations that can wait for a question. A write gives posts their artists at once.
+DEFERRED = [name for name in ANNOTATIONS if name not in ANNOTATORS["artists"]]
 
 #: The keywords that say something of a post, rather than which post it is.
 FACETS = [
     name
     for name, kind in FIELDS.items()
-    if kind == "keyword" and name not in ("id", "named", "repost_of")
+    if kind == "keyword" and name not in ("id", "named", "repost_of", "parent")
 ]
+
+#: The facets in a folder's search index. Annotations stay out of it, since a post that is indexed
+#: again counts twice in BM25's statistics until its segment is merged.
+INDEXED_FACETS = [name for name in FACETS if name not in DEFERRED]
 
 #: A stored post with the number by which an engine knows it.
 KEYED_POST = pl.Schema({"key": pl.Int64(), **STORED_POST})
@@ -81,9 +78,9 @@ def column_names(terms: pl.Series) -> list[str]:
 
 
 def facet_terms(posts: pl.DataFrame) -> pl.Series:
-    """For each post, a ``term`` for each value of its ``FACETS`` and of its ``columns``."""
+    """For each post, a ``term`` for each value of its ``INDEXED_FACETS`` and ``columns``."""
     parts = [pl.col("columns")]
-    for name in FACETS:
+    for name in INDEXED_FACETS:
         if STORED_POST[name] != NAMES:
             if posts[name].null_count() < posts.height:
                 parts.append(_terms(name, pl.col(name)))

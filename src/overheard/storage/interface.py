@@ -21,27 +21,27 @@ from overheard.storage.cache import Result
 from overheard.storage.matrix import TermMatrix
 
 #: The version of the stored records. Indexes are not covered: they are rebuilt when outdated.
-FORMAT = 3
+FORMAT = 4
 
-#: The small tables of a collection, each read and written whole, rows in order.
-TABLES = {
+#: The small tables that users fill. Each is read and written whole, rows in order.
+RECORD_TABLES = {
     "artists": ARTIST,
     "tags": TAG,
     "catalogue": CATALOGUE,
     "terms": pl.Schema({"term_set": pl.String(), "term": pl.String()}),
     "forgotten": BLOCKED,
     "corrections": CORRECTION,
-    # Derived: the last write to change the plays of each hour, and the writes of recent revisions.
-    "changes": pl.Schema({"hour": TIME, "revision": pl.String(), "write": pl.Int64()}),
-    # Derived: what an annotator's lookups last found, and the write since which they have.
-    **dict.fromkeys(
-        ["mentions digests", "works digests", "links digests"],
-        pl.Schema({"lookup": pl.UInt32(), "digest": pl.UInt32(), "write": pl.Int64()}),
-    ),
+}
+
+#: Those, and the ones that a rebuild makes again.
+TABLES = {
+    **RECORD_TABLES,
+    # A hash of each group of rows in each annotator's summary: see ``indexer/stale.py``.
+    "summaries": pl.Schema({"annotator": pl.String(), "hash": pl.UInt64()}),
+    "changes": pl.Schema({"revision": pl.String(), "write": pl.Int64()}),
     # Derived: how many posts give each spelling in their column, and the tagger's scores for it.
     "spellings": pl.Schema({"name": pl.String(), "posts": pl.Int64(), "score": pl.Int64()}),
-    # Derived, for finding artists: see ``indexer/register.py``.
-    "ties": pl.Schema({"name": pl.String(), "tie": pl.UInt32(), "role": pl.Int8()}),
+    # Derived, for finding artists: see ``indexer/name_tables.py``.
     "forms": pl.Schema(
         {**dict.fromkeys(["form", "key", "name"], pl.String()), "is_variant": pl.Boolean()}
     ),
@@ -69,6 +69,14 @@ class DamagedIndexError(UnavailableError):
     """An index cannot be trusted. The records are whole, so a rebuild mends it."""
 
 
+class BusyError(UnavailableError):
+    """Another process has the right to write."""
+
+
+class ChangedError(UnavailableError):
+    """The state that was being read is gone, as it is once posts have been forgotten."""
+
+
 @dataclass(frozen=True)
 class State:
     """What a collection says about itself. Each write ends by storing a new one."""
@@ -88,8 +96,10 @@ class State:
     finds_artists: bool | None = None  # as the user has said; if not, unless it ``has_list``
     has_list: bool = False
     write: int = 0  # the number of the last write
-    changed: int = 0  # and of the last that did more than save annotations
-    annotated: dict[str, list[Any]] = field(default_factory=dict)  # by annotator: version, changed
+    changed: int = 0  # the end of the stale queue: the highest ``changed`` that a post has had
+    restarts: dict[str, int] = field(default_factory=dict)  # the last write to restart an annotator
+    compared: list[Any] = field(default_factory=list)  # when ``refresh`` last compared the artists
+    annotated: dict[str, list[Any]] = field(default_factory=dict)  # each annotator's ``Position``
 
     @property
     def is_finding(self) -> bool:
@@ -119,9 +129,11 @@ class PostFilter:
     station: str | None = None  # has this station, or none
     ids: Sequence[str] | None = None  # in any source
     reposts_of: Sequence[str] | None = None
+    parents: Sequence[str] | None = None
     people: Sequence[str] | None = None  # holds any of these; only a cluster tests it
+    holding: Sequence[str] | None = None  # any of these phrases; a writer may pass others too
     unnamed: bool = False  # the input named no artist
-    changed_since: int | None = None  # by a write later than this one
+    changed: range | None = None  # has one of these places in the stale queue
     #: For facets and users' columns, the values of which a post must have one, spelt exactly.
     values: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
@@ -293,22 +305,22 @@ class Writer(Store, Protocol):
     def keeps_whole_documents(self) -> bool:
         """Whether it also has one document for each artist, for other programs to read."""
 
-    def posts_holding(self, phrases: Sequence[str]) -> list[str]:
-        """The ids of the posts that held any of ``phrases`` at the last commit."""
-
     def add_posts(self, posts: pl.DataFrame) -> None:
         """Store and index posts that the collection does not have."""
 
     def replace_posts(self, posts: pl.DataFrame) -> None:
         """Store and index posts in place of those with the same identities."""
 
+    def annotate_posts(self, rows: pl.DataFrame, as_of: int) -> None:
+        """Set some of the ``DEFERRED`` columns, or ``changed``, in posts with these identities.
+
+        A post whose ``changed`` is past ``as_of`` is left as it is.
+        """
+
     def delete_posts(self, identities: pl.DataFrame) -> None: ...
 
-    def reindex(self, prepare: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
-        """Start empty indexes, which readers see at the commit, and put every post into them.
-
-        ``prepare`` takes a batch of stored posts and returns it to index, annotated anew.
-        """
+    def clear(self) -> None:
+        """Drop the posts, their indexes and the derived tables, for a rebuild to add them again."""
 
     def put_plays(self, plays: pl.DataFrame) -> None:
         """Store ``PLAY`` rows in place of any with the same ``station`` and ``id``."""
@@ -377,7 +389,10 @@ class Backend(Protocol):
         """Raises ``NotFoundError`` if there is no collection."""
 
     def write(self, wait: bool = True) -> AbstractContextManager[Writer]:
-        """Become the one writer, and start the collection if there is none."""
+        """Become the one writer, and start the collection if there is none.
+
+        It waits its turn for as long as that takes or, without ``wait``, raises at once.
+        """
 
     def drop(self) -> None:
         """Delete the collection and nothing else."""

@@ -1,18 +1,19 @@
-"""Numbered steps that bring a collection of an earlier format to the current one.
+"""The steps that bring a collection of an earlier format to the current one.
 
 They run in one write, which then rebuilds everything derived, so a migration that is cut short
 leaves the collection as it was. Each engine adds any missing fields and tables by itself.
 """
 
+import json
 import re
-from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
 from overheard.records import ARTIST, CATALOGUE, TAG
 from overheard.storage.blocklist import BLOCKED, Blocklist, id_key
-from overheard.storage.interface import FORMAT, TABLES, State, Writer
+from overheard.storage.interface import FORMAT, State, Writer
 
 #: The small tables as format 1 had them.
 FORMAT_1_TABLES = {
@@ -25,13 +26,38 @@ FORMAT_1_TABLES = {
     "documents": pl.Schema({"artist": pl.String(), "posts": pl.Int64()}),
 }
 
+_TITLED = "video thread submission link parent topic discussion article stream episode post"
+_TITLE_COLUMNS = [*(f"{what}title" for what in _TITLED.split()), "title", "subject", "headline"]
+
 
 def migrate(writer: Writer) -> State:
-    """Apply every step that the collection has not had, and return its new state."""
-    state = writer.state
-    while state.format < FORMAT:
-        state = replace(_STEPS[state.format + 1](writer, state), format=state.format + 1)
-    return state
+    """Bring the small tables to the current format, and return the collection's new state."""
+    state = _to_format_2(writer, writer.state) if writer.state.format < 2 else writer.state
+    return replace(state, format=FORMAT)
+
+
+def migrated_posts(posts: pl.DataFrame, format: int) -> pl.DataFrame:
+    """Posts that were stored in this ``format``. Before 4, a thread's title lay in ``extra``."""
+    if format >= 4:
+        return posts
+    extras = posts["extra"].drop_nulls().unique()
+    titles = pl.Series(map(_title_in, extras), dtype=pl.String)
+    title = pl.col("extra").replace_strict(extras, titles, default=None, return_dtype=pl.String)
+    return posts.with_columns(context=pl.when(~pl.col("text").str.starts_with(title)).then(title))
+
+
+def _title_in(extra: str) -> str | None:
+    cells = {re.sub(r"[\W_]", "", name.lower()): cell for name, cell in json.loads(extra).items()}
+    titles = (cells.get(name) for name in _TITLE_COLUMNS)
+    return next((title for title in titles if isinstance(title, str) and title.strip()), None)
+
+
+def migrated_head(head: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a cluster's head. Format 3 also listed the unfinished writes of its workers."""
+    unfinished = [number for number, _ in head.get("patches", ())]
+    dropped = ("records", "last_patch", "patches", "adopted", "backdated")
+    kept = {name: value for name, value in head.items() if name not in dropped}
+    return kept | {"abandoned": head["abandoned"] + unfinished}
 
 
 def _to_format_2(writer: Writer, state: State) -> State:
@@ -50,12 +76,3 @@ def _to_format_2(writer: Writer, state: State) -> State:
 
 def _without_uris(name: str, bookmark: str) -> str:
     return re.sub(r' at://[^"]*', "", bookmark) if name.startswith("Bluesky at ") else bookmark
-
-
-def _to_format_3(writer: Writer, state: State) -> State:
-    """Format 2 has the same records, but lays out what is derived from them in another way."""
-    writer.put_table("changes", TABLES["changes"].to_frame())
-    return replace(state, annotated={})
-
-
-_STEPS: dict[int, Callable[[Writer, State], State]] = {2: _to_format_2, 3: _to_format_3}

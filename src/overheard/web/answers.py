@@ -7,11 +7,13 @@ from collections.abc import Callable, Hashable, Sequence
 from fastapi import Request, Response
 
 from overheard.collection import Collection
-from overheard.indexer.backlog import Backlog
-from overheard.indexer.view import PROVISIONAL
+from overheard.web.background import Background
 
-#: Names the earlier revisions whose neighbours, tags or map a response holds, or is "provisional".
+#: Names the earlier revisions whose neighbours, tags or map a response holds.
 AS_OF = "Overheard-As-Of"
+
+#: With no more posts than this, everyone's neighbours take under a second, and are waited for.
+QUICK_POSTS = 5_000
 
 MAX_KEPT_BYTES = 64_000_000
 _BYTES_PER_ENTRY = 1_000  # about what a response takes beyond its body and query
@@ -23,8 +25,8 @@ class Answers:
     ``run`` sets its ETags apart from those before a restart, which may bring another model.
     """
 
-    def __init__(self, collection: Collection, backlog: Backlog, run: str) -> None:
-        self._collection, self._backlog, self._run = collection, backlog, run
+    def __init__(self, collection: Collection, background: Background, run: str) -> None:
+        self._collection, self._background, self._run = collection, background, run
         self._lock = threading.Lock()
         self._etag = ""
         self._kept: OrderedDict[Hashable, tuple[Response, int]] = OrderedDict()
@@ -35,10 +37,9 @@ class Answers:
         key = (request.scope["path"], query)
         held = request.headers.get("if-none-match", "")
         waits = "no-cache" in request.headers.get("cache-control", "").lower()
-        with (
-            self._collection.snapshot(None if waits else self._backlog) as pinned,
-            pinned.view() as view,
-        ):
+        with self._collection.snapshot() as pinned, pinned.view() as view:
+            if not waits and view.state.posts > QUICK_POSTS:
+                view.later = self._background.submit
             etag = f'"{view.state.revision}-{self._run}"'
             # Going back shows whatever a browser has stored, forgotten posts included.
             headers = {"ETag": etag, "Cache-Control": "no-store"}
@@ -49,9 +50,9 @@ class Answers:
             request.state.as_of = view.as_of
             response = build(pinned)
         if earlier := sorted(view.as_of):
-            # It will change when the backlog is done, though the collection does not.
+            # It will change when the background work is done, though the collection does not.
             headers["ETag"] = "-".join([etag[:-1], *earlier]) + '"'
-            headers[AS_OF] = PROVISIONAL if PROVISIONAL in earlier else ", ".join(earlier)
+            headers[AS_OF] = ", ".join(earlier)
             if headers["ETag"] in held:
                 return Response(status_code=304, headers=headers)
         response.headers.update(headers)

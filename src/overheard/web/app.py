@@ -18,9 +18,9 @@ from starlette.types import ASGIApp
 from overheard._version import __version__
 from overheard.collection import Collection
 from overheard.errors import NotFoundError, OverheardError
-from overheard.indexer.backlog import Backlog
 from overheard.web import api, corrections, monitoring, pages, reference, search_page, station_pages
 from overheard.web.answers import Answers
+from overheard.web.background import Background
 from overheard.web.failures import explained, is_api
 from overheard.web.guard import MAX_REQUEST_BYTES, Guard, checked_token
 from overheard.web.metrics import Metrics, Observed
@@ -54,12 +54,12 @@ def create_app(
     320
     """
     run = f"{zlib.crc32(bytes(shared)):08x}" if shared else secrets.token_hex(4)
-    backlog = Backlog(collection.view, FileLock(shared / "backlog.lock") if shared else None)
+    background = Background(collection.view, FileLock(shared / "turn.lock") if shared else None)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
-        await run_in_threadpool(backlog.close)
+        await run_in_threadpool(background.close)
 
     app = FastAPI(
         title="Overheard",
@@ -74,7 +74,7 @@ def create_app(
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.collection = collection
-    app.state.answers = Answers(collection, backlog, run)
+    app.state.answers = Answers(collection, background, run)
     app.state.metrics = Metrics()
     app.state.probe = monitoring.HealthCheck(collection)
     app.state.model = model

@@ -1,22 +1,24 @@
 """The Contributors and Works in a collection's posts."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
+from overheard.indexer.annotated import annotated_posts
 from overheard.indexer.annotations.catalogues import full_catalogue
-from overheard.indexer.annotations.followed import ORDER, followed_posts
-from overheard.indexer.annotations.incremental import extended
 from overheard.indexer.annotations.scheduled import named_by_links, with_matched
-from overheard.indexer.annotations.works import WORKS, named_mentions
+from overheard.indexer.annotations.works import named_mentions
 from overheard.indexer.spool import by_text_size
 from overheard.indexer.view import View
 from overheard.ner.entities import Texts, added_rows, entities_in, named, tag_texts
 from overheard.ner.mention_rows import KEYED_MENTION, widened
 from overheard.ner.taggers import Tagger, load_tagger
+from overheard.records import ORDER, STORED_POST
 from overheard.sources import Source
+
+STORED_COLUMNS = ["mentions", "renamings"]
 
 #: The identities and times of some posts, and their mentions, whose ``post`` is a row of those.
 _Part = tuple[pl.DataFrame, pl.DataFrame]
@@ -39,8 +41,7 @@ def collection_entities(
         known = full_catalogue(view, added), view.vocabulary.roster
         return entities_in([] if texts is None else texts, tagger, *known)
     if model == "fast" and added is None:
-        rows = followed_posts(view, "entities", WORKS, ["mentions", "renamings"], _stored)
-        return rows.drop("created_at").rename({"id": "post_id"})
+        return view.cached("entities", lambda: _stored(view))
 
     def compute() -> pl.DataFrame:
         posts, mentions = _in_order(_tagged_apart(view, tagger, added))
@@ -50,22 +51,21 @@ def collection_entities(
     return view.cached(f"entities {tagger.fingerprint}", compute) if added is None else compute()
 
 
-def _stored(posts: pl.DataFrame) -> pl.DataFrame:
-    mentions = named_mentions(posts)
-    rows = widened(mentions, posts).rename({"post_id": "id"})
-    return rows.with_columns(posts["created_at"].gather(mentions["post"]))
+def _stored(view: View) -> pl.DataFrame:
+    parts = []
+    for posts in chain([STORED_POST.to_frame()], annotated_posts(view, [*ORDER, *STORED_COLUMNS])):
+        mentions = named_mentions(posts)
+        times = posts["created_at"].gather(mentions["post"])
+        parts.append(widened(mentions, posts).with_columns(times))
+    rows = pl.concat(parts).sort("created_at", "source", "post_id", maintain_order=True)
+    return rows.drop("created_at")
 
 
 def _tagged_apart(view: View, tagger: Tagger, added: pl.DataFrame | None) -> Iterator[_Part]:
-    def keyed() -> Iterator[pl.DataFrame]:
-        for posts in view.posts(columns=[*ORDER, "text"]):
-            yield from by_text_size(posts.with_columns(key=pl.col("text").hash()))
-
-    tag = partial(tag_texts, tagger=tagger)
-    tagged = extended(view.cache, f"tags {tagger.fingerprint}", "", keyed(), tag, KEYED_MENTION)
     known = full_catalogue(view, added), view.vocabulary.roster
-    for posts in keyed():
-        yield posts.select(ORDER), named(posts, tagged, *known)
+    for batch in view.posts(columns=[*ORDER, "text"]):
+        for posts in by_text_size(batch.with_columns(key=pl.col("text").hash())):
+            yield posts.select(ORDER), named(posts, tag_texts(posts, tagger), *known)
 
 
 def _in_order(parts: Iterator[_Part]) -> _Part:

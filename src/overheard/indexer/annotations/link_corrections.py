@@ -7,7 +7,6 @@ import orjson
 import polars as pl
 
 from overheard.errors import InputError, NotFoundError
-from overheard.indexer.annotations.followed import followed_plays
 from overheard.indexer.corrections import find_post
 from overheard.indexer.view import View
 from overheard.onair.schedule import is_on
@@ -22,7 +21,7 @@ def link_correction(
 ) -> dict[str, Any]:
     """The fields of the ``CORRECTION`` that gives a post just these plays."""
     post = find_post(view, post_id, source, ["station"])
-    found = followed_plays(view).filter(pl.col("id").is_in(list(plays)))
+    found = view.plays().filter(pl.col("id").is_in(list(plays)))
     if station is not None:
         found = found.filter(is_on(station))
     elif post["station"] and found["id"].is_duplicated().any():
@@ -58,21 +57,21 @@ def corrected_posts(view: View) -> PostFilter:
     return PostFilter(ids=view.table("corrections").filter(kind=LINK_KIND)["post_id"].to_list())
 
 
-def with_corrections(view: View, posts: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
+def with_corrections(
+    links: pl.DataFrame, posts: pl.DataFrame, plays: pl.DataFrame, corrections: pl.DataFrame
+) -> pl.DataFrame:
     """Put a user's latest word on each of ``posts`` in place of its ``links``."""
     latest = (
-        view.table("corrections")
-        .filter(kind=LINK_KIND)
+        corrections.filter(kind=LINK_KIND)
         .unique(["source", "post_id"], keep="last")
         .select("source", "subject", id="post_id", play_id=pl.col("value").str.json_decode(NAMES))
         .join(posts.select(*IDENTITY, "post"), on=IDENTITY)
     )
     if latest.is_empty():
         return links
-    plays = followed_plays(view).select("station", "title", play_id="id")
     given = (
         latest.explode("play_id")
-        .join(plays, on="play_id")
+        .join(plays.select("station", "title", play_id="id"), on="play_id")
         .filter(
             (pl.col("station").str.to_lowercase() == pl.col("subject").str.to_lowercase())
             | pl.col("station").is_null()

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from overheard.indexer.annotations.credited import contributors, linked_plays
+from overheard.catalogue.credits import Credits
+from overheard.indexer.annotations.credited import credited_names, linked_plays
 from overheard.indexer.annotations.opinion_corrections import overruled
-from overheard.indexer.view import View
 from overheard.ner.finding import MODEL_VERSION
 from overheard.records import NAMES
 
@@ -23,7 +23,9 @@ def opinions_version() -> str:
     return f"{load_opinion_model().fingerprint} {MODEL_VERSION} {_PRIOR}"
 
 
-def judgements(view: View, links: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
+def judgements(
+    links: pl.DataFrame, posts: pl.DataFrame, plays: pl.DataFrame, credits: Credits
+) -> pl.DataFrame:
     """The ``JUDGEMENT`` of each link, whose ``post`` is a row of ``posts``.
 
     A play goes by its title and its contributors; the post's other plays are ``others``.
@@ -33,8 +35,8 @@ def judgements(view: View, links: pl.DataFrame, posts: pl.DataFrame) -> pl.DataF
     from overheard.ner.opinion import judge, load_opinion_model
     from overheard.ner.opinion.targets import with_mentions
 
-    plays = linked_plays(view, links)
-    plays = plays.select(*_PLAY, "title", contributors(view, plays))
+    plays = linked_plays(plays, links)
+    plays = plays.select(*_PLAY, "title", credited_names(credits, plays))
     named = links.select("post", *_PLAY).join(plays, _PLAY, nulls_equal=True, maintain_order="left")
     named = named.with_columns(names=pl.concat_list("title", "contributors"))
     every = named.group_by("post").agg(others=pl.col("names").explode())
@@ -47,6 +49,6 @@ def judgements(view: View, links: pl.DataFrame, posts: pl.DataFrame) -> pl.DataF
     return judged.select("opinion", sureness="score", contributors=targets["contributors"])
 
 
-def with_corrected_opinions(view: View, links: pl.DataFrame) -> pl.DataFrame:
+def with_corrected_opinions(links: pl.DataFrame, corrections: pl.DataFrame) -> pl.DataFrame:
     """Put users' corrections in place of the model's ``JUDGEMENT`` of links."""
-    return overruled(view, links, pl.concat_list("play_id", "contributors"), "sureness")
+    return overruled(links, corrections, pl.concat_list("play_id", "contributors"), "sureness")

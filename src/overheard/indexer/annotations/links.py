@@ -4,22 +4,14 @@ from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING
-from zlib import crc32
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
 import polars as pl
 
-from overheard.catalogue.lookups import digests, lookup, summed
 from overheard.errors import InputError, NotFoundError
-from overheard.indexer.annotations.annotate import Annotator, posts_in_any
-from overheard.indexer.annotations.catalogues import (
-    given_stamp,
-    listed_catalogue,
-    listed_stamp,
-    readings,
-)
-from overheard.indexer.annotations.followed import ORDER, followed_plays, followed_posts
+from overheard.indexer.annotated import annotated_posts
+from overheard.indexer.annotations.catalogues import listed_catalogue, listed_stamp
+from overheard.indexer.annotations.credited import credit_reader
 from overheard.indexer.annotations.link_corrections import (
     corrected_posts,
     marked_accounts,
@@ -31,20 +23,21 @@ from overheard.indexer.annotations.link_opinions import (
     opinions_version,
     with_corrected_opinions,
 )
-from overheard.indexer.annotations.readings import credits_key
-from overheard.indexer.changes import Changes, spans_around
+from overheard.indexer.annotations.opinion_corrections import opinion_corrections
+from overheard.indexer.annotator import Annotate, Annotator
+from overheard.indexer.stale import PLAYS_AFTER
 from overheard.indexer.view import View
 from overheard.onair.accounts import is_repost, is_stations_own
 from overheard.onair.model import model_version
 from overheard.onair.pairs import Matcher
 from overheard.onair.schedule import MAX_LENGTH, is_on
-from overheard.progress import report
-from overheard.records import STORED_POST, TIME, json_lists, json_rows, value_lists
-from overheard.storage.interface import PostFilter
+from overheard.records import ORDER, STORED_POST, TIME, json_lists, json_rows, value_lists
+from overheard.storage.interface import EVERY_POST, PostFilter
 
 if TYPE_CHECKING:
     from overheard.catalogue.catalogue import Catalogue
-    from overheard.onair.tracks import Track
+    from overheard.catalogue.credits import Credits
+    from overheard.onair.tracks import Tracks
 
 LINK = pl.Schema(
     {
@@ -75,50 +68,56 @@ LINK_ITEM = pl.Struct(
 )
 _FOUND = pl.Schema({"post": pl.Int64, **LINK_ITEM.to_schema()})
 _SHOWN = ["source", "id", "text", "created_at", "author", "repost_of"]
-#: No play that starts longer than this after a post has any bearing on its link.
-_AHEAD = timedelta(minutes=10)
 _POSTS_AT_ONCE = 20_000
 _CHARACTERS_AT_ONCE = 4_000_000
 
 _Settings = tuple[str, float, float]
 
 
-class _Links(Annotator):
+class _Linker(NamedTuple):
+    """All that linking needs besides the posts."""
+
+    matcher: Matcher
+    window: float
+    plays: pl.DataFrame
+    credits: "Credits"
+    corrections: pl.DataFrame
+    accounts: list[str]
+
+    def links(self, posts: pl.DataFrame) -> pl.DataFrame:
+        """The ``LINK_ITEM`` of each link, with the row of its ``post``, best first."""
+        posts = posts.with_columns(post=pl.int_range(pl.len()))
+        parts = [_FOUND.to_frame().drop(*JUDGEMENT)]
+        for stretch, plays in stretches(self.plays, posts, self.window):
+            if not plays.is_empty():
+                links = link_posts(stretch, plays, self.matcher, self.accounts)
+                parts.append(links.select(parts[0].columns))
+        links = with_corrections(pl.concat(parts), posts, self.plays, self.corrections)
+        links = links.sort("post", -pl.col("score"), "play_id", "station")
+        return links.hstack(judgements(links, posts, self.plays, self.credits))
+
+
+def _links(linker: _Linker | None, posts: pl.DataFrame) -> pl.DataFrame:
     """The default method's links, with users' corrections."""
-
-    name, task = "links", "Linking posts to plays"
-    fields, reads = ("links", "plays"), POST_COLUMNS
-
-    def version(self, view: View) -> str:
-        if not view.state.plays:
-            return "no plays"
-        accounts = crc32("\n".join(marked_accounts(view)).encode())
-        return f"{model_version()} {opinions_version()} {given_stamp(view)} {accounts:x}"
-
-    def digests(self, view: View) -> pl.DataFrame:
-        """A listed artist bears on links only through the plays that credit them."""
-        return summed([digests(readings(view), pl.col("key"))])
-
-    def touched(self, view: View, changes: Changes) -> list[PostFilter]:
-        """The posts that changed, and those around each hour of the log that did."""
-        hours = changes.hours
-        if not changes.lookups.is_empty():
-            is_reread = lookup(credits_key()).is_in(changes.lookups.implode())
-            starts = followed_plays(view).filter(is_reread)["start"]
-            hours = pl.concat([hours, starts.dt.truncate("1h")]).unique().sort()
-        spans = spans_around(hours, _AHEAD, _reach(METHODS["default"][0]))
-        filters = [PostFilter(since=since, until=until) for since, until in spans]
-        return [changes.posts, *filters, *([corrected_posts(view)] if filters else [])]
-
-    def annotate(self, view: View, posts: pl.DataFrame) -> pl.DataFrame:
-        links = _linked(view, posts, settings("default"))
-        return pl.select(
-            links=json_lists(links, LINK_ITEM, posts.height),
-            plays=value_lists(links, "play_id", posts.height),
-        )
+    links = linker.links(posts) if linker else _FOUND.to_frame()
+    return pl.select(
+        links=json_lists(links, LINK_ITEM, posts.height),
+        plays=value_lists(links, "play_id", posts.height),
+    )
 
 
-LINKS = _Links()
+def _prepare(view: View) -> Annotate:
+    return partial(_links, _linker(view, settings("default")) if view.state.plays else None)
+
+
+def _version(view: View) -> str:
+    if not view.state.plays:
+        return "no plays"
+    return f"{model_version()} {opinions_version()} {listed_stamp(view)} {marked_accounts(view)}"
+
+
+ANNOTATOR = Annotator("Linking posts to plays", POST_COLUMNS, _prepare, _version)
+LINKS = "links"
 
 
 def settings(method: str, window: float | None = None, threshold: float | None = None) -> _Settings:
@@ -181,15 +180,15 @@ def collection_links(
     chosen = settings(method, window, threshold)
     if chosen != settings("default"):
         links = view.cached(f"link rows {chosen}", partial(_all_links, view, chosen))
-    elif view.state.plays:
-        links = followed_posts(view, "links", LINKS, [*_SHOWN, "links"], _stored).drop("id")
     else:
-        links = _stored(STORED_POST.to_frame()).drop("id")
+        links = view.cached(
+            "links", lambda: _stored(view, [EVERY_POST] if view.state.plays else [])
+        )
     if station is not None:
         links = links.filter(is_on(station))
     if play is not None:
         links = links.filter(pl.col("play_id") == play)
-        if links.is_empty() and play not in followed_plays(view)["id"]:
+        if links.is_empty() and play not in view.plays()["id"]:
             raise NotFoundError(f"No play has the id {play!r}. The command plays lists them.")
     return links
 
@@ -204,29 +203,25 @@ def judged_links(
 ) -> pl.DataFrame:
     """The ``LINK`` rows of ``collection_links``, each with its ``opinion`` and its ``sureness``."""
     links = collection_links(view, method, play=play, window=window, threshold=threshold)
-    return with_corrected_opinions(view, links).drop("contributors")
+    return with_corrected_opinions(links, opinion_corrections(view)).drop("contributors")
 
 
 def links_to_plays(view: View, since: datetime, until: datetime) -> pl.DataFrame:
     """The ``judged_links`` to plays that start in a range, and some more. It reads no others."""
-    around = PostFilter(since=since - _AHEAD, until=until + _reach(METHODS["default"][0]))
-    batches = posts_in_any(view, [LINKS], [*_SHOWN, "links"], [around, corrected_posts(view)])
-    links = pl.concat(map(_stored, chain([STORED_POST.to_frame()], batches)))
-    links = links.sort(ORDER, maintain_order=True).drop("id")
-    return with_corrected_opinions(view, links).drop("contributors")
+    around = PostFilter(since=since - PLAYS_AFTER, until=until + _reach(METHODS["default"][0]))
+    links = _stored(view, [around, corrected_posts(view)]).unique(maintain_order=True)
+    return with_corrected_opinions(links, opinion_corrections(view)).drop("contributors")
 
 
-def tracks_of(view: View, plays: pl.DataFrame) -> list["Track"]:
-    """The track of each play. Those that linking has read are not read again."""
-    from overheard.onair.matcher import DefaultMatcher
+def tracks(view: View) -> "Tracks":
+    """Reads the track of each play once."""
+    from overheard.onair.tracks import Tracks
 
-    matcher = _matcher(view, settings("default"))
-    assert isinstance(matcher, DefaultMatcher)
-    return matcher.tracks.of(plays)
+    return view.memo("tracks", lambda: Tracks(listed_catalogue(view)), listed_stamp(view))
 
 
 def stretches(
-    view: View, posts: pl.DataFrame, window: float
+    plays: pl.DataFrame, posts: pl.DataFrame, window: float
 ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """The posts, a stretch of time at once, with every play that one of them could be about."""
     before = _reach(window)
@@ -236,32 +231,10 @@ def stretches(
         (size.cum_sum() // _CHARACTERS_AT_ONCE).alias("n"), maintain_order=True
     ):
         times = stretch["created_at"]
-        plays = followed_plays(view).filter(
-            pl.col("start").is_between(times[0] - before, times[-1] + _AHEAD, "left")
-        )
-        is_near = times.search_sorted(plays["start"] - _AHEAD) < times.search_sorted(
-            plays["start"] + before, side="right"
-        )
-        yield stretch, plays.filter(is_near)
-
-
-def keyed_posts(view: View, window: float) -> Iterator[pl.DataFrame]:
-    """The posts that have a play near them. ``key`` is a hash of the post and of those plays."""
-    if not view.state.plays:
-        return
-    plays = followed_plays(view)
-    starts, before = plays["start"], _reach(window)
-    # Running sums, which may wrap around, give the hash of any run of plays by one subtraction.
-    sums = np.cumsum(np.insert(plays.hash_rows().to_numpy(), 0, 0))
-    since, until, read = starts[0] - _AHEAD, starts[-1] + before, 0
-    for batch in view.posts(since=since, until=until, columns=POST_COLUMNS):
-        report("Linking posts to plays", read, view.state.posts)
-        read += batch.height
-        posts, times = batch.select(POST_COLUMNS).drop("spans"), batch["created_at"]
-        first = starts.search_sorted(times - before).to_numpy()
-        last = starts.search_sorted(times + _AHEAD).to_numpy()
-        keys = posts.with_columns(around=sums[last] - sums[first]).hash_rows()
-        yield posts.with_columns(key=keys).filter(first < last)
+        start = pl.col("start")
+        around = plays.filter(start.is_between(times[0] - before, times[-1] + PLAYS_AFTER, "left"))
+        first = times.search_sorted(around["start"] - PLAYS_AFTER)
+        yield stretch, around.filter(first < times.search_sorted(around["start"] + before, "right"))
 
 
 def _reach(window: float) -> timedelta:
@@ -269,25 +242,13 @@ def _reach(window: float) -> timedelta:
     return MAX_LENGTH + timedelta(minutes=window, seconds=1)
 
 
-def _matcher(view: View, chosen: _Settings) -> Matcher:
+def _linker(view: View, chosen: _Settings) -> _Linker:
     def make() -> Matcher:
         return make_matcher(chosen[0], listed_catalogue(view), *chosen[1:])
 
-    is_default = chosen == settings("default")
-    return view.kept("matcher", listed_stamp(view), make) if is_default else view.memo(chosen, make)
-
-
-def _linked(view: View, posts: pl.DataFrame, chosen: _Settings) -> pl.DataFrame:
-    """The ``LINK_ITEM`` of each link, with the row of its ``post``, best first."""
-    posts = posts.with_columns(post=pl.int_range(pl.len()))
-    parts = [_FOUND.to_frame().drop(*JUDGEMENT)]
-    for stretch, plays in stretches(view, posts, chosen[1]) if view.state.plays else ():
-        if not plays.is_empty():
-            links = link_posts(stretch, plays, _matcher(view, chosen), marked_accounts(view))
-            parts.append(links.select(parts[0].columns))
-    links = with_corrections(view, posts, pl.concat(parts))
-    links = links.sort("post", -pl.col("score"), "play_id", "station")
-    return links.hstack(judgements(view, links, posts))
+    matcher = view.memo(chosen, make, listed_stamp(view) if chosen == settings("default") else "")
+    corrections, accounts = view.table("corrections"), marked_accounts(view)
+    return _Linker(matcher, chosen[1], view.plays(), credit_reader(view), corrections, accounts)
 
 
 def _shown(posts: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
@@ -295,12 +256,19 @@ def _shown(posts: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(post_id="id", repost=is_repost()).select(*LINK, *JUDGEMENT, "id")
 
 
-def _stored(posts: pl.DataFrame) -> pl.DataFrame:
-    return _shown(posts, json_rows(posts["links"], LINK_ITEM))
+def _stored(view: View, filters: list[PostFilter]) -> pl.DataFrame:
+    batches = chain.from_iterable(
+        annotated_posts(view, [*_SHOWN, "links"], each) for each in filters
+    )
+    return _in_order(_shown(posts, json_rows(posts["links"], LINK_ITEM)) for posts in batches)
 
 
 def _all_links(view: View, chosen: _Settings) -> pl.DataFrame:
-    batches = view.posts(columns=POST_COLUMNS)
-    parts = (_shown(posts, _linked(view, posts, chosen)) for posts in batches)
-    rows = pl.concat([_stored(STORED_POST.to_frame()), *parts])
-    return rows.sort(ORDER, maintain_order=True).drop("id")
+    linker = _linker(view, chosen)
+    batches = annotated_posts(view, POST_COLUMNS)
+    return _in_order(_shown(posts, linker.links(posts)) for posts in batches)
+
+
+def _in_order(parts: Iterator[pl.DataFrame]) -> pl.DataFrame:
+    nothing = _shown(STORED_POST.to_frame(), _FOUND.to_frame())
+    return pl.concat([nothing, *parts]).sort(ORDER, maintain_order=True).drop("id")

@@ -1,78 +1,33 @@
 """The annotator that stores each post's mentions."""
 
+from functools import partial
+
 import polars as pl
 
-from overheard.catalogue.lookups import lookup
-from overheard.indexer.annotations.annotate import Annotator
-from overheard.indexer.changes import Changes
-from overheard.indexer.spool import by_text_size
-from overheard.indexer.view import View
-from overheard.ner.finding import MODEL_VERSION
-from overheard.records import ATTRIBUTION, MENTION, json_lists, json_rows, value_lists
-from overheard.storage.interface import EVERY_POST, PostFilter
-from overheard.threads import in_threads
-
-#: A work that is under an artist, and has no catalogue's name, looks up their other titles.
-IS_UNCATALOGUED = pl.col("artist").is_not_null() & pl.col("name").is_null()
-TITLE_KEY = pl.concat_str("artist", "text", separator="\x1f")
-
-#: For more lookups than this, reading every post beats asking for those that have any.
-_MOST_LOOKUPS = 2_000
+from overheard.catalogue.catalogue import Catalogue
+from overheard.indexer.annotations.catalogues import full_catalogue, given_roster, listed_stamp
+from overheard.indexer.annotator import Annotator
+from overheard.records import ATTRIBUTION, MENTION, json_lists, json_rows
+from overheard.text.roster import Roster
 
 
-class _Mentions(Annotator):
+def _mentions(catalogue: Catalogue, roster: Roster, posts: pl.DataFrame) -> pl.DataFrame:
     """A Contributor that gave its post an artist has that name. Others are looked up."""
+    from overheard.ner.finding.spans import read_spans
+    from overheard.ner.naming import default_mentions, linker_for, name_mentions
 
-    name, task = "mentions", "Naming entities"
-    fields, reads = ("spans", "mentions", "lookups"), ("text", "attributions", "artists")
-
-    def version(self, view: View) -> str:
-        return MODEL_VERSION
-
-    def digests(self, view: View) -> pl.DataFrame:
-        from overheard.indexer.annotations.catalogues import catalogue_digests
-
-        return catalogue_digests(view)
-
-    def touched(self, view: View, changes: Changes) -> list[PostFilter]:
-        return [changes.posts, *having_lookups(changes.lookups)]
-
-    def annotate(self, view: View, posts: pl.DataFrame) -> pl.DataFrame:
-        from overheard.indexer.annotations.catalogues import full_catalogue, given_roster
-        from overheard.ner.finding.spans import read_spans, with_spans
-        from overheard.ner.naming import default_mentions, faint_lookups, linker_for, name_mentions
-
-        catalogue, roster = full_catalogue(view), given_roster(view)
-
-        def annotate(part: pl.DataFrame) -> pl.DataFrame:
-            texts, (topic, spans) = part["text"], read_spans(part["spans"])
-            found = with_attributions(default_mentions(texts, spans, catalogue), part)
-            linker = linker_for(found, catalogue)
-            named = _placed(name_mentions(texts, found, topic, linker, roster), part)
-            keys = [
-                faint_lookups(texts, spans, catalogue),
-                linker.lookups(found),
-                named.filter(IS_UNCATALOGUED).select("post", key=TITLE_KEY),
-            ]
-            lookups = pl.concat(keys).select("post", lookup(pl.col("key")).cast(pl.String))
-            return part.select(
-                "spans",
-                mentions=json_lists(named, MENTION, part.height),
-                lookups=value_lists(lookups, "lookup", part.height),
-            )
-
-        posts = with_spans(posts, posts["spans"].is_null())
-        return pl.concat(in_threads(annotate, by_text_size(posts)))
+    texts, (topic, spans) = posts["text"], read_spans(posts["spans"])
+    found = with_attributions(default_mentions(texts, spans, catalogue), posts)
+    named = _placed(name_mentions(texts, found, topic, linker_for(found, catalogue), roster), posts)
+    return json_lists(named, MENTION, posts.height).to_frame("mentions")
 
 
-MENTIONS = _Mentions()
-
-
-def having_lookups(lookups: pl.Series) -> list[PostFilter]:
-    """The posts whose mentions rest on any of these."""
-    if len(lookups) > _MOST_LOOKUPS:
-        return [EVERY_POST]
-    return [PostFilter(values={"lookups": lookups.cast(pl.String).to_list()})] * (len(lookups) > 0)
+ANNOTATOR = Annotator(
+    "Naming entities",
+    reads=["text", "spans", "attributions", "artists"],
+    prepare=lambda view: partial(_mentions, full_catalogue(view), given_roster(view)),
+    version=listed_stamp,
+)
 
 
 def with_attributions(mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:

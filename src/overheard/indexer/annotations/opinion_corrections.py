@@ -10,25 +10,30 @@ from overheard.indexer.view import View
 KIND = "opinion"
 
 
+def opinion_corrections(view: View) -> pl.DataFrame:
+    """Each with the name that its subject has ``now``."""
+    rows = view.table("corrections").filter(kind=KIND)
+    now = {name: _artist_now(view, name) for name in rows["subject"].drop_nulls().unique()}
+    return rows.with_columns(now=pl.col("subject").replace(now))
+
+
 def overruled(
-    view: View, rows: pl.DataFrame, subjects: pl.Expr, score: str = "score"
+    rows: pl.DataFrame, corrections: pl.DataFrame, subjects: pl.Expr, score: str = "score"
 ) -> pl.DataFrame:
     """Give ``rows`` the corrected ``opinion``, with a ``score`` of 1; a rejected one is null.
 
     ``subjects`` lists the artists and plays that each row answers to, so that an opinion of a
     track and of its artist are mended together. A correction with no subject is of the whole post.
     """
-    corrections = view.table("corrections").filter(kind=KIND)
     if corrections.is_empty():
         return rows
-    now = {name: _artist_now(view, name) for name in corrections["subject"].drop_nulls().unique()}
     subject = pl.col("subject")
     is_meant = pl.col("subjects").list.contains
     latest = (
         rows.select("source", "post_id", subjects=subjects)
         .with_row_index("row")
         .join(corrections, on=["source", "post_id"])
-        .filter(subject.is_null() | is_meant(subject) | is_meant(subject.replace(now)))
+        .filter(subject.is_null() | is_meant(subject) | is_meant(pl.col("now")))
         .sort("number")
         .unique("row", keep="last")
         .select("row", pl.lit(1.0).alias(score), opinion="value")

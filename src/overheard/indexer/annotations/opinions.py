@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from overheard.indexer.annotations.annotate import Annotator, annotated_posts, is_current
+from overheard.indexer.annotated import annotated_posts
 from overheard.indexer.annotations.link_opinions import opinions_version, with_corrected_opinions
-from overheard.indexer.annotations.links import LINK_ITEM, LINKS
-from overheard.indexer.annotations.mentions import MENTIONS
-from overheard.indexer.annotations.on_demand import with_annotations
-from overheard.indexer.annotations.opinion_corrections import overruled
+from overheard.indexer.annotations.links import LINK_ITEM
+from overheard.indexer.annotations.opinion_corrections import opinion_corrections, overruled
+from overheard.indexer.annotator import Annotator
 from overheard.indexer.view import View
 from overheard.progress import report
 from overheard.records import (
@@ -34,48 +34,36 @@ _ITEM = pl.Struct(
     {"artist": pl.String, "play_id": pl.String, "opinion": pl.String, "score": pl.Float64}
 )
 _POST = ["source", "post_id"]
-_MOST_ON_DEMAND = 2_000  # posts, which take about half a second
 
 
-class _Opinions(Annotator):
-    name, task = "opinions", "Reading opinions"
-    fields, reads = ("opinions", "opinion", "stances"), ("text", "artists", "mentions", "links")
-    needs = (MENTIONS, LINKS)
+def _opinions(corrections: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
+    from overheard.ner.opinion import load_opinion_model
 
-    def version(self, view: View) -> str:
-        return opinions_version()
-
-    def annotate(self, view: View, posts: pl.DataFrame) -> pl.DataFrame:
-        from overheard.ner.opinion import load_opinion_model
-
-        items = _judged(view, posts, load_opinion_model())
-        sided = items.drop_nulls("artist").filter(pl.col("opinion") != "neutral")
-        stances = sided.select("post", stance=pl.format("{} {}", "opinion", "artist"))
-        return pl.select(
-            opinions=json_lists(items, _ITEM, posts.height),
-            opinion=value_lists(items, "opinion", posts.height),
-            stances=value_lists(stances, "stance", posts.height),
-        )
+    items = _judged(posts, load_opinion_model(), corrections)
+    sided = items.drop_nulls("artist").filter(pl.col("opinion") != "neutral")
+    stances = sided.select("post", stance=pl.format("{} {}", "opinion", "artist"))
+    return pl.select(
+        opinions=json_lists(items, _ITEM, posts.height),
+        opinion=value_lists(items, "opinion", posts.height),
+        stances=value_lists(stances, "stance", posts.height),
+    )
 
 
-OPINION = _Opinions()
+ANNOTATOR = Annotator[View](
+    "Reading opinions",
+    reads=["text", "artists", "mentions", "links"],
+    prepare=lambda view: partial(_opinions, opinion_corrections(view)),
+    version=lambda _: opinions_version(),
+)
+OPINION = "opinions"
 
 
 def stored_opinions(
     view: View, where: PostFilter, columns: Sequence[str]
 ) -> Iterator[pl.DataFrame]:
     """Batches of ``artist``, ``opinion`` and ``score``, with some ``columns`` of each post."""
-    for posts in _annotated(view, where, [*columns, "opinions"]):
+    for posts in annotated_posts(view, [*columns, "opinions"], where):
         yield _of_artists(json_rows(posts["opinions"], _ITEM), posts, columns)
-
-
-def _annotated(view: View, where: PostFilter, columns: list[str]) -> Iterator[pl.DataFrame]:
-    """An artist's page does not wait for the whole collection, unless they are much of it."""
-    sizes = [view.vocabulary.posts_of.get(artist, 0) for artist in where.artists or ()]
-    if not sizes or sum(sizes) > _MOST_ON_DEMAND or is_current(view, OPINION):
-        return annotated_posts(view, [OPINION], columns, where)
-    batches = view.reader.posts(where)
-    return (with_annotations(view, OPINION, posts).select(columns) for posts in batches)
 
 
 def collection_opinions(
@@ -108,11 +96,11 @@ def _by_another_model(
     loaded, done = load_opinion_model(model), 0
     # The stored ``opinion`` is the default model's, so it cannot choose posts for this one.
     values = {field: wanted for field, wanted in where.values.items() if field != "opinion"}
-    needed = list(dict.fromkeys([*columns, *OPINION.reads]))
-    for posts in annotated_posts(view, OPINION.needs, needed, replace(where, values=values)):
-        report(OPINION.task, done)
+    needed = list(dict.fromkeys([*columns, *ANNOTATOR.reads]))
+    for posts in annotated_posts(view, needed, replace(where, values=values)):
+        report(ANNOTATOR.task, done)
         done += posts.height
-        yield _of_artists(_judged(view, posts, loaded), posts, columns)
+        yield _of_artists(_judged(posts, loaded, opinion_corrections(view)), posts, columns)
 
 
 def _of_artists(items: pl.DataFrame, posts: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
@@ -121,7 +109,7 @@ def _of_artists(items: pl.DataFrame, posts: pl.DataFrame, columns: Sequence[str]
     return rows.select("artist", "opinion", "score", *shown)
 
 
-def _judged(view: View, posts: pl.DataFrame, model: "OpinionModel") -> pl.DataFrame:
+def _judged(posts: pl.DataFrame, model: "OpinionModel", corrections: pl.DataFrame) -> pl.DataFrame:
     """The ``_ITEM`` for each of the posts' artists and plays, with the row of its ``post``."""
     from overheard.ner.opinion.targets import artist_targets, judge
 
@@ -131,7 +119,7 @@ def _judged(view: View, posts: pl.DataFrame, model: "OpinionModel") -> pl.DataFr
         post=pl.int_range(pl.len()),
     )
     links = json_rows(posts["links"], LINK_ITEM).join(numbered.select("post", *_POST), on="post")
-    plays = with_corrected_opinions(view, links).with_columns(score="sureness")
+    plays = with_corrected_opinions(links, corrections).with_columns(score="sureness")
     credited = plays.explode("contributors").group_by("post", artist="contributors").agg("play_id")
     targets = artist_targets(numbered)
     artists = (
@@ -140,6 +128,6 @@ def _judged(view: View, posts: pl.DataFrame, model: "OpinionModel") -> pl.DataFr
         .join(credited, on=["post", "artist"], how="left", maintain_order="left")
     )
     subjects = pl.concat_list("artist", pl.col("play_id").fill_null(pl.lit([], NAMES)))
-    artists = overruled(view, artists, subjects).drop("play_id")
+    artists = overruled(artists, corrections, subjects).drop("play_id")
     items = pl.concat([artists, plays.sort("play_id", "station")], how="diagonal")
     return items.drop_nulls("opinion").select("post", *_ITEM.to_schema())

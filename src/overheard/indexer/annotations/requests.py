@@ -5,9 +5,9 @@ from functools import partial
 
 import polars as pl
 
-from overheard.indexer.annotations.annotate import Annotator, annotated_posts
+from overheard.indexer.annotated import annotated_posts
 from overheard.indexer.annotations.link_corrections import marked_accounts
-from overheard.indexer.spool import by_text_size
+from overheard.indexer.annotator import Annotator
 from overheard.indexer.view import View
 from overheard.onair.accounts import is_repost, is_stations_own
 from overheard.onair.model import model_version
@@ -18,22 +18,16 @@ from overheard.text.names import name_key
 _COLUMNS = [*IDENTITY, "text", "created_at", "author", "station", "repost_of", "requests"]
 
 
-class _Requests(Annotator):
+def _find(posts: pl.DataFrame) -> pl.DataFrame:
     """It rests on a post's text alone. Names and plays are looked up when they are asked for."""
+    from overheard.onair.requests import find_requests
 
-    name, task = "requests", "Finding requests"
-    fields, reads = ("requests",), ("text", "spans")
-
-    def version(self, view: View) -> str:
-        return model_version()
-
-    def annotate(self, view: View, posts: pl.DataFrame) -> pl.DataFrame:
-        from overheard.onair.requests import find_requests
-
-        return pl.concat(map(find_requests, by_text_size(posts))).to_frame("requests")
+    return find_requests(posts).to_frame("requests")
 
 
-REQUESTS = _Requests()
+ANNOTATOR = Annotator[View](
+    "Finding requests", ["text", "spans"], lambda _: _find, lambda _: model_version()
+)
 
 
 def collection_requests(
@@ -50,15 +44,11 @@ def collection_requests(
 
 
 def _requests(view: View, where: PostFilter) -> pl.DataFrame:
-    from overheard.indexer.annotations.catalogues import (
-        full_catalogue,
-        listed_catalogue,
-        listed_stamp,
-    )
+    from overheard.indexer.annotations.catalogues import full_catalogue
+    from overheard.indexer.annotations.links import tracks
     from overheard.onair.requests import HORIZON, asked_for, first_plays
-    from overheard.onair.tracks import Tracks
 
-    batches = annotated_posts(view, [REQUESTS], _COLUMNS, where)
+    batches = annotated_posts(view, _COLUMNS, where)
     parts = (batch.select(_COLUMNS).drop_nulls("requests") for batch in batches)
     posts = pl.concat([STORED_POST.to_frame().select(_COLUMNS), *parts])
     posts = posts.filter(~is_repost(), ~is_stations_own(posts, marked_accounts(view)))
@@ -67,8 +57,7 @@ def _requests(view: View, where: PostFilter) -> pl.DataFrame:
     asked = posts[wishes["post"]].hstack(wishes.drop("post"))
     times = asked["created_at"].drop_nulls()
     plays = view.plays(times[0], times[-1] + HORIZON) if len(times) else PLAY.to_frame()
-    tracks = view.kept("tracks", listed_stamp(view), lambda: Tracks(listed_catalogue(view)))
-    answers = first_plays(asked, plays, tracks)
+    answers = first_plays(asked, plays, tracks(view))
     return asked.select(
         post_id="id",
         text="text",

@@ -3,34 +3,36 @@
 import polars as pl
 
 from overheard.catalogue.credits import CREDIT_COLUMNS
-from overheard.indexer.annotations.catalogues import listed_catalogue, listed_stamp
+from overheard.indexer.annotations.catalogues import listed_catalogue
 from overheard.indexer.annotations.credited import linked_plays
-from overheard.indexer.annotations.incremental import extended
-from overheard.indexer.annotations.links import collection_links, keyed_posts, stretches, tracks_of
-from overheard.indexer.annotations.readings import credits_key
+from overheard.indexer.annotations.links import POST_COLUMNS, collection_links, stretches, tracks
 from overheard.indexer.view import View
 from overheard.ner.mention_rows import KEYED_MENTION, mention_rows
 from overheard.onair.formal_names import names_from_plays
 from overheard.onair.thesis import ThesisMatcher
+from overheard.onair.tracks import Tracks
 
 _POST = ["source", "post_id"]
 _MENTIONS_AT_ONCE = 20_000
 
 
-def named_by_plays(view: View, mentions: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
+def named_by_plays(
+    mentions: pl.DataFrame, links: pl.DataFrame, plays: pl.DataFrame, tracks: Tracks
+) -> pl.DataFrame:
     """A mention of a play that its ``post`` is linked to takes its name from that play."""
     if links.is_empty() or mentions.is_empty():
         return mentions
-    played = linked_plays(view, links).select("station", "play_id", *CREDIT_COLUMNS, credits_key())
-    tracks = links.join(played, on=["station", "play_id"], nulls_equal=True, maintain_order="left")
+    key = pl.struct(CREDIT_COLUMNS).hash()
+    played = linked_plays(plays, links).select("station", "play_id", *CREDIT_COLUMNS, key=key)
+    keys = links.join(played, on=["station", "play_id"], nulls_equal=True, maintain_order="left")
     said = ["text", "label", "name", "key"]
     linked = mentions.with_row_index("row").join(
-        tracks.select("post", "key"), on="post", maintain_order="left_right"
+        keys.select("post", "key"), on="post", maintain_order="left_right"
     )
     credits = played.select("key", *CREDIT_COLUMNS).unique("key")
     parts = [linked.select(said).clear().with_columns(new=pl.col("name"))]
     for batch in linked.select(said).unique().sort("key").iter_slices(_MENTIONS_AT_ONCE):
-        on_air = tracks_of(view, batch.join(credits, on="key", maintain_order="left"))
+        on_air = tracks.of(batch.join(credits, on="key", maintain_order="left"))
         names = names_from_plays(list(zip(*batch.drop("key"), on_air, strict=True)))
         parts.append(batch.with_columns(new=pl.Series(names, dtype=pl.String)))
     named = linked.join(pl.concat(parts), on=said, nulls_equal=True, maintain_order="left")
@@ -42,7 +44,7 @@ def named_by_plays(view: View, mentions: pl.DataFrame, links: pl.DataFrame) -> p
 def named_by_links(view: View, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
     """``named_by_plays``, with the collection's links."""
     links = collection_links(view).join(_numbers(posts), on=_POST, maintain_order="left")
-    return named_by_plays(view, mentions, links)
+    return named_by_plays(mentions, links, view.plays(), tracks(view))
 
 
 def with_matched(view: View, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
@@ -54,17 +56,13 @@ def with_matched(view: View, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.
         return mentions
     matcher = ThesisMatcher(listed_catalogue(view))
 
-    def match(new: pl.DataFrame) -> pl.DataFrame:
-        return pl.concat(
-            mention_rows(stretch["key"], matcher.mentions(stretch, plays)).join(
-                stretch.select("key", "source", post_id="id"), on="key"
-            )
-            for stretch, plays in stretches(view, new, matcher.window)
-        )
-
-    schema = pl.Schema({**KEYED_MENTION, **dict.fromkeys(_POST, pl.String())})
-    keyed = keyed_posts(view, matcher.window)
-    matched = extended(view.cache, "matched words", listed_stamp(view), keyed, match, schema)
+    parts = [pl.Schema({**KEYED_MENTION, **dict.fromkeys(_POST, pl.String())}).to_frame()]
+    for batch in view.posts(columns=POST_COLUMNS):
+        keyed = batch.with_columns(key=pl.row_index().cast(pl.UInt64))
+        for stretch, plays in stretches(view.plays(), keyed, matcher.window):
+            found = mention_rows(stretch["key"], matcher.mentions(stretch, plays))
+            parts.append(found.join(stretch.select("key", "source", post_id="id"), on="key"))
+    matched = pl.concat(parts)
     reached = pl.col("end").cum_max().shift(fill_value=0).over("post", "label")
     return (
         pl.concat([mentions, _numbers(posts).join(matched, on=_POST).select(mentions.columns)])

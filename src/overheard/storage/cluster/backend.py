@@ -10,7 +10,6 @@ from overheard.errors import InputError, NotFoundError
 from overheard.storage.cache import Cache, clear_caches, other_caches
 from overheard.storage.cluster.address import Address
 from overheard.storage.cluster.connection import Connection
-from overheard.storage.cluster.crew import ClusterCrew
 from overheard.storage.cluster.head import Head, fetch_head
 from overheard.storage.cluster.layout import HEAD, alias
 from overheard.storage.cluster.lease import Lease, Silence
@@ -18,10 +17,9 @@ from overheard.storage.cluster.reader import ClusterReader
 from overheard.storage.cluster.results import erase_results
 from overheard.storage.cluster.writer import ClusterWriter
 from overheard.storage.interface import DamagedIndexError
-from overheard.storage.sharing import SharedBackend
 
 
-class ClusterBackend(SharedBackend):
+class ClusterBackend:
     """``shards`` and ``replicas`` default to what the collection has."""
 
     def __init__(self, url: str, shards: int | None = None, replicas: int | None = None) -> None:
@@ -89,13 +87,6 @@ class ClusterBackend(SharedBackend):
             self._note_erasure(lease.head.state.erasure)
             if erasure not in ("", lease.head.state.erasure):
                 erase_results(self._connection, lease.head)
-
-    @contextmanager
-    def crew(self) -> Iterator[ClusterCrew]:
-        if (head := self._committed_head()) is None:
-            raise self._missing()
-        with closing(ClusterCrew(self._connection, head)) as crew:
-            yield crew
 
     def drop(self) -> None:
         if fetch_head(self._connection) is None:

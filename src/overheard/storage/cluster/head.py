@@ -4,23 +4,17 @@ Writes are numbered. No document is changed in content: each has a ``key`` that 
 the number of the write that made it (``written``) and, once it is replaced or deleted, the number
 of the write that did so (``retired``). Readers see only the effects of committed writes, and a
 write commits by replacing the head. What an abandoned write did, or goes on doing, is never seen.
-
-A patch marks documents in the same way, with a negative number and without the lease. It is seen
-from the commit of the write that adopts it.
 """
 
-from collections.abc import Collection
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 
-from overheard.errors import UnavailableError
 from overheard.storage.cluster.connection import Connection, Json
 from overheard.storage.cluster.layout import HEAD, alias, head_index, lease_alias, token_in
 from overheard.storage.cluster.queries import all_of, any_of, either, within
 from overheard.storage.interface import State
+from overheard.storage.migrations import migrated_head
 
 ENGINE = "cluster"
-
-_PAIRS = ("patches", "adopted", "backdated")
 
 
 @dataclass(frozen=True)
@@ -37,14 +31,7 @@ class Head:
     started: int = 0  # the last write to begin
     committed: int = 0  # the last to commit
     abandoned: list[int] = field(default_factory=list)
-    records: int = 0  # the last to change more than indexes
     in_doubt: bool = False  # the indexes count posts that the server refused
-
-    last_patch: int = 0  # to begin
-    patches: list[tuple[int, float]] = field(default_factory=list)  # open ones, and when each ends
-    adopted: list[tuple[int, int]] = field(default_factory=list)  # and by which write, until swept
-    #: Writes that adopted new posts, each with the earlier number that they have as ``changed``.
-    backdated: list[tuple[int, int]] = field(default_factory=list)
 
     swept: int = 0  # what was retired up to this write may be gone
     to_sweep: int = 0  # and this write's turn is next, at this time
@@ -67,30 +54,13 @@ class Head:
 
     def dead(self) -> Json:
         """The documents that no reader is owed, now or later."""
-        lately = any_of("retired", [patch for patch, _ in self.adopted])
-        swept = all_of(self._up_to("retired", self.swept), but=[lately])
-        return either(any_of("written", self.abandoned), swept)
-
-    @property
-    def open_patches(self) -> list[int]:
-        return [number for number, _ in self.patches]
-
-    def abandoning(self, patches: Collection[int]) -> "Head":
-        """Those of ``patches`` that are open can then never be adopted."""
-        ended = [number for number in self.open_patches if number in patches]
-        return replace(
-            self,
-            patches=[patch for patch in self.patches if patch[0] not in patches],
-            abandoned=[*self.abandoned, *ended],
-            needs_sweep=self.needs_sweep or bool(ended),
-        )
+        return either(any_of("written", self.abandoned), self._up_to("retired", self.swept))
 
     def to_json(self) -> Json:
         return {"head": asdict(self)}
 
     def _up_to(self, mark: str, last: int) -> Json:
-        unseen = any_of(mark, [*self.abandoned, *self.open_patches])
-        return all_of(within(mark, self.last_patch, last + 1), but=[unseen])
+        return all_of(within(mark, until=last + 1), but=[any_of(mark, self.abandoned)])
 
 
 @dataclass(frozen=True)
@@ -117,16 +87,7 @@ def fetch_head(connection: Connection) -> StoredHead | None:
         return StoredHead(Head(name, token), {"op_type": "create"})
     stored = reply["_source"]["head"]
     state = State.from_json(stored.pop("state"))
-    pairs = {name: list(map(tuple, stored.get(name, ()))) for name in _PAIRS}
-    return StoredHead(Head(**stored | pairs, state=state), version_of(reply))
-
-
-def current_head(connection: Connection, earlier: Head) -> StoredHead:
-    """The head as it is now, of a collection that must still be the one that ``earlier`` was."""
-    stored = fetch_head(connection)
-    if stored is None or stored.head.token != earlier.token or stored.head.is_dropped:
-        raise UnavailableError(f"{connection.address} was dropped while this command ran.")
-    return stored
+    return StoredHead(Head(**migrated_head(stored), state=state), version_of(reply))
 
 
 def swap_head(connection: Connection, head: Head, old: StoredHead) -> StoredHead | None:

@@ -17,7 +17,7 @@ HEAD = "overheard"
 
 #: The most characters that always fit in a Lucene term.
 LONGEST_KEYWORD = 8_191
-_LOOKED_UP = ["source", "id", "named", "artists", "station", "repost_of"]
+_LOOKED_UP = ["source", "id", "named", "artists", "station", "repost_of", "parent"]
 
 
 def documents_of(term_set: str) -> str:
@@ -53,6 +53,8 @@ def index_name(name: str, kind: str, token: str, write: int, is_rebuilt: bool) -
 
 def made_by(index: str, name: str, token: str) -> int | None:
     """The write that made ``index``, or none if the index is not this collection's."""
+    if index == f"{head_index(name, token)}.work":  # left by the workers of format 3
+        return 0
     kinds = rf"{POSTS}|{PLAYS}|terms\.[a-z0-9_.-]+"
     # Formats 1 and 2 put a hyphen before the write's number.
     parts = re.fullmatch(rf"{name}\.(?:{kinds})\.{token}[.-]([0-9]+)r?", index)
@@ -107,7 +109,8 @@ _MAPPINGS = {"keyword": _KEYWORD, "text": _TEXT, "time": _DATE, "number": _LONG,
 
 _POST = {
     **{name: _MAPPINGS[kind] for name, kind in FIELDS.items()},
-    "terms": {"type": "text", "analyzer": "terms"},
+    "terms": {"type": "text", "analyzer": "terms", "similarity": "frequency", "norms": False},
+    "length": _LONG,  # the number of terms
     "columns": _KEYWORD,
     "people": _KEYWORD,
     "created_us": _LONG,  # a date keeps only milliseconds

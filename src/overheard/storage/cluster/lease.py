@@ -13,28 +13,27 @@ from dataclasses import replace
 
 from overheard.errors import UnavailableError
 from overheard.progress import report
-from overheard.storage.cluster.board import delete_board
 from overheard.storage.cluster.connection import Connection
 from overheard.storage.cluster.head import Head, StoredHead, fetch_head, swap_head
 from overheard.storage.cluster.indexes import create_head_index, delete_collection
-from overheard.storage.sharing import BusyError
+from overheard.storage.interface import BusyError
 
 #: A process that is silent for this long is taken for dead. A live one beats five times as often.
 LEASE_SECONDS = 10.0
-WRITER_WAIT_SECONDS = 120.0
 
 
 class Silence:
     """Times other processes' beats by this one's own clock, so that clocks need not agree."""
 
     def __init__(self) -> None:
-        self._last: dict[str, tuple[Hashable, float]] = {}
+        self._beat: Hashable = None
+        self._since = 0.0
 
-    def is_too_long(self, who: str, beat: Hashable) -> bool:
+    def is_too_long(self, beat: Hashable) -> bool:
         """Note the beat that has just been read, and say whether it has stood for too long."""
-        if who not in self._last or self._last[who][0] != beat:
-            self._last[who] = beat, time.monotonic()
-        return time.monotonic() - self._last[who][1] > LEASE_SECONDS
+        if beat != self._beat:
+            self._beat, self._since = beat, time.monotonic()
+        return time.monotonic() - self._since > LEASE_SECONDS
 
 
 class Lease:
@@ -76,7 +75,7 @@ class Lease:
                 if stored := swap_head(self._connection, wanted, self._stored):
                     self._stored = stored
                     return
-                # A reply was lost, or a worker has begun a patch, or the lease is gone.
+                # A reply was lost, or the lease is gone.
                 latest = fetch_head(self._connection)
                 if latest and latest.head == wanted:
                     self._stored = latest
@@ -104,7 +103,7 @@ class Lease:
         self._ended.set()
         self.change(last_change)
         if self.head.is_dropped:
-            _delete(self._connection, self.head)
+            delete_collection(self._connection, self.head)
 
     def _keep_renewing(self) -> None:
         while not self._ended.wait(LEASE_SECONDS / 5):
@@ -112,16 +111,15 @@ class Lease:
                 self.change(lambda head: replace(head, beats=head.beats + 1))
 
     def _acquire(self, silence: Silence, replicas: int | None, wait: bool) -> StoredHead:
-        began = time.monotonic()
         while True:
             stored = fetch_head(self._connection)
             if stored is None:
                 create_head_index(self._connection, replicas)
             elif (head := stored.head).is_dropped:
-                _delete(self._connection, head)
+                delete_collection(self._connection, head)
             elif head.holder == self._holder:  # taken, though the reply was lost
                 return stored
-            elif head.holder is None or silence.is_too_long("lease", (head.holder, head.beats)):
+            elif head.holder is None or silence.is_too_long((head.holder, head.beats)):
                 free = _released(head, has_written=True)
                 taken = replace(free, started=free.started + 1, holder=self._holder)
                 if stored := swap_head(self._connection, taken, stored):
@@ -131,16 +129,6 @@ class Lease:
             else:
                 report("Waiting for another writer", 0)
                 time.sleep(LEASE_SECONDS / 100)
-            if time.monotonic() - began >= WRITER_WAIT_SECONDS:
-                raise BusyError(
-                    f"Another process has been writing to {self._connection.address} for over "
-                    f"{WRITER_WAIT_SECONDS:.0f} seconds. Try again when it has finished."
-                )
-
-
-def _delete(connection: Connection, head: Head) -> None:
-    delete_board(connection, head)
-    delete_collection(connection, head)
 
 
 def _released(head: Head, has_written: bool) -> Head:

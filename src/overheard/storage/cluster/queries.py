@@ -7,7 +7,6 @@ from overheard.storage.cluster.connection import Json
 from overheard.storage.fields import FACETS, term
 from overheard.storage.folder.sqlite import microseconds
 from overheard.storage.interface import PostFilter, Query
-from overheard.storage.sharing import Bound, Slice
 
 #: Below ``index.max_terms_count``.
 _MOST_TERMS = 60_000
@@ -28,7 +27,7 @@ def any_of(field: str, values: Sequence[str] | Sequence[int]) -> Json:
     return either(*({"terms": {field: values[start : start + _MOST_TERMS]}} for start in runs))
 
 
-def within(field: str, since: int | str | None = None, until: int | str | None = None) -> Json:
+def within(field: str, since: int | None = None, until: int | None = None) -> Json:
     bounds = {"gte": since, "lt": until}
     return {"range": {field: {side: n for side, n in bounds.items() if n is not None}}}
 
@@ -45,37 +44,22 @@ def on_air(
     return tests
 
 
-def post_filter(where: PostFilter, backdated: Sequence[tuple[int, int]]) -> Json:
-    """``backdated`` is the head's."""
-    listed = {"id": where.ids, "repost_of": where.reposts_of, "people": where.people}
+def post_filter(where: PostFilter) -> Json:
+    listed = {
+        "id": where.ids,
+        "repost_of": where.reposts_of,
+        "parent": where.parents,
+        "people": where.people,
+    }
+    changed = where.changed
     return all_of(
         *(any_of(field, values) for field, values in listed.items() if values is not None),
         *(_has_value(field, values) for field, values in where.facets),
-        *([_changed_since(where.changed_since, backdated)] if where.changed_since else []),
+        *([] if changed is None else [within("changed", changed.start, changed.stop)]),
         *on_air("created_us", where.since, where.until, where.station),
+        *([] if where.holding is None else [either(*map(holding, where.holding))]),
         *([lacks("named")] if where.unnamed else []),
-        *([_between(where.start, where.end)] if isinstance(where, Slice) else []),
     )
-
-
-def _changed_since(write: int, backdated: Sequence[tuple[int, int]]) -> Json:
-    earlier = any_of("changed", [number for adopter, number in backdated if adopter > write])
-    return either(within("changed", since=write + 1), all_of(earlier, but=[lacks("named")]))
-
-
-def _between(start: Bound | None, end: Bound | None) -> Json:
-    (first, first_id), (last, last_id) = start or (-(2**62), ""), end or (None, None)
-    if first == last:
-        return _at(first, first_id, last_id)
-    assert first is not None
-    later = within("created_us", first + 1, last)
-    return either(_at(first, first_id, None), later, _at(last, "", last_id))
-
-
-def _at(time: int | None, since: str, until: str | None) -> Json:
-    """The posts of one time, or of none, whose ids are in a range."""
-    when = lacks("created_us") if time is None else any_of("created_us", [time])
-    return all_of(when, *([within("id", since, until)] if since or until is not None else []))
 
 
 def _has_value(field: str, values: Sequence[str]) -> Json:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from overheard.records import NAMES
-from overheard.storage.bm25 import K1, bm25
+from overheard.storage.bm25 import bm25
 from overheard.storage.cache import Cache
 from overheard.storage.cluster.connection import Connection, Json, MissingIndexError
 from overheard.storage.cluster.counts import count_by
@@ -17,10 +17,12 @@ from overheard.storage.cluster.layout import POSTS, documents_of
 from overheard.storage.cluster.paging import PAGE_HITS, Wanted, pages
 from overheard.storage.cluster.queries import all_of, holding, matching, post_filter, within
 from overheard.storage.cluster.results import ClusterResults
+from overheard.storage.cluster.scoring import document_frequencies, scored
 from overheard.storage.cluster.store import ClusterStore
 from overheard.storage.cluster.vectors import term_vectors
 from overheard.storage.interface import (
     EVERY_POST,
+    ChangedError,
     DamagedIndexError,
     Hit,
     Period,
@@ -28,7 +30,6 @@ from overheard.storage.interface import (
     Query,
 )
 from overheard.storage.matrix import TermMatrix
-from overheard.storage.sharing import ChangedError
 from overheard.threads import in_threads
 
 T = TypeVar("T")
@@ -77,21 +78,16 @@ class ClusterReader(ClusterStore):
         return dict(zip(artists, scores.tolist(), strict=True))
 
     def search_posts(self, query: Query, where: PostFilter, limit: int | None) -> list[Hit]:
-        wanted: Json = {
-            "bool": {"must": matching(query), "filter": post_filter(where, self._head.backdated)}
-        }
-        # Scores are compared across shards, so they must come from the statistics of them all.
-        whole = {"search_type": "dfs_query_then_fetch"}
+        holders = self._reading(POSTS, lambda: document_frequencies(query, self._aggregate))
+        ranked = scored(query, holders, self.state.posts, self._mean_length())
+        wanted: Json = {"bool": {"must": ranked, "filter": post_filter(where)}}
         if limit is not None and limit <= PAGE_HITS:
             body = {"query": wanted, "size": limit, "sort": _BEST_FIRST}
-            rows = self._reading(POSTS, lambda: self._search(POSTS, body, _HIT, **whole)).rows
+            rows = self._reading(POSTS, lambda: self._search(POSTS, body, _HIT)).rows
         else:
-            rows = pl.concat(self._pages(POSTS, wanted, _HIT, None, **whole))
-        # OpenSearch 3 leaves out BM25's constant factor of k1 + 1.
-        product, major, _ = self._connection.server
-        score = pl.col("_score") * (K1 + 1 if product == "opensearch" and major >= 3 else 1)
+            rows = pl.concat(self._pages(POSTS, wanted, _HIT))
         artists = pl.col("artists").fill_null(pl.lit([], NAMES))
-        hits = rows.select("id", "text", "created_us", score, "source", artists, "author")
+        hits = rows.select("id", "text", "created_us", "_score", "source", artists, "author")
         return list(map(Hit._make, hits.iter_rows()))
 
     def search_batch(
@@ -102,14 +98,21 @@ class ClusterReader(ClusterStore):
     def count_posts(
         self, by: Sequence[str | Period], where: PostFilter = EVERY_POST, query: Query | None = None
     ) -> pl.DataFrame:
-        tests = [post_filter(where, self._head.backdated), *([matching(query)] if query else [])]
+        wanted = all_of(post_filter(where), *([matching(query)] if query else []))
+        return self._reading(POSTS, lambda: count_by(by, partial(self._aggregate, wanted)))
 
-        def ask(more: Json) -> Json:
-            body = {"query": all_of(*tests, self._head.visible()), "size": 0, **more}
-            path = f"{self._head.index(POSTS)}/_search"
-            return self._connection.ask("POST", path, body, allow_partial_search_results="false")
+    def _aggregate(self, query: Json, more: Json) -> Json:
+        body = {"query": all_of(query, self._head.visible()), "size": 0, **more}
+        path = f"{self._head.index(POSTS)}/_search"
+        return self._connection.ask("POST", path, body, allow_partial_search_results="false")
 
-        return self._reading(POSTS, lambda: count_by(by, ask))
+    def _mean_length(self) -> float:
+        def measure() -> pl.DataFrame:
+            mean = {"aggs": {"length": {"avg": {"field": "length"}}}}
+            reply = self._reading(POSTS, lambda: self._aggregate(all_of(), mean))
+            return pl.DataFrame({"mean": [reply["aggregations"]["length"]["value"] or 1.0]})
+
+        return float(self._cache.get("mean length", self.state.revision, measure).item())
 
     def _documents(self, kind: str, query: Json, wanted: Wanted) -> pl.DataFrame:
         return pl.concat(pages(query, partial(self._search, kind, wanted=wanted)))
@@ -123,29 +126,23 @@ class ClusterReader(ClusterStore):
 
     def _reading(self, kind: str, read: Callable[[], T]) -> T:
         """An answer stands if, once it has come, none of this state has been cleared away."""
-        while True:
-            try:
-                answer = read()
-            except MissingIndexError:
-                if self._is_whole():
-                    raise DamagedIndexError(
-                        f"The index {self._head.index(kind)} is missing or incomplete. Run: "
-                        "overheard rebuild"
-                    ) from None
-            else:
-                if self._is_whole():
-                    return answer
+        try:
+            answer = read()
+        except MissingIndexError:
+            self._require_whole()
+            raise DamagedIndexError(
+                f"The index {self._head.index(kind)} is missing or incomplete. Run: "
+                "overheard rebuild"
+            ) from None
+        self._require_whole()
+        return answer
 
-    def _is_whole(self) -> bool:
-        """If not, move on to rebuilt indexes that hold the same, or give up."""
+    def _require_whole(self) -> None:
         stored, mine = fetch_head(self._connection), self._head
         if stored and stored.head.token == mine.token and not stored.head.is_dropped:
             latest = stored.head
             if latest.swept <= mine.committed and mine.indexes.items() <= latest.indexes.items():
-                return True
-            if (latest.records, latest.state.analysis) == (mine.records, mine.state.analysis):
-                self._head = latest
-                return False
+                return
         raise ChangedError(
             f"{self._connection.address} changed while it was being read. Run the command again."
         )

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import polars as pl
 
-from overheard.records import IDENTITY, PLAY, STORED_POST, TIME, conform
+from overheard.records import IDENTITY, NAMES, PLAY, STORED_POST, TIME, conform
 from overheard.storage.cluster.connection import Connection, Json
 from overheard.storage.cluster.head import Head
 from overheard.storage.cluster.layout import HEAD, PLAYS, POSTS
@@ -19,6 +19,7 @@ from overheard.storage.interface import EVERY_POST, TABLES, PostFilter, in_batch
 
 T = TypeVar("T")
 
+INDEXED_POST = pl.Schema({**KEYED_POST, "terms": pl.String(), "columns": NAMES, "people": NAMES})
 KEYED_PLAY = pl.Schema({"key": pl.Int64(), **PLAY})
 
 #: Ordinary posts fill a page of 10,000; a small first page finds out whether these are ordinary.
@@ -77,10 +78,8 @@ class ClusterStore:
     def _posts(
         self, where: PostFilter, columns: Sequence[str], *tests: Json
     ) -> Iterator[pl.DataFrame]:
-        schema = pl.Schema({name: KEYED_POST[name] for name in columns})
-        return in_batches(
-            self._records(POSTS, all_of(post_filter(where, self._head.backdated), *tests), schema)
-        )
+        schema = pl.Schema({name: INDEXED_POST[name] for name in columns})
+        return in_batches(self._records(POSTS, all_of(post_filter(where), *tests), schema))
 
     def _find_posts(self, identities: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
         found = (
@@ -88,7 +87,7 @@ class ClusterStore:
             for ids in identities.select(pl.col("id").unique().sort()).iter_slices(PAGE_HITS - 1)
             for posts in self._posts(PostFilter(ids=ids["id"].to_list()), columns)
         )
-        return pl.concat([KEYED_POST.to_frame().select(columns), *found])
+        return pl.concat([INDEXED_POST.to_frame().select(columns), *found])
 
     def _records(self, kind: str, query: Json, schema: pl.Schema) -> Iterator[pl.DataFrame]:
         times = [name for name, dtype in schema.items() if dtype == TIME]
@@ -99,18 +98,18 @@ class ClusterStore:
             yield conform(rows.with_columns(parsed), schema)
 
     def _pages(
-        self, kind: str, query: Json, wanted: Wanted, first_size: int | None = None, **more: str
+        self, kind: str, query: Json, wanted: Wanted, first_size: int | None = None
     ) -> Iterator[pl.DataFrame]:
         def fetch(body: Json) -> Page:
-            return self._reading(kind, lambda: self._search(kind, body, wanted, **more))
+            return self._reading(kind, lambda: self._search(kind, body, wanted))
 
         if kind in self._head.indexes or kind == HEAD:
             yield from pages(query, fetch, first_size)
 
-    def _search(self, kind: str, body: Json, wanted: Wanted, **more: str) -> Page:
+    def _search(self, kind: str, body: Json, wanted: Wanted) -> Page:
         visible = {"bool": {"must": body["query"], "filter": self._head.visible()}}
         request = {**body, "query": visible}
-        return search(self._connection, self._head.index(kind), request, wanted, **more)
+        return search(self._connection, self._head.index(kind), request, wanted)
 
     def _reading(self, kind: str, read: Callable[[], T]) -> T:
         """Every read goes through here, so that readers and writers can each make sure of it."""

@@ -22,8 +22,7 @@ def with_sweep_due(head: Head, now: float, at_once: bool) -> Head:
         return head
     swept = head.committed if at_once else head.to_sweep
     return replace(
-        head.abandoning([patch for patch, end in head.patches if end < now]),
-        adopted=[(patch, write) for patch, write in head.adopted if write > swept],
+        head,
         swept=swept,
         to_sweep=head.committed,
         sweep_after=now + GRACE_SECONDS,

@@ -1,9 +1,10 @@
 """One numbered write, which readers see whole at its commit or never."""
 
 import io
+import secrets
 import time
 from base64 import b64encode
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,8 +13,6 @@ import polars as pl
 
 from overheard.errors import InputError, UnavailableError
 from overheard.records import ALL_TERMS, IDENTITY, PLAY, STORED_POST
-from overheard.storage.cluster.adoption import Adoption
-from overheard.storage.cluster.board import delete_board
 from overheard.storage.cluster.bulk import REQUEST_BYTES, Bulk, OnRefusal
 from overheard.storage.cluster.connection import Connection, Json, attempts
 from overheard.storage.cluster.head import Head
@@ -30,19 +29,27 @@ from overheard.storage.cluster.layout import (
 from overheard.storage.cluster.lease import Lease
 from overheard.storage.cluster.paging import Wanted
 from overheard.storage.cluster.parts import MOST_SMALL_PARTS, SMALL_PART_WORDS, Cuts
-from overheard.storage.cluster.queries import all_of, any_of, matching, within
-from overheard.storage.cluster.rows import VERSION, as_documents, first_key
-from overheard.storage.cluster.store import ClusterStore
+from overheard.storage.cluster.queries import all_of, any_of, within
+from overheard.storage.cluster.store import INDEXED_POST, ClusterStore
 from overheard.storage.cluster.sweeping import sweep, with_sweep_due
-from overheard.storage.fields import KEYED_POST
-from overheard.storage.interface import EVERY_POST, Documents, PostFilter, Query, State
+from overheard.storage.interface import (
+    EVERY_POST,
+    RECORD_TABLES,
+    TABLES,
+    Documents,
+    PostFilter,
+    State,
+)
 from overheard.text.phrases import BETWEEN_POSTS
 
 _SLICE_BYTES = 600_000  # in Base64, under the 1 MB that nginx takes by default
 _MOST_UNSETTLED_POSTS = 1_000_000
+_KEYS_PER_WRITE = 10**11
 _TEXTS = documents_of(ALL_TERMS)
 _PART_NAME = {"artist": pl.String, "part": pl.Int64}
 _PART = Wanted({"terms": pl.String}, _PART_NAME)
+#: What must be read of a document to mark it, unless it has changed meanwhile.
+_VERSION = Wanted(meta={"_seq_no": pl.Int64, "_primary_term": pl.Int64})
 
 
 class ClusterWriter(ClusterStore):
@@ -69,12 +76,12 @@ class ClusterWriter(ClusterStore):
         self._lease = lease
         self._listing = Listing(connection, before)
         self._bulk = Bulk(connection, lease.check)
-        self._next_key = first_key(self._number)
+        # Numbers recur once a snapshot is restored, but caches rely on keys that never do.
+        self._next_key = self._number * _KEYS_PER_WRITE + secrets.randbelow(_KEYS_PER_WRITE // 2)
         self._new_indexes: list[str] = []
         self._new_tables: set[str] = set()
         self._refused: list[str] = []
-        self._is_rebuilding = self._changes_records = self.has_written = self.has_swept = False
-        self._adoption = Adoption()
+        self._is_rebuilding = self.has_written = self.has_swept = False
 
         # The kinds of index that searches lag behind, and hashes of the posts that they miss.
         self._unsettled: set[str] = set()
@@ -98,51 +105,34 @@ class ClusterWriter(ClusterStore):
         earlier = within("key", until=self._next_key)
         return self._posts(where, columns or STORED_POST.names(), earlier)
 
-    def posts_holding(self, phrases: Sequence[str]) -> list[str]:
-        found = self._posts(EVERY_POST, ["id"], matching(Query([phrases])))
-        return [id for posts in found for id in posts["id"]]
-
     def add_posts(self, posts: pl.DataFrame) -> None:
         def refuse(row: int, reason: str) -> None:
             self._refused.append(f"{posts['id'][row]!r:.100} ({reason})")
 
-        if adopted := self._adoption.match(posts):
-            is_patched, unwanted = adopted
-            self._show_patches()
-            self._note_change(posts.filter(is_patched))
-            if not unwanted.is_empty():
-                self._settle(POSTS)
-                self._retire_keys(POSTS, unwanted)
-            posts = posts.filter(~is_patched)
-        self._add_posts(self._keyed(posts), refuse)
-
-    def offer(self, patched: pl.DataFrame) -> None:
-        self._adoption.offer(patched, self._lease.head)
-
-    def adopt(self, patch: int) -> bool:
-        if patch not in self._lease.head.open_patches:
-            return False
-        self._adoption.patches.append(patch)
-        self._show_patches()
-        return True
+        # A rebuild must fail whole: the post that it leaves out would be lost.
+        self._add_posts(posts, None if self._is_rebuilding else refuse)
 
     def replace_posts(self, posts: pl.DataFrame) -> None:
         self.delete_posts(posts)
-        self._add_posts(self._keyed(posts))
+        self._add_posts(posts)
+
+    def annotate_posts(self, rows: pl.DataFrame, as_of: int) -> None:
+        stored = self._find_posts(rows, INDEXED_POST.names()).filter(pl.col("changed") <= as_of)
+        self._retire_keys(POSTS, stored)
+        self._add_posts(stored.update(rows, on=IDENTITY, include_nulls=True))
 
     def delete_posts(self, identities: pl.DataFrame) -> None:
         self._retire_keys(POSTS, self._find_posts(identities, ["key", *IDENTITY]))
         self._note_change(identities)
 
-    def reindex(self, prepare: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
-        # Records keep their keys, so that a reader can finish a scan in the new indexes.
+    def clear(self) -> None:
         self._settle(POSTS, PLAYS)
-        plays, old = self._plays(all_of()), ClusterStore(self._connection, self._head)
+        plays = self._plays(all_of())
         self._head = replace(self._head, indexes={})
         self._is_rebuilding = True
-        for posts in old.posts(columns=KEYED_POST.names()):
-            self._add_posts(prepare(posts))
         self._add_plays(plays)
+        self._tables |= {name: TABLES[name].to_frame() for name in TABLES.keys() - RECORD_TABLES}
+        self._new_tables |= TABLES.keys() - RECORD_TABLES
 
     def put_plays(self, plays: pl.DataFrame) -> None:
         self.delete_plays(plays)
@@ -150,7 +140,6 @@ class ClusterWriter(ClusterStore):
 
     def delete_plays(self, identities: pl.DataFrame) -> None:
         if not identities.is_empty():
-            self._changes_records = True
             known = self._plays(any_of("id", identities["id"].to_list()))
             same = known.join(identities, on=["station", "id"], how="semi", nulls_equal=True)
             self._retire_keys(PLAYS, same)
@@ -204,16 +193,12 @@ class ClusterWriter(ClusterStore):
             replicate(self._connection, replace(self._head, indexes=indexes))
 
         is_erasure = self.state.erasure not in ("", state.erasure)
-        # What workers have prepared may hold forgotten words, or lie in an index that now goes.
-        ends_patches = is_erasure or self._is_rebuilding or "forgotten" in self._new_tables
-        finished = partial(self._finished, state, indexes, is_erasure, ends_patches)
+        finished = partial(self._finished, state, indexes, is_erasure)
         # From here the new indexes may be the collection, so no interruption may delete them.
         self._listing.own.update(dict.fromkeys(self._new_indexes, self._number))
         self._new_indexes = []
         self._lease.change(finished)
         self._listing.point_aliases(head := self._lease.head)
-        if ends_patches:
-            delete_board(self._connection, head)
         sweep(self._connection, self._bulk, head)
         self.has_swept = head.needs_sweep
         if self._refused:
@@ -229,39 +214,28 @@ class ClusterWriter(ClusterStore):
         with suppress(UnavailableError):
             delete_indexes(self._connection, self._new_indexes)
 
-    def _finished(
-        self, state: State, indexes: dict[str, str], is_erasure: bool, ends_patches: bool, now: Head
-    ) -> Head:
-        """The head to commit in place of ``now``, in which patches may have begun or ended."""
+    def _finished(self, state: State, indexes: dict[str, str], is_erasure: bool, now: Head) -> Head:
+        """The head to commit in place of ``now``, which holds the lease's latest beat."""
         if self._refused:  # a crawl must come back for them
             state = replace(state, bookmarks=self.state.bookmarks)
+        keys = {**self._before.tables, **self._table_keys}
         head = replace(
             self._head,
             state=state,
             indexes=indexes,
-            tables={**self._before.tables, **self._table_keys},
-            records=self._number if self._changes_records else self._before.records,
+            tables={name: key for name, key in keys.items() if name in TABLES},
             in_doubt=bool(self._refused),
-            last_patch=now.last_patch,
-            patches=now.patches,
-            abandoned=now.abandoned,
-            needs_sweep=now.needs_sweep,
             beats=now.beats,
         )
-        head = self._adoption.finished(head, ends_patches)
         return with_sweep_due(head, time.time(), at_once=is_erasure)
-
-    def _show_patches(self) -> None:
-        self._head = self._adoption.showing(self._head)
-        self._changes_records = True
-        self._unsettled.add(POSTS)
 
     def _write_tables(self) -> None:
         if not self._new_tables:
             return
-        self._changes_records = True
         if self._before.committed:
-            self._retire({HEAD: any_of("table", sorted(self._new_tables))})
+            # Also any table that only an earlier version had.
+            kept = any_of("table", sorted(TABLES.keys() - self._new_tables))
+            self._retire({HEAD: all_of(but=[kept])})
         slices: list[Json] = []
         for name in self._new_tables:
             key = self._table_keys[name] = self._next_key + len(slices)
@@ -273,12 +247,20 @@ class ClusterWriter(ClusterStore):
         self._add(HEAD, self._keyed(pl.DataFrame(slices)))
 
     def _add_posts(self, posts: pl.DataFrame, on_refusal: OnRefusal | None = None) -> None:
-        if not self._is_rebuilding:
-            self._note_change(posts)
-        self._add(POSTS, as_documents(posts), on_refusal)
+        self._note_change(posts)
+        lists = pl.selectors.list()
+        documents = (
+            self._keyed(posts)
+            .select(*INDEXED_POST)
+            .with_columns(
+                pl.when(lists.list.len() > 0).then(lists),  # left out if empty, as a null is
+                created_us=pl.col("created_at").dt.epoch("us"),
+                length=pl.col("terms").str.count_matches("[^ ]+"),
+            )
+        )
+        self._add(POSTS, documents, on_refusal)
 
     def _note_change(self, posts: pl.DataFrame) -> None:
-        self._changes_records = True
         if len(self._unsettled_posts) > _MOST_UNSETTLED_POSTS:
             self._settle(POSTS)
         self._unsettled_posts.append(posts.select(IDENTITY).hash_rows())
@@ -327,9 +309,8 @@ class ClusterWriter(ClusterStore):
         missed: list[int] = []
         for _ in attempts():
             for kind, query in queries.items():
-                for found in self._pages(kind, all_of(query, but=[later]), VERSION):
+                for found in self._pages(kind, all_of(query, but=[later]), _VERSION):
                     if not found.is_empty():
-                        self._overrule(found["retired"])
                         self.has_written = True
                         self._unsettled.add(kind)
                         index = self._head.index(kind)
@@ -342,11 +323,6 @@ class ClusterWriter(ClusterStore):
             missed.clear()
             self._settle(*queries)
         raise self._connection.explain(409, "something else keeps changing its documents")
-
-    def _overrule(self, marks: pl.Series) -> None:
-        """Abandon the patches whose marks are about to be overwritten."""
-        if patches := set(marks.filter(marks < 0)) - set(self._lease.head.abandoned):
-            self._lease.change(lambda head: head.abandoning(patches))
 
     def _find_posts(self, identities: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
         # Waiting for the server only when it matters lets it index one batch during the next.

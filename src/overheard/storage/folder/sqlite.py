@@ -14,9 +14,16 @@ import polars as pl
 import polars.selectors as cs
 
 from overheard.errors import UnavailableError
-from overheard.records import NAMES, PLAY, STORED_POST, TIME
-from overheard.storage.fields import KEYED_POST, having, stored_as
-from overheard.storage.interface import EVERY_POST, TABLES, Hit, PostFilter, in_batches
+from overheard.records import IDENTITY, NAMES, PLAY, STORED_POST, TIME
+from overheard.storage.fields import DEFERRED, KEYED_POST, having, stored_as
+from overheard.storage.interface import (
+    EVERY_POST,
+    RECORD_TABLES,
+    TABLES,
+    Hit,
+    PostFilter,
+    in_batches,
+)
 
 _ROWS_AT_ONCE = 2_000
 _SEPARATOR = "\x1f"  # between the names in a list; readers keep control characters out of names
@@ -39,8 +46,8 @@ _SCHEMA = (
 _INDEXES = (
     "INDEX IF NOT EXISTS unnamed_posts ON posts (key) WHERE named IS NULL",
     "INDEX IF NOT EXISTS reposts ON posts (repost_of) WHERE repost_of IS NOT NULL",
-    # Every post is of the first write or later, so a first build has no use for this index.
-    "INDEX IF NOT EXISTS changes ON posts (changed) WHERE changed > 1",
+    "INDEX IF NOT EXISTS replies ON posts (parent) WHERE parent IS NOT NULL",
+    "INDEX IF NOT EXISTS stale_queue ON posts (changed)",
     "UNIQUE INDEX IF NOT EXISTS play_identities ON plays (id, ifnull(station, ''))",
     "INDEX IF NOT EXISTS plays_by_time ON plays (start)",
 )
@@ -86,6 +93,17 @@ class SqliteStore:
         for statement in _INDEXES:
             run(f"CREATE {statement}")
 
+    def drop_posts_and_derived_tables(self) -> None:
+        run, kept = self._database.execute, json.dumps(list(RECORD_TABLES))
+        run("DROP TABLE posts")
+        run("DROP TABLE memberships")
+        run(f"DELETE FROM tables WHERE name NOT IN {_LIST}", [kept])
+        run(
+            f"DELETE FROM meta WHERE name LIKE 'table %' AND substr(name, 7) NOT IN {_LIST}", [kept]
+        )
+        self._tables.clear()
+        self.complete_schema()
+
     def pack_tables(self, schemas: Mapping[str, pl.Schema]) -> None:
         """Move tables that format 1 kept row by row to where ``table`` reads them."""
         for name, schema in schemas.items():
@@ -120,6 +138,7 @@ class SqliteStore:
     def posts(
         self, where: PostFilter = EVERY_POST, columns: Sequence[str] | None = None
     ) -> Iterator[pl.DataFrame]:
+        """Only a reader or a writer, which have an index, can test ``holding``."""
         return self.select_posts(where, columns or STORED_POST.names())
 
     def select_posts(
@@ -137,13 +156,17 @@ class SqliteStore:
                 "ifnull(station = ?, true)": where.station,
                 f"id IN {_LIST}": where.ids,
                 f"repost_of IN {_LIST}": where.reposts_of,
-                "key IN (SELECT key FROM posts WHERE changed > 1 AND changed > ?)": (
-                    where.changed_since or None
-                ),
+                f"parent IN {_LIST}": where.parents,
             }
         )
         if where.unnamed:
             condition += " AND named IS NULL"
+        for field in where.values.keys() & DEFERRED:  # a rough test; ``having`` is exact
+            condition += f" AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr({field}, value))"
+            values.append(json.dumps(list(where.values[field])))
+        if where.changed is not None:
+            condition += " AND key IN (SELECT key FROM posts WHERE changed >= ? AND changed < ?)"
+            values += [where.changed.start, where.changed.stop]
         cursor = self._database.execute(
             f"SELECT {', '.join(schema)} FROM posts WHERE {condition} ORDER BY key", values
         )
@@ -207,6 +230,14 @@ class SqliteStore:
         moved = old["artists"] != new["artists"]
         self._delete_memberships(old.filter(moved))
         self.insert_memberships(new.filter(moved))
+
+    def annotate_posts(self, rows: pl.DataFrame, as_of: int) -> None:
+        columns = rows.drop(IDENTITY).columns
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        self._database.executemany(
+            f"UPDATE posts SET {assignments} WHERE source = ? AND id = ? AND changed <= ?",
+            _stored(rows.select(*columns, *IDENTITY, as_of=as_of)).iter_rows(),
+        )
 
     def remove_posts(self, posts: pl.DataFrame) -> None:
         keys = json.dumps(posts["key"].to_list())

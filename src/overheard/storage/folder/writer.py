@@ -4,7 +4,7 @@ import json
 import shutil
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,9 +13,9 @@ from pathlib import Path
 import polars as pl
 
 from overheard.errors import UnavailableError
-from overheard.records import IDENTITY
+from overheard.records import IDENTITY, STORED_POST
 from overheard.storage.cache import clear_caches
-from overheard.storage.fields import FACETS, KEYED_POST
+from overheard.storage.fields import INDEXED_FACETS
 from overheard.storage.folder.engines import DEFAULT_ENGINE, index_classes
 from overheard.storage.folder.generations import Generation
 from overheard.storage.folder.index import DocumentWriter, IndexReader, IndexWriter
@@ -25,8 +25,8 @@ from overheard.storage.folder.state import stored_generation, stored_state
 from overheard.storage.folder.term_vectors import VectorWriter
 from overheard.storage.interface import (
     EVERY_POST,
-    FORMAT,
     Documents,
+    PostFilter,
     Query,
     State,
 )
@@ -37,7 +37,7 @@ WRITER_WAIT_SECONDS = 120
 #: Posts go to SQLite and the index by turns, so that the index's own thread is never idle.
 _TURN = 5_000
 
-_INDEXED = ["text", "created_at", "extra", *FACETS]
+_INDEXED = ["text", "created_at", "extra", *INDEXED_FACETS]
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,7 @@ class FolderWriter(SqliteStore):
             state = State.from_json(json.loads(stored))
         else:
             state = State(engine or DEFAULT_ENGINE)
-        if not stored or state.format < FORMAT:
-            self.complete_schema()
+        self.complete_schema()
         if state.format == 1:
             self.pack_tables(FORMAT_1_TABLES)
         self.state = replace(state, engine=engine or state.engine)
@@ -80,11 +79,18 @@ class FolderWriter(SqliteStore):
         self.needs_rebuild = state != self.state or not self._committed.is_intact()
         self.keeps_whole_documents = issubclass(self._classes[1], DocumentWriter)
         self._draft: _Draft | None = None
-        self._next_key = self.last_key() + 1
+        self._first_key = self._next_key = self.last_key() + 1
 
-    def posts_holding(self, phrases: Sequence[str]) -> list[str]:
-        keys = list(self._committed_indexes.search_posts(Query([phrases]), EVERY_POST, None))
-        return [id for posts in self.select_posts(EVERY_POST, ["id"], keys) for id in posts["id"]]
+    def posts(
+        self, where: PostFilter = EVERY_POST, columns: Sequence[str] | None = None
+    ) -> Iterator[pl.DataFrame]:
+        keys = None
+        if where.holding is not None:
+            keys = [*range(self._first_key, self._next_key)]  # no index has these yet
+            if where.holding and self._first_key > 1:
+                query = Query([where.holding])
+                keys += self._committed_indexes.search_posts(query, EVERY_POST, None)
+        return self.select_posts(where, columns or STORED_POST.names(), keys)
 
     def add_posts(self, posts: pl.DataFrame) -> None:
         posts = posts.with_columns(key=pl.int_range(pl.len()) + self._next_key)
@@ -109,13 +115,11 @@ class FolderWriter(SqliteStore):
         self.remove_posts(old)
         self._drafted().indexes.delete_posts(old["key"].to_list())
 
-    def reindex(self, prepare: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
+    def clear(self) -> None:
         self.close()
-        indexes = self._drafted(empty=True).indexes
-        for stored in self.posts(columns=KEYED_POST.names()):
-            posts = prepare(stored)
-            self.update_posts(stored, posts)
-            indexes.add_posts(posts)
+        self._drafted(empty=True)
+        self.drop_posts_and_derived_tables()
+        self._first_key = self._next_key = 1
 
     def delete_documents(self, artists: Sequence[str]) -> None:
         draft = self._drafted()

@@ -19,19 +19,18 @@ _PHRASES_A_SEARCH, _POSTS_A_SEARCH = 500, 10_000
 _FEWEST_POSTS_TO_LAG, _LARGEST_SHARE_TO_LAG = 50_000, 0.01
 
 
-class Redrafting:
+class VirtualDocuments:
     """A post that comes is appended to its artists' documents, and one that goes is cut out.
 
-    Counts add up, so no answer depends on the order or batching of posts. ``before`` is the
-    collection's vocabulary, if its indexes can be trusted.
+    Counts add up, so no answer depends on the order or batching of posts. Make it before the write
+    changes any table, and withdraw posts before adding any.
     """
 
-    def __init__(self, writer: Writer, before: Vocabulary | None) -> None:
-        self._writer, self._before = writer, before
+    def __init__(self, writer: Writer) -> None:
+        self._writer, self._before = writer, Vocabulary(writer)
         self._posts_before = writer.table("documents")
         self._drafts, self._cuts = Drafts(), Drafts()
         self._drafted = pl.Series(dtype=pl.UInt64)  # hashes of identities
-        self._is_restarted = False
 
     def close(self) -> None:
         self._drafts.close()
@@ -40,26 +39,17 @@ class Redrafting:
     def add(self, posts: pl.DataFrame) -> None:
         """Take in posts as they are now stored, with their ``terms`` and ``artists``."""
         self._drafts.add(posts)
-        if not self._is_restarted:
-            self._drafted.append(posts.select(IDENTITY).hash_rows())
+        self._drafted.append(posts.select(IDENTITY).hash_rows())
 
     def withdraw(self, posts: pl.DataFrame) -> None:
-        """Take out posts as they have been stored until now, each once."""
+        """Take out posts as the last commit left them, each once."""
         if not posts.is_empty():
-            posts, is_drafted = _analysed(posts), self._is_drafted(posts)
-            self._drafts.remove(posts.filter(is_drafted))
-            self._cuts.add(posts.filter(~is_drafted))
-
-    def restart(self) -> None:
-        """Forget every document, since all posts are about to be added again."""
-        self._discard([*self._drafts.posts, *self._cuts.posts])
-        self._before, self._posts_before = None, self._posts_before.clear()
-        self._is_restarted = True
+            self._cuts.add(_analysed(posts))
 
     def count(self) -> None:
         """Store how many posts each artist now has."""
         gains = [*self._drafts.posts.items(), *((name, -n) for name, n in self._cuts.posts.items())]
-        if gains or self._is_restarted:
+        if gains:
             rows = pl.concat(
                 [self._posts_before, pl.DataFrame(gains, TABLES["documents"], orient="row")]
             )
@@ -68,7 +58,7 @@ class Redrafting:
 
     def write(self, may_lag: bool) -> list[str]:
         """After ``count``, index the changes; return the names of the term sets."""
-        before = self._before.phrase_sets if self._before and len(self._posts_before) else None
+        before = self._before.phrase_sets if len(self._posts_before) else None
         sets = Vocabulary(self._writer).phrase_sets  # second, since each list revises the last
         earlier = before or sets
         stale = self._reword(earlier, sets)
@@ -111,12 +101,12 @@ class Redrafting:
         searches = range(0, len(phrases), _PHRASES_A_SEARCH)
         if len(searches) > 1 + self._writer.state.posts // _POSTS_A_SEARCH:
             return set(self._posts_before["artist"])
-        found = (self._writer.posts_holding(phrases[n : n + _PHRASES_A_SEARCH]) for n in searches)
-        if ids := sorted(set().union(*found)):
-            for posts in self._writer.posts(PostFilter(ids=ids), [*IDENTITY, "text", "artists"]):
+        for start in searches:
+            holding = PostFilter(holding=phrases[start : start + _PHRASES_A_SEARCH])
+            for posts in self._writer.posts(holding, [*IDENTITY, "text", "artists"]):
                 holders = _analysed(posts.filter(~self._is_drafted(posts)))
                 self._cuts.add(holders)
-                self._drafts.add(holders)
+                self.add(holders)
         return set()
 
     def _redraft(self, artists: set[str]) -> None:
@@ -139,7 +129,7 @@ class Redrafting:
 
     def _catch_up(self) -> set[str]:
         """The artists whose drafts are not their whole documents."""
-        lagging = set() if self._is_restarted else set(self._writer.table("lagging")["artist"])
+        lagging = set(self._writer.table("lagging")["artist"])
         self._writer.put_table("lagging", TABLES["lagging"].to_frame())
         return lagging | self._changed_artists()
 

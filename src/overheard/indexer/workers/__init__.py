@@ -1,1 +1,0 @@
-"""Sharing a large ingest or refresh among the processes that work on one cluster."""
