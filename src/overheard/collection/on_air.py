@@ -38,7 +38,8 @@ class OnAirMethods(BaseCollection):
         """
         from overheard.reports.plays import list_plays
 
-        return self._ask(list_plays, station, read_time(since, tz), read_time(until, tz))
+        with self.view("links") as view:
+            return list_plays(view, station, read_time(since, tz), read_time(until, tz))
 
     def links(
         self,
@@ -64,7 +65,7 @@ class OnAirMethods(BaseCollection):
         from overheard.indexer.annotations.links import judged_links
         from overheard.reports.stations import is_on_station
 
-        with self.view() as view:
+        with self.view("links") as view:
             wanted = is_on_station(view, station)
             links = judged_links(view, method, play=play, window=window, threshold=threshold)
             return links.filter(wanted).drop("sureness")
@@ -104,7 +105,7 @@ class OnAirMethods(BaseCollection):
         from overheard.indexer.annotations.links import collection_links
         from overheard.indexer.corrections import find_post
 
-        with self.view() as view:
+        with self.view("links") as view:
             source = find_post(view, post, source, [])["source"]
             links = collection_links(view).filter(source=source, post_id=post)
         if links.is_empty():
@@ -150,7 +151,8 @@ class OnAirMethods(BaseCollection):
         """
         from overheard.reports.unlinked import unlinked_posts
 
-        return self._ask(unlinked_posts, station, read_time(since, tz), read_time(until, tz))
+        with self.view("links") as view:
+            return unlinked_posts(view, station, read_time(since, tz), read_time(until, tz))
 
     def requests(
         self,
@@ -177,7 +179,7 @@ class OnAirMethods(BaseCollection):
         from overheard.indexer.annotations.requests import collection_requests
         from overheard.reports.stations import check_station
 
-        with self.view() as view:
+        with self.view("requests") as view:
             check_station(view, station)
             return collection_requests(view, station, read_time(since, tz), read_time(until, tz))
 
@@ -203,7 +205,8 @@ class OnAirMethods(BaseCollection):
         """
         from overheard.reports.station_report import station_report
 
-        return self._ask(station_report, station, since, until, tz)
+        with self.view("links", "requests") as view:
+            return station_report(view, station, since, until, tz)
 
     def station_warnings(self) -> list[str]:
         """A sentence for each station whose posts cannot be linked, since no log has its name.
@@ -239,4 +242,5 @@ class OnAirMethods(BaseCollection):
         """
         from overheard.reports.station_day import station_day
 
-        return self._ask(station_day, station, day)
+        with self.view("links") as view:
+            return station_day(view, station, day)

@@ -3,7 +3,6 @@
 import polars as pl
 
 from overheard.errors import NotFoundError
-from overheard.indexer.annotations.followed import followed_plays
 from overheard.indexer.view import View
 from overheard.messages import counted
 from overheard.reports.clock import StationClock
@@ -18,7 +17,7 @@ def logged(view: View) -> pl.DataFrame:
     """Each play's ``station``, under its commonest spelling, with its ``start`` and ``zone``."""
 
     def compute() -> pl.DataFrame:
-        plays = followed_plays(view).select("station", "start", "zone")
+        plays = view.plays().select("station", "start", "zone")
         return plays.with_columns(pl.col("station").mode().min().over(_KEY))
 
     return view.cached("logged", compute)

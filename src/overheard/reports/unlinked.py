@@ -4,8 +4,7 @@ from datetime import datetime
 
 import polars as pl
 
-from overheard.indexer.annotations.annotate import annotated_posts
-from overheard.indexer.annotations.links import LINKS
+from overheard.indexer.annotated import annotated_posts
 from overheard.indexer.view import View
 from overheard.records import IDENTITY, POST
 from overheard.reports.stations import find_station
@@ -23,7 +22,7 @@ def unlinked_posts(
     """In order of time. A post that was sent to no station counts for every one."""
     log = None if station is None else find_station(view, station)
     where = PostFilter(since=since, until=until, station=log)
-    batches = annotated_posts(view, [LINKS], [*_COLUMNS, "links"], where)
+    batches = annotated_posts(view, [*_COLUMNS, "links"], where)
     parts = (posts.filter(pl.col("links").is_null()).select(_COLUMNS) for posts in batches)
     posts = pl.concat([POST.to_frame().select(_COLUMNS), *parts])
     return posts.sort("created_at", *IDENTITY, nulls_last=True).rename({"id": "post_id"})

@@ -117,7 +117,6 @@ def _version(view: View) -> str:
 
 
 ANNOTATOR = Annotator("Linking posts to plays", POST_COLUMNS, _prepare, _version)
-LINKS = "links"
 
 
 def settings(method: str, window: float | None = None, threshold: float | None = None) -> _Settings:
