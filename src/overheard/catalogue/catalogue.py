@@ -10,15 +10,13 @@ import polars as pl
 
 from overheard.catalogue.builtin import built_in
 from overheard.catalogue.entries import (
-    added_entries,
     built_in_entries,
     built_in_names,
-    merged,
+    given_entries,
     people,
-    revised_entries,
+    seen_entries,
 )
-from overheard.catalogue.lookups import digests
-from overheard.catalogue.names import NameIndex, Rank, name_digests, name_rows
+from overheard.catalogue.names import NameIndex, Rank, name_rows
 from overheard.catalogue.repertoire import Repertoire, make_work
 from overheard.catalogue.titles import parse_titles, whole_of
 from overheard.catalogue.wording import keys_of, standard_terms
@@ -26,9 +24,6 @@ from overheard.records import CATALOGUE
 
 #: Gives the frame that is kept under a name, or else computes it.
 FrameCache = Callable[[str, Callable[[], pl.DataFrame]], pl.DataFrame]
-
-#: How the lookups of ``wordings``, ``repertoires`` and ``makers`` begin.
-WORDINGS_OF, WORKS_OF, MAKERS_OF = "wordings of ", "works of ", "makers of "
 
 # What a work is found by when no contributor is named: its title up to the first detail, a quoted
 # nickname, the part after a colon, and a number in a catalogue that only one composer has.
@@ -41,47 +36,46 @@ _FINDABLE_BY = (
 )
 
 
-class Catalogue:
-    """The built-in catalogue joined with the user's.
+def _uncached(_: str, compute: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+    return compute()
 
-    ``given`` and ``seen`` have the columns of ``records.CATALOGUE``. A contributor is spelt as
-    ``given`` spells them in full, else as built in, else as ``seen``: the artists and plays of a
-    collection, and a work takes its title in the same order. Indexing a million
-    names takes seconds, so a ``store`` may keep the result, to be ``revised`` later.
+
+class Catalogue:
+    """The built-in catalogue joined with the rows that a user has ``given``.
+
+    A contributor is spelt as ``given`` spells them in full, or else as built in, and a work takes
+    its title in the same order. Indexing a million rows takes many seconds, so a ``store`` may
+    keep the result.
     """
 
-    def __init__(
-        self,
-        given: pl.DataFrame | None = None,
-        seen: pl.DataFrame | None = None,
-        store: FrameCache = lambda _, compute: compute(),
-    ) -> None:
-        added = added_entries(given, seen)
-        if added.is_empty():
-            self._take(built_in_entries({}), built_in_names())
+    def __init__(self, given: pl.DataFrame | None = None, store: FrameCache = _uncached) -> None:
+        if given is None or given.is_empty():
+            entries, store, self.names = built_in_entries({}), _uncached, built_in_names()
         else:
-            rows = store("entries", lambda: merged(added))
-            self._take(rows, NameIndex(store("names", lambda: name_rows(people(rows)))))
-
-    def revised(self, seen: pl.DataFrame) -> "Catalogue | None":
-        """The same with other ``seen`` rows, or none if a new catalogue is as quick to make."""
-        if (revision := revised_entries(self._entries, added_entries(None, seen))) is None:
-            return None
-        rows, changed = revision
-        other, theirs = copy(self), _of(rows, changed)
-        other._take(rows, self.names.revised(changed, name_rows(people(theirs))))
-        other.changed, other._base = changed, self
-        return other
-
-    def _take(self, entries: pl.DataFrame, names: NameIndex) -> None:
-        self._entries, self.names, self._works = entries, names, entries.drop_nulls("work")
+            entries = store("entries", lambda: given_entries(given))
+            self.names = NameIndex(store("names", lambda: name_rows(people(entries))))
+        #: The entries that are works.
+        self.works = entries.drop_nulls("work")
+        self._work_keys = store("work keys", lambda: _work_keys(self.works))
         respelt = entries.filter(pl.col("contributor") != pl.col("built_in"))
         self._built_in_name: dict[str, str] = dict(respelt["contributor", "built_in"].iter_rows())
         self._repertoires: dict[str, Repertoire] = {}
-        self._keys: pl.DataFrame | None = None
-        #: The contributors in whom it differs from the catalogue that it is a revision of.
-        self.changed = pl.Series(dtype=pl.String)
-        self._base: Catalogue | None = None
+
+    def extended(self, seen: pl.DataFrame, store: FrameCache = _uncached) -> "Catalogue":
+        """A copy with the rows ``seen`` in a collection's artists and plays, whose spelling ranks
+        last. They change often, so they are indexed apart.
+        """
+        if seen.is_empty():
+            return self
+        respelt = {old: new for new, old in self._built_in_name.items()}
+        entries = store("entries", lambda: seen_entries(seen, self.names, respelt))
+        names = store("names", lambda: name_rows(people(entries)))
+        other, works = copy(self), entries.drop_nulls("work")
+        other.names = NameIndex(pl.concat([self.names.rows, names]))
+        other.works = pl.concat([self.works, works])
+        other._work_keys = pl.concat([self._work_keys, _work_keys(works)])
+        other._repertoires = {}
+        return other
 
     def members(self, group: str) -> list[str]:
         """The best-known members of a group."""
@@ -94,49 +88,17 @@ class Catalogue:
         )
         return dict(rows.group_by("contributor").agg(pl.col("terms").unique().sort()).iter_rows())
 
-    def meanings(self, names: Sequence[str]) -> list[list[str]]:
-        """Whom each name means, or else that name itself, and then the members of that group."""
-        found = zip(names, self.names.find(names), strict=True)
-        formal = (who[0] if len(who) == 1 else name for name, who in found)
-        return [[who, *self.members(who)] for who in formal]
-
     def repertoires(self, contributors: Iterable[str]) -> dict[str, Repertoire]:
         """The works of each contributor. Titles are parsed only when they are first asked for."""
         contributors = set(contributors)
-        new = contributors - self._repertoires.keys()
-        if self._base is not None:
-            self._repertoires |= self._base.repertoires(new.difference(self.changed))
-        if new := new - self._repertoires.keys():
-            self._repertoires |= _repertoires(list(new), self._works)
+        if new := contributors - self._repertoires.keys():
+            self._repertoires |= _repertoires(list(new), self.works)
         return {who: self._repertoires[who] for who in contributors}
 
     def makers(self, keys: Iterable[str]) -> dict[str, list[str]]:
         """Who has a work that each key is a title, nickname or catalogue number of."""
-        rows = self._work_keys().filter(pl.col("key").is_in(list(keys)))
-        return dict(rows.group_by("key").agg(pl.col("contributor").sort()).iter_rows())
-
-    def digests(self, contributors: pl.Series | None = None) -> pl.DataFrame:
-        """Of what each lookup finds of these contributors, or of all."""
-        names = _of(self.names.rows, contributors)
-        works = _of(self._works, contributors).select(*CATALOGUE, "source").unique()
-        wordings = names.filter(pl.col("rank") <= Rank.ALIAS.value).select("contributor", "terms")
-        parts = [
-            name_digests(names),
-            digests(wordings.unique(), WORDINGS_OF + pl.col("contributor")),
-            digests(works, WORKS_OF + pl.col("contributor")),
-            digests(_of(self._work_keys(), contributors), MAKERS_OF + pl.col("key")),
-        ]
-        return pl.concat(parts)
-
-    def _work_keys(self) -> pl.DataFrame:
-        if self._keys is None:
-            if self._base is None:
-                self._keys = _work_keys(self._works)
-            else:
-                is_changed = pl.col("contributor").is_in(self.changed.implode())
-                own = _work_keys(self._works.filter(is_changed))
-                self._keys = pl.concat([self._base._work_keys().remove(is_changed), own])
-        return self._keys
+        rows = self._work_keys.filter(pl.col("key").is_in(list(keys)))
+        return dict(rows.group_by("key").agg(pl.col("contributor").unique().sort()).iter_rows())
 
 
 @cache
@@ -152,14 +114,6 @@ def _work_keys(works: pl.DataFrame) -> pl.DataFrame:
     )
     wordings = wordings.drop_nulls().unique()
     return wordings.select("contributor", key=keys_of(standard_terms(wordings["title"]))).unique()
-
-
-def _of(rows: pl.DataFrame, contributors: pl.Series | None) -> pl.DataFrame:
-    return (
-        rows
-        if contributors is None
-        else rows.filter(pl.col("contributor").is_in(contributors.implode()))
-    )
 
 
 def _repertoires(contributors: Sequence[str], works: pl.DataFrame) -> dict[str, Repertoire]:

@@ -54,15 +54,6 @@ class Credits:
             for listed in credits
         ]
 
-    def lookups(self, plays: pl.DataFrame) -> list[list[str]]:
-        """The keys that ``of`` looks up for each play."""
-        credits = [list(_credits(*play)) for play in plays.select(CREDIT_COLUMNS).iter_rows()]
-        runs = {text: list(_wordings(_cut(text))) for text in {t for c in credits for t, _ in c}}
-        wordings = list({wording for own in runs.values() for wording in own})
-        keys = dict(zip(wordings, self._index.lookups(wordings, misspelt=False), strict=True))
-        of_text = {text: {key for run in own for key in keys[run]} for text, own in runs.items()}
-        return [[key for text, _ in listed for key in of_text[text]] for listed in credits]
-
 
 def split_credits(credits: Sequence[str], index: NameIndex) -> list[list[str]]:
     """The names in each credit, in natural order and case. A known name is never split.

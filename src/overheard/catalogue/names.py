@@ -7,13 +7,7 @@ from functools import cached_property
 import polars as pl
 from rapidfuzz.distance import OSA
 
-from overheard.catalogue.lookups import digests, lookup
-from overheard.catalogue.spelling import (
-    SpellingIndex,
-    allowed_edits,
-    block_digests,
-    searched_blocks,
-)
+from overheard.catalogue.spelling import SpellingIndex, allowed_edits
 from overheard.catalogue.vocabulary import ENSEMBLES, NAME_PARTICLES, NAME_SUFFIXES, word_set
 from overheard.catalogue.wording import (
     is_rare,
@@ -30,6 +24,8 @@ _SURNAME = rf" ([^ ]{{3,}})(?: (?:{'|'.join(sorted(NAME_SUFFIXES))}))?$"
 _GROUP = r"(?:^| )(?:the|and|for|of|in|at|to) "
 #: Shorter names are one slip away from too many real ones.
 _MIN_MISSPELT_LENGTH = 6
+#: In a longer list of the user's, nearly any name is one slip from some other.
+_MOST_NAMES_TO_RESPELL = 100_000
 
 #: Of two namesakes, one who is this many tiers of fame below the other is not meant.
 _ECLIPSED = 2
@@ -100,28 +96,12 @@ def name_rows(people: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([written, respelt, surnames]).filter(key != "")
 
 
-def name_digests(rows: pl.DataFrame) -> pl.DataFrame:
-    """Of the ``name_rows`` that each of ``NameIndex.lookups`` finds."""
-    own = digests(rows, pl.col("key"))
-    blocks = block_digests(rows["key"], own["digest"])
-    return pl.concat([own, blocks.select(lookup(pl.col("block")), "digest")])
-
-
 class NameIndex:
     """Looks names up a batch at a time, and remembers what it found."""
 
     def __init__(self, rows: pl.DataFrame) -> None:
         self.rows = rows
         self._listed: dict[str, list[tuple[int, str, str]]] = {}
-        self._base: NameIndex | None = None
-        self._changed_keys: set[str] = set()
-
-    def revised(self, contributors: pl.Series, rows: pl.DataFrame) -> "NameIndex":
-        """Another index, with these rows for some contributors. It shares this one's spellings."""
-        is_theirs = self.rows["contributor"].is_in(contributors.implode())
-        index = NameIndex(pl.concat([self.rows.filter(~is_theirs), rows]))
-        index._base, index._changed_keys = self, {*self.rows["key"].filter(is_theirs), *rows["key"]}
-        return index
 
     def known(self, names: Sequence[str]) -> list[str | None]:
         """The contributor that each text is the name or an alias of, with no guessing."""
@@ -141,25 +121,11 @@ class NameIndex:
             if misspelt and not found[at] and self._may_be_misspelt(key, wordings[at])
         ]
         if missed:
-            guesses = self._near([keys[at] for at in missed])
+            guesses = self._spellings.near([keys[at] for at in missed])
             self._fetch(key for near in guesses for key in near)
             for at, near in zip(missed, guesses, strict=True):
                 found[at] = self._nearest(keys[at], wordings[at], near)
         return found
-
-    def lookups(self, names: Sequence[str], misspelt: bool = True) -> list[list[str]]:
-        """The keys that ``find`` or ``known`` may look up for each text."""
-        wordings, keys = self._wordings(names)
-        written, whole = (
-            name_key(pl.Series(each, dtype=pl.String)) for each in (names, terms_of(names))
-        )
-        return [
-            [own, standard, key, _bare(key), *words[-1:]]
-            + [*blocks] * (misspelt and self._may_be_misspelt(key, words))
-            for own, standard, key, words, blocks in zip(
-                written, whole, keys, wordings, searched_blocks(keys), strict=True
-            )
-        ]
 
     def _wordings(self, names: Sequence[str]) -> tuple[list[list[str]], list[str]]:
         """The words and the key of each text, with all that they could be listed under fetched."""
@@ -180,17 +146,12 @@ class NameIndex:
         pairs = zip(keys[: len(names)], keys[len(names) :], strict=True)
         return [written if self._listed[written] else standard for written, standard in pairs]
 
-    def _near(self, keys: Sequence[str]) -> list[dict[str, int]]:
-        found = self._spellings.near(keys)
-        for near, earlier in zip(found, self._base._near(keys), strict=True) if self._base else ():
-            near |= {key: edits for key, edits in earlier.items() if key not in self._changed_keys}
-        return found
-
     @cached_property
     def _spellings(self) -> SpellingIndex:
         rank, rows = pl.col("rank"), self.rows
-        if self._base:
-            rows = rows.filter(pl.col("key").is_in(list(self._changed_keys)))
+        is_own = pl.col("section").is_null()
+        if rows.select(is_own.sum()).item() > _MOST_NAMES_TO_RESPELL:
+            rows = rows.remove(is_own)
         # A short surname or nickname is one slip from many other names, unless it is a composer's.
         is_telling = (pl.col("key").str.len_chars() >= 8) | (pl.col("section") == "composers")
         is_name = rank.is_in([Rank.OWN_NAME.value, Rank.NAME.value])

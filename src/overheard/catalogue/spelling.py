@@ -43,24 +43,6 @@ def _block(sound: str) -> str:
     return sound[: min(_BLOCK_LETTERS, max(1, (len(sound) - 1) // 2))]
 
 
-def searched_blocks(words: Sequence[str]) -> list[tuple[str, str]]:
-    """The start and the end that a word must share with any that ``near`` finds for it."""
-    sounds = sounds_of(pl.Series(words, dtype=pl.String))
-    return [(f"{_block(sound)}…", f"…{_block(sound[::-1])[::-1]}") for sound in sounds]
-
-
-def block_digests(words: pl.Series, digests: pl.Series) -> pl.DataFrame:
-    """Add up the words' ``digest`` under each ``block`` that ``searched_blocks`` could give."""
-    rows, block = pl.DataFrame({"block": sounds_of(words), "digest": digests}), pl.col("block")
-    parts = []
-    for cut, label in ((block.str.head, "{}…"), (block.str.tail, "…{}")):
-        sums = rows
-        for letters in range(_BLOCK_LETTERS, 0, -1):
-            sums = sums.group_by(cut(letters)).agg(pl.col("digest").sum())
-            parts.append(sums.with_columns(block=pl.format(label, block)))
-    return pl.concat(parts)
-
-
 class SpellingIndex:
     """Words sorted by how they start and by how they end.
 

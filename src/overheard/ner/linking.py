@@ -4,16 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import polars as pl
-
-from overheard.catalogue.catalogue import MAKERS_OF, WORKS_OF, Catalogue
+from overheard.catalogue.catalogue import Catalogue
 from overheard.catalogue.repertoire import Work, name_keys
 from overheard.catalogue.titles import Title, parse_titles
 from overheard.catalogue.wording import is_rare, key_of, terms_of
 from overheard.ner.attachment import ADJOINING, candidates
 from overheard.records import Mention
 from overheard.text.everyday import everyday_words
-from overheard.text.names import name_key
 
 #: A name or a title that more contributors than this go by identifies nothing.
 _MAX_MAKERS = 5
@@ -51,7 +48,7 @@ class Linker:
         self._could_be = dict(zip(people, map(_if_few, catalogue.names.find(people)), strict=True))
         self._terms = dict(zip(people + works, terms_of(people + works), strict=True))
         self._titles = dict(zip(works, parse_titles(works), strict=True))
-        keys = self._keys = {text: _telling_keys(title) for text, title in self._titles.items()}
+        keys = {text: _telling_keys(title) for text, title in self._titles.items()}
         makers = catalogue.makers({key for listed in keys.values() for key in listed})
         self._makers = {
             text: _if_few(next((makers[key] for key in listed if key in makers), ()))
@@ -93,34 +90,6 @@ class Linker:
             for at, mention in enumerate(mentions)
         ]
         return Linked(named, makers)
-
-    def lookups(self, mentions: pl.DataFrame) -> pl.DataFrame:
-        """Each ``key`` that the names in a ``post`` rest on, those of the names themselves too."""
-
-        def by_text(keys: dict[str, list[str]]) -> pl.DataFrame:
-            rows = [(text, key) for text, listed in keys.items() for key in listed]
-            return pl.DataFrame(rows, {"text": pl.String, "key": pl.String}, orient="row")
-
-        is_work = pl.col("label") == "Work"
-        said = mentions.with_columns(has_work=is_work.any().over("post"))
-        people = pl.concat(
-            said.remove(is_work).select("post", "has_work", text=column)
-            for column in ("text", "name")
-        )
-        wordings = list(self._could_be)
-        own = by_text(dict(zip(wordings, self._names.lookups(wordings), strict=True)))
-        who = by_text({text: list(found) for text, found in self._could_be.items()})
-        of_titles = {
-            text: [MAKERS_OF + key for key in keys]
-            + [WORKS_OF + maker for maker in self._makers[text]]
-            for text, keys in self._keys.items()
-        }
-        parts = [
-            people.join(pl.concat([own, who.with_columns(name_key(who["key"]))]), on="text"),
-            people.filter("has_work").join(who.with_columns(key=WORKS_OF + pl.col("key")), "text"),
-            said.filter(is_work).join(by_text(of_titles), on="text"),
-        ]
-        return pl.concat(part.select("post", "key") for part in parts)
 
     def _work_among(
         self,

@@ -12,7 +12,7 @@ from overheard.ner.finding.alone import name_scores
 from overheard.ner.finding.spans import Tagged, likeliest, with_texts
 from overheard.ner.linking import Linker
 from overheard.ner.taggers.crf import THRESHOLD, without_overlaps
-from overheard.records import NAMES, Mention
+from overheard.records import Mention
 from overheard.text.folding import fold
 from overheard.text.names import name_key
 from overheard.text.roster import Roster
@@ -46,15 +46,6 @@ def default_mentions(texts: pl.Series, spans: pl.DataFrame, catalogue: Catalogue
         )
         .drop("is_work")
     )
-
-
-def faint_lookups(texts: pl.Series, spans: pl.DataFrame, catalogue: Catalogue) -> pl.DataFrame:
-    """Each ``key`` that ``default_mentions`` looks up for a ``post``."""
-    faint = _faint(texts, spans)
-    wordings = faint.select("text").unique()
-    keys = catalogue.names.lookups(wordings["text"].to_list(), misspelt=False)
-    by_text = wordings.with_columns(key=pl.Series(keys, dtype=NAMES)).explode("key")
-    return faint.join(by_text.unique(), on="text").select("post", "key")
 
 
 def linker_for(

@@ -5,7 +5,7 @@ from functools import partial
 import polars as pl
 
 from overheard.catalogue.builtin import built_in
-from overheard.catalogue.catalogue import Catalogue
+from overheard.catalogue.catalogue import Catalogue, FrameCache
 from overheard.catalogue.credits import CREDIT_COLUMNS, Credits
 from overheard.indexer.view import View
 from overheard.ner.finding.corrections import KINDS
@@ -14,28 +14,44 @@ from overheard.storage.cache import stamp_of
 from overheard.text.roster import Roster
 
 
+def given_catalogue(view: View) -> Catalogue:
+    """The built-in catalogue with the user's. Indexing a long one is slow, so that is cached."""
+
+    def load() -> Catalogue:
+        return Catalogue(view.table("catalogue"), _store(view, "given", given_stamp(view)))
+
+    return view.memo("given catalogue", load, given_stamp(view))
+
+
 def listed_catalogue(view: View) -> Catalogue:
-    """The built-in catalogue with the user's and their listed artists.
+    """The same with the user's listed artists.
 
     Links rest on this one, so that neither new posts nor far-off plays make them stale.
     """
-    return _indexed(view, "listed", [_listed(view)])
+    return _extended(view, "listed", _listed(view))
 
 
 def full_catalogue(view: View, added: pl.DataFrame | None = None) -> Catalogue:
     """The same with the artists of posts' columns, all that has been played, and ``added`` rows."""
-    in_columns = given_roster(view).names.select(contributor=pl.col("artist").unique())
-    seen = [_listed(view), in_columns, _played(view)]
+
+    def seen() -> pl.DataFrame:
+        in_columns = given_roster(view).names.select(contributor=pl.col("artist").unique())
+        parts = _listed(view), in_columns, _played(view)
+        return pl.concat(conform(rows, CATALOGUE) for rows in parts)
+
     if added is not None:
-        return Catalogue(pl.concat([view.table("catalogue"), added]), _joined(seen))
-    return view.memo("full catalogue", lambda: _indexed(view, "full", seen))
+        return Catalogue(pl.concat([view.table("catalogue"), added])).extended(seen())
+    return view.memo("full catalogue", lambda: _extended(view, "full", seen()))
+
+
+def given_stamp(view: View) -> str:
+    """Changes with ``given_catalogue``."""
+    return view.memo("given stamp", lambda: stamp_of(built_in().rows, view.table("catalogue")))
 
 
 def listed_stamp(view: View) -> str:
-    """Changes with ``listed_catalogue``, and takes far less time to work out."""
-    return view.memo(
-        "listed stamp", lambda: stamp_of(built_in().rows, view.table("catalogue"), _listed(view))
-    )
+    """Changes with ``listed_catalogue``."""
+    return view.memo("listed stamp", lambda: given_stamp(view) + stamp_of(_listed(view)))
 
 
 def given_roster(view: View) -> Roster:
@@ -44,22 +60,17 @@ def given_roster(view: View) -> Roster:
     return view.memo("given names", lambda: Roster(view.table("names").filter(is_given)))
 
 
-def _indexed(view: View, which: str, seen: list[pl.DataFrame]) -> Catalogue:
-    """Indexing a long list takes seconds, so the index is cached."""
-    stamp = listed_stamp(view) + stamp_of(*seen[1:])
-
-    def make() -> Catalogue:
-        return Catalogue(
-            view.table("catalogue"),
-            _joined(seen),
-            lambda part, compute: view.cached(f"{part} of the {which} catalogue", compute, stamp),
-        )
-
-    return view.memo(("catalogue", which), make, stamp)
+def _extended(view: View, which: str, seen: pl.DataFrame) -> Catalogue:
+    stamp = given_stamp(view) + stamp_of(seen)
+    return view.memo(
+        f"{which} catalogue with its stamp",
+        lambda: given_catalogue(view).extended(seen, _store(view, which, stamp)),
+        stamp,
+    )
 
 
-def _joined(parts: list[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(conform(rows, CATALOGUE) for rows in parts)
+def _store(view: View, which: str, stamp: str) -> FrameCache:
+    return lambda part, compute: view.cached(f"{part} of the {which} catalogue", compute, stamp)
 
 
 def _listed(view: View) -> pl.DataFrame:
