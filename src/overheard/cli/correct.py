@@ -20,13 +20,15 @@ ArtistArgument = Annotated[str, typer.Argument(metavar="ARTIST")]
 
 @app.command()
 def merge(
-    artist: ArtistArgument,
+    name: Annotated[str, typer.Argument(metavar="NAME")],
     into: Annotated[str, typer.Argument(metavar="INTO")],
+    works: Annotated[bool, typer.Option("--works", help="They are titles, not artists.")] = False,
     collection: CollectionOption = DEFAULT_COLLECTION,
 ) -> None:
-    """Make one artist a name of another."""
+    """Make one artist or title a spelling of another, in posts and in the play log."""
+    opened = overheard.open(collection)
     with progress_bars():
-        number = overheard.open(collection).merge_artists(artist, into)
+        number = (opened.merge_works if works else opened.merge_artists)(name, into)
     say(f"Merged them, as correction {number}.")
 
 

@@ -1,9 +1,13 @@
 """The methods by which users overrule the models."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import polars as pl
 
 from overheard.collection.base import BaseCollection
-from overheard.indexer.corrections import correct_artist, undo_correction
+from overheard.errors import InputError
+from overheard.indexer.corrections import add_correction, find_post, undo_correction
 from overheard.indexer.update import updating
 
 
@@ -11,10 +15,23 @@ class CorrectionMethods(BaseCollection):
     def merge_artists(self, artist: str, into: str) -> int:
         """Make ``artist`` a name of the artist ``into``, and return the correction's number.
 
+        It holds in posts, in requests and in the play log.
+
         >>> collection.merge_artists("Bill Evans", "Miles Davis")
         1
         """
         return self._correct_artist("merge", artist, into)
+
+    def merge_works(self, title: str, into: str) -> int:
+        """Make ``title`` a spelling of the title ``into``, and return the correction's number.
+
+        >>> collection.merge_works("Bohemian Rapsody", "Bohemian Rhapsody")
+        1
+        """
+        from overheard.indexer.annotations.name_corrections import work_correction
+
+        self._require()
+        return self._correct(work_correction(title, into))
 
     def rename_artist(self, artist: str, name: str) -> int:
         """Show ``artist`` under another ``name``, and return the correction's number.
@@ -32,10 +49,69 @@ class CorrectionMethods(BaseCollection):
         """
         return self._correct_artist("reject", artist, None)
 
-    def _correct_artist(self, kind: str, artist: str, value: str | None) -> int:
+    def correct_link(
+        self,
+        post: str,
+        plays: str | Sequence[str] | None,
+        *,
+        source: str | None = None,
+        station: str | None = None,
+    ) -> int:
+        """Say which plays a post is about, and return the correction's number.
+
+        Args:
+            post: The post's id.
+            plays: The id of each play. None, or an empty list, rejects the post's links.
+            source: The post's source, if several have a post with that id.
+            station: The plays' station, if several have a play with such an id.
+
+        >>> collection.correct_link("onair-002", ["p001", "p002"])
+        1
+        """
+        from overheard.indexer.annotations.link_corrections import link_correction
+
+        listed = [plays] if isinstance(plays, str) else plays or []
+        return self._correct(self._ask(link_correction, post, listed, source, station))
+
+    def confirm_link(self, post: str, *, source: str | None = None) -> int:
+        """Keep a post's present links, whatever a later model finds.
+
+        The arguments, ``post`` and ``source``, and the result are those of ``correct_link``.
+
+        >>> collection.confirm_link("onair-001")
+        1
+        """
+        from overheard.indexer.annotations.links import collection_links
+
+        with self.view("links") as view:
+            source = find_post(view, post, source, [])["source"]
+            links = collection_links(view).filter(source=source, post_id=post)
+        if links.is_empty():
+            raise InputError(f"Post {post!r} has no link to confirm. Name its play instead.")
+        station = next(iter(links["station"].drop_nulls()), None)
+        return self.correct_link(post, links["play_id"].to_list(), source=source, station=station)
+
+    def mark_account(self, author: str) -> int:
+        """Take ``author`` for a station's own account, and return the correction's number.
+
+        Its posts are then neither reactions nor requests.
+
+        >>> collection.mark_account("@breakfast_dj")
+        1
+        """
+        from overheard.indexer.annotations.link_corrections import account_correction
+
         self._require()
+        return self._correct(account_correction(author))
+
+    def _correct_artist(self, kind: str, artist: str, value: str | None) -> int:
+        from overheard.indexer.annotations.name_corrections import artist_correction
+
+        return self._correct(self._ask(artist_correction, kind, artist, value))
+
+    def _correct(self, fields: dict[str, Any]) -> int:
         with updating(self._backend) as update:
-            return correct_artist(update, kind, artist, value)
+            return add_correction(update, **fields)
 
     def corrections(self) -> pl.DataFrame:
         """The corrections in force, oldest first: ``number``, ``kind``, ``subject``, ``value``.

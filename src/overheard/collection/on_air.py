@@ -1,15 +1,11 @@
 """The methods that join posts to what was on air."""
 
-from collections.abc import Sequence
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from overheard.collection.base import BaseCollection, Time, read_time
-from overheard.errors import InputError
-from overheard.indexer.corrections import add_correction
-from overheard.indexer.update import updating
 
 if TYPE_CHECKING:
     from overheard.reports.station_day import StationDay
@@ -69,66 +65,6 @@ class OnAirMethods(BaseCollection):
             wanted = is_on_station(view, station)
             links = judged_links(view, method, play=play, window=window, threshold=threshold)
             return links.filter(wanted).drop("sureness")
-
-    def correct_link(
-        self,
-        post: str,
-        plays: str | Sequence[str] | None,
-        *,
-        source: str | None = None,
-        station: str | None = None,
-    ) -> int:
-        """Say which plays a post is about, and return the correction's number.
-
-        Args:
-            post: The post's id.
-            plays: The id of each play. None, or an empty list, rejects the post's links.
-            source: The post's source, if several have a post with that id.
-            station: The plays' station, if several have a play with such an id.
-
-        >>> collection.correct_link("onair-002", ["p001", "p002"])
-        1
-        """
-        from overheard.indexer.annotations.link_corrections import link_correction
-
-        listed = [plays] if isinstance(plays, str) else plays or []
-        return self._correct(self._ask(link_correction, post, listed, source, station))
-
-    def confirm_link(self, post: str, *, source: str | None = None) -> int:
-        """Keep a post's present links, whatever a later model finds.
-
-        The arguments, ``post`` and ``source``, and the result are those of ``correct_link``.
-
-        >>> collection.confirm_link("onair-001")
-        1
-        """
-        from overheard.indexer.annotations.links import collection_links
-        from overheard.indexer.corrections import find_post
-
-        with self.view("links") as view:
-            source = find_post(view, post, source, [])["source"]
-            links = collection_links(view).filter(source=source, post_id=post)
-        if links.is_empty():
-            raise InputError(f"Post {post!r} has no link to confirm. Name its play instead.")
-        station = next(iter(links["station"].drop_nulls()), None)
-        return self.correct_link(post, links["play_id"].to_list(), source=source, station=station)
-
-    def mark_account(self, author: str) -> int:
-        """Take ``author`` for a station's own account, and return the correction's number.
-
-        Its posts are then neither reactions nor requests.
-
-        >>> collection.mark_account("@breakfast_dj")
-        1
-        """
-        from overheard.indexer.annotations.link_corrections import account_correction
-
-        self._require()
-        return self._correct(account_correction(author))
-
-    def _correct(self, fields: dict[str, Any]) -> int:
-        with updating(self._backend) as update:
-            return add_correction(update, **fields)
 
     def unlinked(
         self,

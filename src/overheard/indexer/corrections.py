@@ -9,7 +9,6 @@ from overheard.indexer.update import Update
 from overheard.indexer.view import View
 from overheard.records import CORRECTION, conform
 from overheard.storage.interface import PostFilter
-from overheard.text.roster import Roster
 
 
 def add_correction(update: Update, kind: str, **fields: str | None) -> int:
@@ -31,22 +30,6 @@ def find_post(view: View, post_id: str, source: str | None, columns: list[str]) 
         sources = ", ".join(sorted(row["source"] for row in found))
         raise InputError(f"Several posts have the id {post_id!r}. Give --source: {sources}.")
     return found[0]
-
-
-def correct_artist(update: Update, kind: str, artist: str, value: str | None) -> int:
-    """Store a ``merge`` into the artist ``value``, a ``rename`` to it, or a ``reject``."""
-    roster = Roster(update.writer.table("names"))
-    subject = roster.find(artist)
-    if value is not None:
-        value = roster.find(value) if kind == "merge" else " ".join(value.split())
-        holder = roster.resolve(pl.Series([value])).item()
-        if not value or not value.isprintable():
-            raise InputError("Give the new name, in printable characters.")
-        if kind == "merge" and value == subject:
-            raise InputError(f"Both names are those of {subject} already.")
-        if kind == "rename" and holder not in (None, subject):
-            raise InputError(f"{value!r} is a name of {holder}. Use: overheard correct merge")
-    return add_correction(update, kind, subject=subject, value=value)
 
 
 def undo_correction(update: Update, number: int | None) -> pl.DataFrame:

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import polars as pl
 
-from overheard.indexer.annotations.credited import contributors
+from overheard.indexer.annotations.credited import contributors, corrected_plays
 from overheard.indexer.annotations.links import collection_links
 from overheard.indexer.view import View
 from overheard.onair.schedule import MAX_OPEN_LENGTH, ends
@@ -41,7 +41,7 @@ def aired(
 ) -> pl.DataFrame:
     """The same for the ``wanted`` stations, with ``duration``, ``show`` and ``presenter`` too."""
     # A play with no duration ends with the next, which may start beyond the range.
-    plays = view.plays(since, until and until + MAX_OPEN_LENGTH).filter(wanted)
+    plays = corrected_plays(view, since, until and until + MAX_OPEN_LENGTH).filter(wanted)
     plays = plays.with_columns(end=ends(plays))
     if until is not None:
         plays = plays.filter(pl.col("start") < until)

@@ -1,11 +1,34 @@
-"""Whom a collection's plays credit."""
+"""Whom a collection's plays credit, with the spellings that a user has merged."""
+
+from datetime import datetime
 
 import polars as pl
 
 from overheard.catalogue.credits import Credits
 from overheard.indexer.annotations.catalogues import listed_catalogue, listed_stamp
 from overheard.indexer.view import View
+from overheard.onair.spellings import merged, with_merged_credits
 from overheard.records import NAMES
+
+#: The kinds of correction that change how an artist is spelt, and how a title is.
+ARTIST_MERGES, WORK_MERGES = ["merge", "rename"], ["merge work"]
+
+
+def merges(view: View, kinds: list[str]) -> pl.DataFrame:
+    """The ``subject`` and ``value`` of each correction of these kinds, oldest first."""
+    return view.table("corrections").filter(pl.col("kind").is_in(kinds)).select("subject", "value")
+
+
+def corrected_plays(
+    view: View, since: datetime | None = None, until: datetime | None = None
+) -> pl.DataFrame:
+    """``View.plays`` with the merges applied. The stored log stays as it was ingested."""
+    plays = view.plays(since, until)
+    if len(titles := merges(view, WORK_MERGES)):
+        plays = plays.with_columns(merged(plays["title"], titles))
+    if len(artists := merges(view, ARTIST_MERGES)) and len(plays):
+        plays = with_merged_credits(plays, artists, listed_catalogue(view).names)
+    return plays
 
 
 def credit_reader(view: View) -> Credits:

@@ -11,7 +11,13 @@ import polars as pl
 from overheard.errors import InputError, NotFoundError
 from overheard.indexer.annotated import annotated_posts
 from overheard.indexer.annotations.catalogues import listed_catalogue, listed_stamp
-from overheard.indexer.annotations.credited import credit_reader
+from overheard.indexer.annotations.credited import (
+    ARTIST_MERGES,
+    WORK_MERGES,
+    corrected_plays,
+    credit_reader,
+    merges,
+)
 from overheard.indexer.annotations.link_corrections import (
     corrected_posts,
     marked_accounts,
@@ -113,7 +119,8 @@ def _prepare(view: View) -> Annotate:
 def _version(view: View) -> str:
     if not view.state.plays:
         return "no plays"
-    return f"{model_version()} {opinions_version()} {listed_stamp(view)} {marked_accounts(view)}"
+    corrected = [marked_accounts(view), merges(view, ARTIST_MERGES + WORK_MERGES).rows()]
+    return f"{model_version()} {opinions_version()} {listed_stamp(view)} {corrected}"
 
 
 ANNOTATOR = Annotator("Linking posts to plays", POST_COLUMNS, _prepare, _version)
@@ -247,7 +254,8 @@ def _linker(view: View, chosen: _Settings) -> _Linker:
 
     matcher = view.memo(chosen, make, listed_stamp(view) if chosen == settings("default") else "")
     corrections, accounts = view.table("corrections"), marked_accounts(view)
-    return _Linker(matcher, chosen[1], view.plays(), credit_reader(view), corrections, accounts)
+    plays = corrected_plays(view)
+    return _Linker(matcher, chosen[1], plays, credit_reader(view), corrections, accounts)
 
 
 def _shown(posts: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
