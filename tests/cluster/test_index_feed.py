@@ -183,3 +183,24 @@ def test_what_cannot_be_read_is_explained_and_makes_no_collection(
     with pytest.raises(overheard.UnavailableError, match="Set OVERHEARD_SOURCE_API_KEY"):
         embedded.ingest(f"{locked.url}/posts")
     assert not embedded.exists()
+
+
+def test_an_index_without_sequence_numbers_and_a_serverless_cluster_are_named(embedded, resources):
+    def reply(request):
+        if request.path == "/":
+            return httpx.Response(200, json={"version": version})
+        if "_settings" in request.path:
+            return httpx.Response(200, json={"posts": {"settings": {"index": settings}}})
+        return failure(400, "illegal_argument_exception", "Cannot query field [_seq_no]")
+
+    server = resources.enter_context(closing(StandIn(elasticsearch="9.4.0")))
+    server.answer = reply
+    for flavour, disabled, cause in [
+        ("default", "true", "keeps no sequence numbers"),
+        ("default", None, "keeps no sequence numbers"),
+        ("serverless", None, "is serverless"),
+    ]:
+        version = {"number": "9.4.0", "build_flavor": flavour}
+        settings = {"uuid": "u", "number_of_shards": "1", "disable_sequence_numbers": disabled}
+        with pytest.raises(overheard.UnavailableError, match=cause):
+            embedded.ingest(f"{server.url}/posts")

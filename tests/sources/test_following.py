@@ -38,7 +38,7 @@ def between_looks(monkeypatch):
 
 @pytest.mark.usefixtures("between_looks")
 def test_a_folder_gives_its_files_as_they_come_and_a_bad_one_stops_nothing(collection, write):
-    inbox = write("id,text\n1,first", "inbox/a.csv").parent
+    inbox = write("id,text\n1,first\n", "inbox/a.csv").parent
     write("id,text\n9,half a download", "inbox/b.csv.part")
     outcomes = collection.follow(inbox)
     assert [tally.new for tally in next(outcomes)] == [1]
@@ -121,3 +121,19 @@ def test_what_cannot_be_followed(collection, tmp_path):
         next(collection.follow(tmp_path / "nowhere"))
     with pytest.raises(overheard.InputError, match="Give a folder, a file or a pipe"):
         next(collection.follow())
+
+
+def test_a_last_line_without_an_end_waits_until_its_file_is_left_alone(
+    collection, write, between_looks, monkeypatch
+):
+    paused = write("text\nwhole\nI do not", "inbox/a.csv")
+    write("text\nfirst\nlast", "inbox/b.csv")
+    write('{"text": "closed"}', "inbox/c.jsonl")
+    outcomes = collection.follow(paused.parent)
+    next(outcomes)
+    assert texts(collection) == ["closed", "first", "whole"]
+
+    append(paused, " want this to end\n")
+    monkeypatch.setattr("overheard.sources.following._PAUSE", 0)
+    next(outcomes)
+    assert texts(collection) == ["I do not want this to end", "closed", "first", "last", "whole"]

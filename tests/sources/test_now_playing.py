@@ -1,7 +1,16 @@
 """Polling a station's now-playing URL, against loopback servers. All plays are made up."""
 
+import io
+import json
+import os
+import shutil
+import socket
+import subprocess
+import time
+from contextlib import suppress
 from datetime import UTC, datetime
 
+import httpx
 import pytest
 
 import overheard
@@ -161,3 +170,66 @@ def test_the_command(command, serve):
     said = [command("collect", "now-playing", url, "--tz", "Asia/Tokyo").stderr for _ in range(2)]
     assert said == ["now-playing: 1 plays (1 new or changed)\n", "now-playing: nothing new\n"]
     assert [row["zone"] for row in command("plays", "--format", "jsonl").rows] == ["Asia/Tokyo"]
+
+
+def test_one_bad_reply_does_not_end_a_follow(poll):
+    replies = [icecast("Can - Spoon"), "<html>", (404, "gone"), {"icestats": 5}, icecast("A - B")]
+    assert sorted(poll(replies)["title"]) == ["B", "Spoon"]
+
+
+@pytest.fixture
+def real_icecast(tmp_path):
+    """Start Debian's server with one stream. Yields its URL, and what sets the stream's title."""
+    if not shutil.which("icecast2"):
+        pytest.skip("icecast2 is not installed")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    owner = "<changeowner><user>nobody</user><group>nogroup</group></changeowner>"
+    (tmp_path / "icecast.xml").write_text(
+        "<icecast><authentication><source-password>pw</source-password></authentication>"
+        f"<listen-socket><port>{port}</port><bind-address>127.0.0.1</bind-address></listen-socket>"
+        "<limits><source-timeout>600</source-timeout></limits>"
+        "<paths><webroot>/usr/share/icecast2/web</webroot></paths>"
+        "<logging><accesslog>-</accesslog><errorlog>-</errorlog></logging>"
+        f"<security>{owner * (os.getuid() == 0)}</security></icecast>"
+    )
+    url = f"http://127.0.0.1:{port}"
+    client = httpx.Client(base_url=url, auth=("source", "pw"), trust_env=False)
+
+    def wait_for(is_ready):
+        for _ in range(200):
+            with suppress(httpx.TransportError):
+                if is_ready(client.get("/status-json.xsl").text):
+                    return
+            time.sleep(0.05)
+        pytest.fail("Icecast is not ready")
+
+    def play(title):
+        before = client.get("/status-json.xsl").text
+        client.get("/admin/metadata", params={"mount": "/live", "mode": "updinfo", "song": title})
+        stream.sendall(bytes(8000))
+        wait_for(before.__ne__)
+
+    with client, subprocess.Popen(["icecast2", "-c", tmp_path / "icecast.xml"]) as server:
+        try:
+            wait_for(bool)
+            with socket.create_connection(("127.0.0.1", port)) as stream:
+                stream.sendall(
+                    b"PUT /live HTTP/1.0\r\nAuthorization: Basic c291cmNlOnB3\r\n"
+                    b"Content-Type: audio/mpeg\r\n\r\n" + bytes(8000)
+                )
+                wait_for(lambda status: "stream_start" in status)
+                yield f"{url}/status-json.xsl", play
+        finally:
+            server.kill()
+
+
+def test_the_titles_of_a_real_icecast(collection, real_icecast):
+    url, play = real_icecast
+    for title in ("Björk - Jóga", " - ", "宇多田ヒカル - 光", "3.10", "Sam &amp; Dave - Hold On"):
+        play(title)
+        collection.collect("now-playing", url)
+    collection.export("plays", out := io.BytesIO(), "jsonl")
+    assert {
+        (row["artist"], row["title"]) for row in map(json.loads, out.getvalue().splitlines())
+    } == {("Björk", "Jóga"), ("宇多田ヒカル", "光"), (None, "3.10"), ("Sam & Dave", "Hold On")}

@@ -224,7 +224,7 @@ def test_reddit_dumps(posts):
 def test_a_plain_file_is_not_taken_for_a_platform(posts):
     record = {"id": "1", "text": "a &amp; b", "author_id": "5", "errors": [], "limit": 3}
     read = posts([record])
-    assert (read.format, read.source, read.text) == ("JSON Lines", ["file"], ["a &amp; b"])
+    assert (read.format, read.source, read.text) == ("JSON Lines", ["file"], ["a & b"])
 
 
 def test_a_malformed_record_is_named(posts):

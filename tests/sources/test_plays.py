@@ -61,6 +61,9 @@ def test_a_local_log_needs_its_zone(plays):
         ("duration", "215,5", 215.5),
         ("duration", "1,214", 1214),
         ("duration_ms", "215000", 215),
+        ("duration", "215000", 215),
+        ("trackTimeMillis", "9000", 9),
+        ("Length (milliseconds)", "9000", 9),
         ("Duration (min)", "3.5", 210),
         ("duration", "0", None),
         ("duration", "n/a", None),
@@ -76,7 +79,7 @@ def test_durations(plays, header, cell, seconds):
     ("row", "message"),
     [
         (f"{ISO},t,-5", "duration '-5' is not a length"),
-        (f"{ISO},t,215000", "duration '215000' is not a length"),
+        (f"{ISO},t,215000000", "duration '215000000' is not a length"),
         (f"{ISO},t,long", "duration 'long' is not a length"),
         (",t,5", "has no start"),
         ("2024-07-01,t,5", "start '2024-07-01' has no time of day"),

@@ -1,4 +1,4 @@
-"""A file that 0.1.0 read otherwise must not double its posts. Posts are made up."""
+"""A row is one post, however well it is read and whatever rows surround it. Posts are made up."""
 
 import io
 import json
@@ -7,7 +7,7 @@ import pytest
 
 EXPORTED = {"source": "file", "repost_of": None, "edited_at": None, "extra": None}
 
-#: A file, and the one post that 0.1.0 stored from it, as that release exports it.
+#: A file, and the first post that an earlier release stored from it, as that exports it.
 CASES = {
     "another source": (
         "id,author_id,text,author.username\n7,5,top\\nthree,ana\n",
@@ -43,6 +43,30 @@ CASES = {
         "username,screen_name,text\nAna B,ana,so good\n",
         {"id": "h59a28949899aa52ddc27", "text": "so good", "author": "Ana B"},
     ),
+    "markup that was kept": (
+        "author,text\na,<b>marm</b> d &amp; b\n",
+        {"id": "h9a7d2411953a5edc83a5", "text": "<b>marm</b> d &amp; b", "author": "a"},
+    ),
+    "mojibake within markup": (
+        "author,created_at,text\na,2024-03-01T10:00:00Z,<b>marm</b> &amp; BjÃ¶rk\n",
+        {"id": "h4cbf45e413139be6a547", "text": "marm & BjÃ¶rk", "author": "a"},
+    ),
+    "a thread's title": (
+        "post_title,body,author\nBlur,so good,a\n",
+        {"id": "ha72f1f141f8cc730b6d6", "text": "Blur\nso good", "author": "a"},
+    ),
+    "one text under two videos": (
+        "video_title,comment\nBlur,wow\nPulp,wow\n",
+        {"id": "h658ffc15b60f716f5e39", "text": "wow"},
+    ),
+    "R's spellings": (
+        '"","screen_name","text"\n"1",NA,"can<U+2019>t"\n',
+        {"id": "h2ded7a8a2705b0827824", "text": "can<U+2019>t", "author": "NA"},
+    ),
+    "a phone's own numbering": (
+        "_id,address,date,type,body\n1,+447700900123,1709287260000,1,more Can\n",
+        {"id": "1", "text": "more Can", "author": "+447700900123"},
+    ),
 }
 
 
@@ -61,9 +85,46 @@ def test_a_stored_post_keeps_its_id_and_source(collection, write, posts, content
         assert (stored["file", held["id"]]["text"], len(stored)) == (text, len(texts))
 
 
-def test_a_post_that_was_forgotten_under_its_former_identity_stays_out(collection, write):
-    content, held = CASES["a title"]
+@pytest.mark.parametrize("case", ["a title", "markup", "mojibake within markup", "R's spellings"])
+def test_a_post_that_was_forgotten_as_it_was_read_before_stays_out(collection, write, case):
+    content, held = CASES[case]
     collection.ingest([EXPORTED | held])
     collection.forget(held["id"])
-    collection.ingest(write(content))
-    assert [row["text"] for row in exported(collection).values()] == ["Pulp"]
+    (tally,) = collection.ingest(write(content))
+    assert tally.left_out == {"forgotten or deleted": 1}
+    assert [row["text"] for row in exported(collection).values()] == ["Pulp"] * (case == "a title")
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_title_that_is_joined_in_one_batch_only_makes_no_other_post(collection, numbered, order):
+    rows = [{"title": "Blur &amp; co", "text": f"<b>take</b> {number}"} for number in range(5)]
+    rows = [row | {"id": str(id)} if numbered else row for id, row in enumerate(rows)]
+    batches = [rows[:1], rows][::order]
+    for batch in batches:
+        collection.ingest(batch)
+    stored = exported(collection)
+    assert len(stored) == 5
+
+    collection.forget(next(id for (_, id), row in stored.items() if "take 0" in row["text"]))
+    assert [collection.ingest(batch)[0].new for batch in batches] == [0, 0]
+
+
+def test_taking_the_advice_to_name_a_column_doubles_nothing(collection, write):
+    path = write("Nick,Stamp,Text\nana,2024-07-01T19:00:00Z,love this\n")
+    assert "--column 'author=Nick'" in str(collection.ingest(path)[0].notes)
+    collection.ingest(path, columns={"author": "Nick", "created_at": "Stamp"})
+    assert [row["author"] for row in exported(collection).values()] == ["ana"]
+
+
+def test_a_garbled_copy_of_a_file_holds_the_same_posts(collection, write):
+    text = "author,text\nÉmile,Björk & Sigur Rós\n"
+    garbled = text.replace("&", "&amp;").encode().decode("latin-1")
+    assert [collection.ingest(write(each))[0].new for each in (garbled, text)] == [1, 0]
+
+
+def test_two_phones_may_number_the_same_words_alike(collection, write):
+    collection.ingest([EXPORTED | {"id": "1", "text": "ok", "author": "+1", "created_at": 1.7e9}])
+    assert (
+        collection.ingest(write("_id,address,date,type,body\n1,+2,1709287260,1,ok\n"))[0].new == 1
+    )

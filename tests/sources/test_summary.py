@@ -28,8 +28,8 @@ def test_every_record_of_a_stream_is_accounted_for(command, write):
     first = command("ingest", "first.jsonl", "--artists", "artists.txt")
     assert first.stderr.splitlines() == [
         "artists.txt (list, artists): 1 new",
-        "first.jsonl (X v1.1, posts): 3 new, 1 repeated, 1 left out (private or direct), "
-        "1 left out (not posts), 2 about no known artist",
+        "first.jsonl (X v1.1, posts): 3 new, 1 repeated, 1 left out (not posts), "
+        "1 left out (private or direct), 2 about no known artist",
     ]
     later = [
         tweet(5, "Björk live, twice", edit_history={"initial_tweet_id": str(2**62 + 1)}),

@@ -10,7 +10,8 @@ from overheard.errors import InputError
 from overheard.indexer.erasing.screening import Screen
 from overheard.indexer.exported import with_exported_artists
 from overheard.indexer.identity import admitted, withdrawn
-from overheard.indexer.merge import Merged, merge_plays, merge_posts
+from overheard.indexer.merge import Merged, merge_posts
+from overheard.indexer.merge_plays import merge_plays
 from overheard.indexer.origins import origin
 from overheard.indexer.term_sets import own_name
 from overheard.indexer.update import Update

@@ -1,21 +1,15 @@
-"""How an incoming post or play meets the one with its identity that is already stored."""
+"""How an incoming post meets the one with its identity that is already stored."""
 
 import hashlib
 import json
 from dataclasses import dataclass
-from datetime import timedelta
 
 import polars as pl
 
-from overheard.records import IDENTITY, NAMES, PLAIN_SOURCE, PLAY, POST, Batch
-from overheard.storage.interface import Store
+from overheard.records import IDENTITY, NAMES, PLAIN_SOURCE, POST, Batch
 
-_PLAY_IDENTITY = ["station", "id"]
 _DETAILS = [name for name in POST if name not in (*IDENTITY, "named", "extra")]
 MADE_ID = r"^h[0-9a-f]{20}$"
-
-#: A play that keeps its id but moves further than this, under another title, is another play.
-_LARGEST_CORRECTION = pl.duration(minutes=30)
 
 
 @dataclass(frozen=True)
@@ -29,7 +23,7 @@ class Merged:
     clashes: list[str]
 
 
-def _with_ids(rows: pl.DataFrame, *content: pl.Expr) -> pl.DataFrame:
+def with_ids(rows: pl.DataFrame, *content: pl.Expr) -> pl.DataFrame:
     """Give each row that has no id a hash of its content. Stored ids depend on this recipe."""
     missing = rows["id"].is_null().arg_true()
     parts = (part.cast(pl.String).fill_null("") for part in content)
@@ -47,7 +41,9 @@ def identified(posts: pl.DataFrame) -> pl.DataFrame:
     posts = posts.with_columns(pl.col("source").fill_null(PLAIN_SOURCE), named)
     if (posts["named"].list.len() > 1).any():
         posts = posts.with_columns(pl.col("named").list.unique().list.sort())
-    return _with_ids(posts, pl.col("text"), pl.col("author"), pl.col("created_at").dt.epoch("us"))
+    # A title counts the same whether it was put before the text or kept apart.
+    words = pl.concat_str("context", "text", separator="\n", ignore_nulls=True)
+    return with_ids(posts, words, pl.col("author"), pl.col("created_at").dt.epoch("us"))
 
 
 def merge_posts(
@@ -102,7 +98,7 @@ def merge_posts(
     merged = merged.with_columns(_merged_extra(merged)).select(*POST)
     new = merged.join(stored, on=IDENTITY, how="anti")
     known = merged.join(stored, on=IDENTITY, how="semi")
-    changed = known.filter(_unlike(known, stored.select(*POST), IDENTITY))
+    changed = known.filter(unlike(known, stored.select(*POST), IDENTITY))
     news = rows.join(pl.concat([new, changed]), on=IDENTITY, how="semi")
     useful = news.unique([*IDENTITY, "named", "text"], keep="first")["is_stored"].not_().sum()
     return Merged(
@@ -133,44 +129,7 @@ def _merged_extra(posts: pl.DataFrame) -> pl.Series:
     return posts["extra"].list.first().scatter(several, pl.Series(merged, dtype=pl.String))
 
 
-def merge_plays(batch: Batch, store: Store, replace: bool) -> Merged:
-    """Fold a batch of plays into those of ``store``. A known id brings a correction.
-
-    A play without an id can be corrected only with ``replace``, which drops the other such plays
-    at its station and time: real logs do hold several plays in one minute.
-    """
-    start = pl.col("start").dt.epoch("us")
-    plays = _with_ids(batch.rows, pl.col("station"), start, pl.col("title"), pl.col("artist"))
-    stored, starts = store.find_plays(plays["id"]), plays["start"].sort()
-    if replace and len(starts):
-        around = store.plays(starts[0], starts[-1] + timedelta(seconds=1))
-        stored = pl.concat([stored, around]).unique(_PLAY_IDENTITY)
-    rows = pl.concat([stored.with_columns(line=pl.lit(None, pl.Int64)), plays])
-    first = {name: pl.col(name).first().over(_PLAY_IDENTITY) for name in ("start", "title")}
-    is_another = (pl.col("title") != first["title"]) & (
-        (pl.col("start") - first["start"]).abs() > _LARGEST_CORRECTION
-    )
-    rows = rows.with_columns(clashes=is_another & pl.lit(not replace)).slice(stored.height)
-
-    latest = rows.filter(~pl.col("clashes")).unique(_PLAY_IDENTITY, keep="last").select(*PLAY)
-    new = latest.join(stored, on=_PLAY_IDENTITY, how="anti", nulls_equal=True)
-    known = latest.join(stored, on=_PLAY_IDENTITY, how="semi", nulls_equal=True)
-    changed = known.filter(_unlike(known, stored, _PLAY_IDENTITY))
-    superseded = (
-        stored.filter(pl.col("id").str.contains(MADE_ID) & replace)
-        .join(new, on=["station", "start"], how="semi", nulls_equal=True)
-        .join(latest, on=_PLAY_IDENTITY, how="anti", nulls_equal=True)
-    )
-    clashes = [
-        f"{batch.origin}, line {line}: the id {id!r} is known for another play. Use --station "
-        "NAME if this is another station's log, or --replace to overwrite."
-        for line, id in rows.filter("clashes").select("line", "id").iter_rows()
-    ]
-    repeated = plays.height - new.height - changed.height - len(clashes)
-    return Merged(new, changed, superseded, repeated, clashes)
-
-
-def _unlike(rows: pl.DataFrame, stored: pl.DataFrame, identity: list[str]) -> pl.Series:
+def unlike(rows: pl.DataFrame, stored: pl.DataFrame, identity: list[str]) -> pl.Series:
     """Whether each row differs from the stored one with its identity."""
     pairs = rows.join(stored, on=identity, how="left", nulls_equal=True, maintain_order="left")
     others = [name for name in rows.columns if name not in identity]

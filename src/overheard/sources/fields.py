@@ -26,6 +26,11 @@ POSTS = replace(KINDS["posts"], recognise=platforms.posts)
 PLAYS = replace(KINDS["plays"], recognise=platforms.plays)
 ARTISTS, TAGS, TERMS = KINDS["artists"], KINDS["tags"], KINDS["terms"]
 _IDS = pl.col("^(former_)?id$")
+_SUFFIX = (
+    r"(?i)(.)(?: [-–] (?:topic|tema|thema|sujet|thème|tópico|тема|トピック|주제)"
+    r"|(?: [-–|])? [(\[]?official(?: (?:youtube |artist )?(?:channel|page|music))?[)\]]?"
+    r"| \((?:[1-9]\d?|(?:\w+ ){0,2}(?:band|group|duo|musician|singer|rapper|composer))\))$"
+)
 
 
 def read_options(columns: Any = (), layouts: Any = (), **others: Any) -> ReadOptions:
@@ -91,6 +96,13 @@ def one_spelling(table: Table, column: str) -> None:
         label.sort_by(-pl.col("len").cast(pl.Int64), maintain_order=True).first().over(key)
     )
     table.rows = table.rows.with_columns(label.replace(spellings[column], usual[column]))
+
+
+def plain_artist(names: pl.Expr) -> pl.Expr:
+    """Artists' names without what YouTube, Discogs and Wikipedia add to them."""
+    channel = names.str.extract(r"^(.+?) ?(?:Official)?VEVO$")
+    words = channel.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2").str.replace_all(r"\bMc ", "Mc")
+    return pl.coalesce(words, names).str.replace(_SUFFIX, "$1")
 
 
 def gather_extra(table: Table) -> None:

@@ -5,17 +5,20 @@ import queue
 import re
 import sys
 import threading
+import time
 from pathlib import Path
 
 from overheard.errors import InputError
 from overheard.sources.io.files import Excerpt, data_files, is_url
 from overheard.sources.options import BLOCK_BYTES, MAX_LINE_BYTES
+from overheard.sources.tables import json_records
 
 Ready = list[Path | Excerpt]
 
 #: Files of these kinds can be read up to their last whole record while they grow.
 _BY_LINES = (".csv", ".tsv", ".tab", ".txt", ".jsonl", ".ndjson", ".log")
 _READ = 2**16
+_PAUSE = 15  # seconds that a writer may take between the two halves of a line
 #: A quote opens a cell only at its start: in 12" vinyl it is just a character.
 _RECORDS = re.compile(
     rb"""(?:(?:(?<![^,;\t|\n])"(?:[^"]++|"")*+"|(?<=[^,;\t|\n])"|[^"\n]++)*+\n)*+"""
@@ -35,14 +38,17 @@ def follower(source: str | os.PathLike[str]) -> "Folder | Pipe":
 
 
 class Folder:
-    """A file is ready when it is as it was at the last look. One that grows gives whole records."""
+    """A file is ready when it is as it was at the last look. One that grows gives whole records.
+
+    So does a fresh one that ends in the middle of a line, until it has been left alone for a while.
+    """
 
     has_ended = is_behind = False
 
     def __init__(self, root: Path) -> None:
         self._root = root
         self._seen: dict[Path, tuple[int, int]] = {}
-        self._given: dict[Path, tuple[int, int]] = {}
+        self._given: dict[Path, tuple[int, int, bool]] = {}
         self._growing: set[Path] = set()
 
     def ready(self) -> Ready:
@@ -52,17 +58,22 @@ class Folder:
             try:
                 status = path.stat()
                 self._seen[path] = state = status.st_size, status.st_mtime_ns
-                if path not in before or self._given.get(path) == state or not status.st_size:
+                if path not in before or not status.st_size:
                     continue
-                if before[path] != state and path.suffix.lower() in _BY_LINES:
+                by_lines = path.suffix.lower() in _BY_LINES
+                if before[path] != state and by_lines:
                     self._growing.add(path)
-                if path in self._growing and (excerpt := _written(path)):
-                    ready += [excerpt] * bool(excerpt.content)
+                is_fresh = by_lines and abs(time.time() - status.st_mtime) < _PAUSE
+                is_open = path in self._growing or (is_fresh and not _ends_a_line(path))
+                if self._given.get(path) == (*state, is_open):
+                    continue
+                if is_open and (excerpt := _written(path)):
+                    ready += [excerpt] * _has_records(excerpt.content)
                 elif before[path] == state:
                     ready.append(path)
                 else:
                     continue
-                self._given[path] = state
+                self._given[path] = *state, is_open
             except OSError:  # moved away since the folder was listed
                 continue
         self._growing &= self._seen.keys()
@@ -111,10 +122,20 @@ class Pipe:
         return [Excerpt(self._name, header + content)]
 
 
+def _ends_a_line(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(-1, os.SEEK_END)
+        return file.read() in b"\r\n"
+
+
 def _written(path: Path) -> Excerpt | None:
     """What is whole so far, unless the file is in UTF-16 and cannot be cut at a byte."""
     content = path.read_bytes()
     return None if b"\0" in content[:_READ] else Excerpt(str(path), content[: _whole(content)])
+
+
+def _has_records(content: bytes) -> bool:
+    return _is_json(content) or b"\n" in content.strip()
 
 
 def _is_json(content: bytes) -> bool:
@@ -124,6 +145,7 @@ def _is_json(content: bytes) -> bool:
 def _whole(content: bytes) -> int:
     """The length of the whole records. In a table, a line may end inside a quoted cell."""
     if _is_json(content):
-        return content.rfind(b"\n") + 1
+        end = content.rfind(b"\n") + 1
+        return len(content) if json_records.parses(content[end:]) else end
     records = _RECORDS.match(content)
     return records.end() if records else 0

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import polars as pl
 
 from overheard.records import ARTIST, TAG, Batch
-from overheard.sources.fields import ARTISTS, TAGS, TERMS, check_columns, one_spelling
+from overheard.sources.fields import ARTISTS, TAGS, TERMS, check_columns, one_spelling, plain_artist
 from overheard.sources.hetrec import HetRec
 from overheard.sources.options import ReadOptions, Source
 from overheard.sources.tables.columns import Kind, header_key
@@ -23,6 +23,7 @@ def read_artists(source: Source, options: ReadOptions) -> Batch:
 
     def check(table: Table) -> None:
         table.reject(pl.col("artist").is_null(), "has no artist")
+        table.rows = table.rows.with_columns(artist=plain_artist(pl.col("artist")))
         one_spelling(table, "genre")
 
     return read_whole(source, ARTISTS, options, ARTIST, check)
@@ -37,6 +38,7 @@ def read_tags(source: Source, options: ReadOptions) -> Batch:
         if not (table.native or not isinstance(source, str | os.PathLike)):
             table.reject(pl.col("artist").is_null(), "has no artist")
         tag = pl.col("tag")
+        table.rows = table.rows.with_columns(artist=plain_artist(pl.col("artist")))
         table.rows = table.rows.explode("tag", empty_as_null=True)
         if header_key(table.headers.get("tag", "")) == "tags":
             several = tag.str.extract_all(r"[^,;|\s](?:[^,;|]*[^,;|\s])?")

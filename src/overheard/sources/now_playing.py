@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from overheard.records import NAMES
+from overheard.sources.layouts.dialect import PRIVATE
 from overheard.sources.tables.table import Table
 from overheard.text.names import name_key
 
@@ -96,6 +97,7 @@ def read_announcements(table: Table) -> None:
     A bot does not say who wrote a piece and who plays it. A lone credit is the artist; of several,
     the first is the composer, as in the BBC Radio 3 bot's posts.
     """
+    table.leave_out(pl.col("withdrawn").is_not_null(), PRIVATE)
     table.leave_out(pl.col("repost_of").is_not_null(), "reposts")
     posts = [_post(text or "") for text in table.rows["text"]]
     keys = _keys(posts)

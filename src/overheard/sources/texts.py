@@ -23,6 +23,7 @@ def read_texts(source: Source, options: ReadOptions) -> pl.DataFrame:
     parts = []
     for table in read_tables(source, replace(POSTS, hint="", recognise=_recognise), options):
         check_length(table)
+        table.leave_out(pl.col("withdrawn").is_not_null(), "withdrawn")
         parts.append(table.rows.select(pl.coalesce("id", pl.col("line").cast(pl.String)), "text"))
     # Rows with one id and several artists are one post.
     return pl.concat(parts).drop_nulls().unique(maintain_order=True)

@@ -36,7 +36,8 @@ class RowLog:
             return
         remedy = "Correct it, or pass --skip-bad." if count <= good else "Correct the file."
         if count > good and field in self.columns:
-            remedy = f"Correct it, or pass --column {field}=HEADER (--column {field}= for none)."
+            none = "" if field in ("start", "end") else f" (--column {field}= for none)"
+            remedy = f"Correct it, or pass --column {field}=HEADER{none}."
         if count > max(good, 1):
             remedy = f"{count:,} of {count + good:,} rows are bad. {remedy}"
         raise InputError(f"{self.bad_rows[0]}. {remedy}")

@@ -5,10 +5,9 @@ from functools import partial
 
 from overheard.errors import InputError
 from overheard.sources.io.files import File
-from overheard.sources.layouts.dialect import Dialect, Record, Rows, part
+from overheard.sources.layouts.dialect import NOT_MUSIC, Dialect, Record, Rows, part
 from overheard.sources.tables.times import parse_time
 
-_NOT_MUSIC = "not music"
 _NO_TIME = "no time in the programme"
 
 
@@ -42,7 +41,7 @@ def _segment(event: Record, start: datetime) -> Record | str:
     """Segments get no id: a repeat of the programme has the same ones, at another time."""
     segment = event["segment"]
     if segment.get("type") not in ("music", "classical"):
-        return _NOT_MUSIC
+        return NOT_MUSIC
     if event.get("version_offset") is None:
         return _NO_TIME
     credits = [(each.get("role"), each["name"]) for each in segment.get("contributions") or ()]
@@ -75,7 +74,7 @@ def _sounds_items(record: Record) -> list[Record]:
 def _sounds_item(item: Record, start: datetime) -> Record | str:
     offset = part(item, "offset")
     if item.get("segment_type") == "speech":
-        return _NOT_MUSIC
+        return NOT_MUSIC
     if offset.get("start") is None:
         return _NO_TIME
     credit = "composer" if item.get("segment_type") == "classical" else "artist"

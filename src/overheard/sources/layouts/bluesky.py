@@ -12,6 +12,7 @@ from overheard.sources.layouts.dialect import (
     account_deletion,
     deletion,
     part,
+    withdrawal,
 )
 
 SOURCE = "bluesky"
@@ -29,6 +30,7 @@ def _row(uri: str, record: Record, author: str, seen_at: str | None) -> Record:
         "created_at": claimed_time(record.get("createdAt")) or seen_at,
         "author": author,
         "lang": (record.get("langs") or [None])[0],
+        "parent": part(part(record, "reply"), "root").get("uri"),
     }
 
 
@@ -89,19 +91,20 @@ def _view(view: Record) -> Record | str:
     if f"/{POST}/" not in view["uri"]:
         return NOT_A_POST
     if _hides(part(view, "author").get("labels")) or _hides(view.get("labels")):
-        return OPTED_OUT
+        return withdrawal(SOURCE, view["uri"], OPTED_OUT)
     author = _name(part(view, "author")) or view["uri"].split("/")[2]
     return _row(view["uri"], view.get("record") or view["value"], author, view.get("indexedAt"))
 
 
 def _repost(original: Record | str, reason: Record) -> Record | str:
-    if isinstance(original, str):
+    if isinstance(original, str) or "withdrawn" in original:
         return original
     by = reason["by"]
+    id = reason.get("uri") or f"{original['id']}#reposted-by-{by['did']}"
     if _hides(by.get("labels")):
-        return OPTED_OUT
+        return withdrawal(SOURCE, id, OPTED_OUT)
     return original | {
-        "id": reason.get("uri") or f"{original['id']}#reposted-by-{by['did']}",
+        "id": id,
         "created_at": reason.get("indexedAt"),
         "author": _name(by) or by["did"],
         "repost_of": original["id"],

@@ -1,10 +1,7 @@
 """What the readers of services' own JSON have in common."""
 
-import html
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from overheard.sources.io.row_log import RowLog
@@ -18,11 +15,11 @@ Rows = Iterable[Record | str]
 #: What picking fields out of JSON raises when it has another shape than the documented one.
 MISSHAPEN = (AttributeError, IndexError, KeyError, TypeError, ValueError, OverflowError)
 
-PRIVATE = "private or direct"
-OPTED_OUT = "author opted out of search"
 NOT_A_POST = "not posts"
-
-_ENTITY = re.compile(r"&#?\w{1,32};")
+OPTED_OUT = "author opted out of search"
+PRIVATE = "private or direct"
+REMOVED = "deleted or removed"
+NOT_MUSIC = "not music"
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,17 +70,9 @@ def place_deletion(source: str, id: str) -> Record:
     return deletion(source, id) | {"place": "any"}
 
 
-def unescape(text: str) -> str:
-    """Decode HTML entities, but only whole ones: "rock&reggae" has no ® in it."""
-    if "&" not in text:
-        return text
-    return _ENTITY.sub(lambda entity: _decoded(entity[0]), text)
-
-
-@lru_cache(maxsize=1_000)
-def _decoded(entity: str) -> str:
-    decoded = html.unescape(entity)
-    return entity if len(decoded) > 1 and decoded.endswith(";") else decoded
+def withdrawal(source: str, id: str, reason: str) -> Record:
+    """The row for a post that may not be stored. A stored copy of it is erased."""
+    return {"source": source, "id": id, "text": "", "created_at": None, "withdrawn": reason}
 
 
 def part(record: Record, key: str) -> Record:

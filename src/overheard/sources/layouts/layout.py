@@ -14,10 +14,9 @@ from typing import Any, Literal
 import polars as pl
 
 from overheard.errors import InputError
+from overheard.sources.layouts.escapes import Escape
 from overheard.sources.tables.cells import Cells, Records
 from overheard.sources.tables.objects import children, dig
-
-Escape = Literal["line breaks", "bytes", "latin-1", "entities", "html"]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Mastodon: the API's statuses and an account's ``outbox.json``. A post goes by its URI."""
 
-import html
 import re
 
 from overheard.sources.layouts.dialect import (
@@ -13,29 +12,13 @@ from overheard.sources.layouts.dialect import (
     account_deletion,
     deletion,
     part,
+    withdrawal,
 )
+from overheard.sources.layouts.escapes import plain_text
 
 SOURCE = "mastodon"
 _PUBLIC = {"https://www.w3.org/ns/activitystreams#Public", "as:Public", "Public"}
-_TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9]*+)([^<>]*+)>")
-_BREAKS = {"p": "\n\n", "blockquote": "\n\n", "pre": "\n\n", "br": "\n", "li": "\n", "div": "\n"}
-
-
-def plain_text(content: str) -> str:
-    """Strip a status's HTML. Only blocks part words: a hashtag is ``#<span>name</span>``."""
-    pieces, at = [], 0
-    quoting, depth = "", 0  # within the "RE: link" that stands in for a quoted post
-    for tag in _TAG.finditer(content):
-        closing, name = bool(tag[1]), tag[2].lower()
-        if not depth:
-            pieces += [content[at : tag.start()], _BREAKS.get(name, "")]
-            if "quote-inline" in tag[3] and not closing:
-                quoting, depth = name, 1
-        elif name == quoting:
-            depth += -1 if closing else 1
-        at = tag.end()
-    text = html.unescape("".join([*pieces, content[at:]]))
-    return re.sub(r"\n{3,}", "\n\n", text).strip()
+_NOT_OPTED_IN = "author has not opted in to search"
 
 
 def _with_warning(warning: str | None, content: str | None) -> str:
@@ -55,25 +38,27 @@ def _account_name(post: Record) -> str | None:
     return _author(account.get("url"), account.get("acct"))
 
 
-def _is_opted_out(post: Record) -> bool:
-    """Older servers have neither setting."""
+def _why_hidden(post: Record) -> str | None:
+    """``indexable`` is false until an author turns it on. Older servers have neither setting."""
     account = part(post, "account")
-    return account.get("indexable") is False or bool(account.get("noindex"))
+    if post.get("visibility", "public") not in ("public", "unlisted"):
+        return PRIVATE
+    if account.get("noindex"):
+        return OPTED_OUT
+    return _NOT_OPTED_IN if account.get("indexable") is False else None
 
 
-def status(post: Record) -> Record | str:
+def status(post: Record) -> Record:
     """One status of the API. A boost has no content of its own."""
     boosted = part(post, "reblog")
-    whole = boosted or post
-    if any(
-        each.get("visibility", "public") not in ("public", "unlisted") for each in (post, whole)
-    ):
-        return PRIVATE
-    if _is_opted_out(post) or _is_opted_out(whole):
-        return OPTED_OUT
+    whole, id = boosted or post, post.get("uri") or post["id"]
+    if reason := _why_hidden(whole):  # the boosts of a post are erased with it
+        return withdrawal(SOURCE, whole.get("uri") or whole["id"], reason)
+    if reason := _why_hidden(post):
+        return withdrawal(SOURCE, id, reason)
     return {
         "source": SOURCE,
-        "id": post.get("uri") or post["id"],
+        "id": id,
         "text": _with_warning(whole.get("spoiler_text"), whole["content"]),
         "created_at": post.get("created_at"),
         "author": _account_name(post),
@@ -111,7 +96,7 @@ def _activity(activity: Record) -> Rows:
         return ["boosts without their text" if activity["type"] == "Announce" else NOT_A_POST]
     audiences = [note.get(key, activity.get(key)) or [] for key in ("to", "cc")]
     if all(_PUBLIC.isdisjoint([each] if isinstance(each, str) else each) for each in audiences):
-        return [PRIVATE]
+        return [withdrawal(SOURCE, note["id"], PRIVATE)]
     row = {
         "source": SOURCE,
         "id": note["id"],

@@ -7,8 +7,9 @@ from overheard.sources.layouts.dialect import (
     Rows,
     deletion,
     part,
-    unescape,
+    withdrawal,
 )
+from overheard.sources.layouts.escapes import unescape
 
 SOURCE = "reddit"
 _BODIES = ("selftext", "body", "text")  # the last two in tables made with PRAW
@@ -36,7 +37,7 @@ def _rows(item: Record) -> Rows:
     if part(item, "_meta").get("was_deleted_later") or any(text in GONE for text in parts):
         return [deletion(SOURCE, id)]
     if item.get("subreddit_type") == "private":
-        return [PRIVATE]
+        return [withdrawal(SOURCE, id, PRIVATE)]
     edited = item.get("edited")  # false, a time, or in the oldest dumps just true
     row = {
         "source": SOURCE,
@@ -46,6 +47,8 @@ def _rows(item: Record) -> Rows:
         "author": None if item.get("author") in GONE else item.get("author"),
         "repost_of": item.get("crosspost_parent"),
         "edited_at": item["created_utc"] if edited is True else edited or None,
+        "context": unescape(item.get("link_title") or "") or None,
+        "parent": item.get("link_id"),
         "subreddit": item.get("subreddit"),
     }
     return [row]

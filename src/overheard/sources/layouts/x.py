@@ -15,8 +15,10 @@ from overheard.sources.layouts.dialect import (
     deletion,
     part,
     place_deletion,
-    unescape,
+    withdrawal,
 )
+from overheard.sources.layouts.escapes import unescape
+from overheard.text.patterns import REPOST
 
 SOURCE = "x"
 _ID_EPOCH = datetime(2010, 11, 4, 1, 42, 54, 657_000, UTC)
@@ -30,7 +32,6 @@ _V2_POST = {
 }
 _POST_GONE = ("delete", "drop")
 _ACCOUNT_GONE = ("user_delete", "user_protect", "user_suspend")
-_REPOSTED = re.compile(r"RT @(\w+)")
 
 
 def field(record: Record, name: str) -> Any:
@@ -79,23 +80,27 @@ def _is_for_followers(post: Record) -> bool:
     return bool(user.get("protected")) and user.get("following") is not False
 
 
-def status(post: Record) -> Record | str:
+def status(post: Record) -> Record:
     """One post of API v1.1. A repost's own text is cut, so the original's is taken."""
     original = part(post, "retweeted_status")
-    if _is_for_followers(post) or _is_for_followers(original):
-        return PRIVATE
+    names = identity(_id(post), part(post, "edit_history").get("initial_tweet_id"))
+    if _is_for_followers(original):  # the reposts of a post are erased with it
+        return withdrawal(SOURCE, _id(original), PRIVATE)
+    if _is_for_followers(post):
+        return withdrawal(SOURCE, names["id"], PRIVATE)
     whole = original or post
     text = part(whole, "extended_tweet").get("full_text") or whole.get("full_text")
     text = whole["text"] if text is None else text
     user = part(post, "user")
-    return identity(_id(post), part(post, "edit_history").get("initial_tweet_id")) | {
+    return names | {
         "text": unescape(text),
         "created_at": post.get("created_at"),
         "author": user.get("screen_name"),
         "author_id": user.get("id_str"),
         "lang": _language(post),
         "place": part(post, "place").get("full_name"),
-        "repost_of": _id(original) if original else "" if text.startswith("RT @") else None,
+        "repost_of": _id(original) if original else "" if re.match(REPOST, text) else None,
+        "parent": post.get("in_reply_to_status_id_str"),
         "original_author": part(original, "user").get("screen_name"),
     }
 
@@ -154,10 +159,8 @@ def page_v2(record: Record) -> Iterator[Record | str]:
         yield _post_v2(post, included) if "text" in post else NOT_A_POST
 
 
-def _post_v2(post: Record, included: dict[str, dict[object, Record]]) -> Record | str:
+def _post_v2(post: Record, included: dict[str, dict[object, Record]]) -> Record:
     author = part(post, "author") or included["users"].get(post.get("author_id"), {})
-    if author.get("protected"):
-        return PRIVATE
     whole, repost_of = post, None
     for reference in field(post, "referenced_tweets") or ():
         if reference["type"] in ("retweeted", "reposted"):
@@ -165,15 +168,17 @@ def _post_v2(post: Record, included: dict[str, dict[object, Record]]) -> Record 
             original = included["tweets"].get(reference["id"], reference)
             whole = original if "text" in original else post
     text = (field(whole, "note_tweet") or {}).get("text") or whole["text"]
-    if repost_of is None and text.startswith("RT @"):
+    if repost_of is None and re.match(REPOST, text):
         repost_of = ""
     geo = part(post, "geo")
     # A repost carries the history of the post that it repeats.
     history = field(post, "edit_history_tweet_ids") or []
     own_id, name = str(post["id"]), author.get("username") or post.get("username")
     first_id = str(history[0]) if len(history) > 1 and own_id in map(str, history) else None
+    if author.get("protected"):
+        return withdrawal(SOURCE, first_id or own_id, PRIVATE)
     # The original's text takes the place of the mark that says whose it is.
-    mark = _REPOSTED.match(post["text"]) if whole is not post else None
+    mark = re.match(REPOST, post["text"]) if whole is not post else None
     return identity(own_id, first_id) | {
         "text": unescape(text),
         "created_at": post.get("created_at"),
@@ -182,6 +187,7 @@ def _post_v2(post: Record, included: dict[str, dict[object, Record]]) -> Record 
         "lang": _language(post),
         "place": included["places"].get(geo.get("place_id"), geo).get("full_name"),
         "repost_of": repost_of,
+        "parent": post.get("conversation_id"),
         "original_author": mark and mark[1],
     }
 

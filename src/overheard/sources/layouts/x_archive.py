@@ -1,4 +1,4 @@
-"""The archive that X gives an account's owner: ``data/tweets.js`` and the files beside it."""
+"""X's posts in several files: an account's own archive, and academictwitteR's folder."""
 
 import re
 from collections.abc import Iterator
@@ -17,17 +17,17 @@ from overheard.sources.layouts.dialect import (
     Rows,
     deletion,
     part,
-    unescape,
 )
+from overheard.sources.layouts.escapes import unescape
 from overheard.sources.tables import json_records
 
 _NAME = "X archive"
 
 
 def dialect(file: File) -> Dialect | None:
-    """The dialect of an archive's file, which knows its owner and their long posts."""
+    """The dialect of a file whose authors and long posts are in the files beside it."""
     if not (opening := re.match(r"\s*window\.YTD\.(\w+)", file.head)):
-        return None
+        return _academictwitter(file)
     if opening[1] == "deleted_tweets":
         return Dialect(_NAME, _owns, lambda item: [deletion(x.SOURCE, _ids(_post(item))[1])])
     if opening[1] not in ("tweet", "tweets", "community_tweet"):
@@ -41,13 +41,27 @@ def dialect(file: File) -> Dialect | None:
     def rows(item: Record) -> Rows:
         post = _post(item)
         row = x.status(post)
-        if isinstance(row, str) or "trusted_friends_info" in post:
+        if "withdrawn" in row or "trusted_friends_info" in post:
             return [PRIVATE]
         row |= x.identity(*_ids(post))
         row["text"] = _whole_text(post, row["text"], notes)
         return [row | {"author": author or row["author"]}]
 
     return Dialect(_NAME, _owns, rows)
+
+
+def _academictwitter(file: File) -> Dialect | None:
+    """Each page of API v2 is saved as ``data_ID.json``, and its includes as ``users_ID.json``."""
+    if re.fullmatch(r"users_\d+\.json", file.name) and re.match(r'\s*\{\s*"users"', file.head):
+        raise WrongKindError(
+            f"{file.origin}: only fills in the posts of its data_ file. Give that."
+        )
+    name = re.fullmatch(r"data(_\d+\.json)", file.name)
+    beside = file.sibling(f"users{name[1]}") if name else ()
+    if not (includes := [each for users in beside for each in json_records.first_records(users)]):
+        return None
+    page = {"includes": includes[0]}
+    return Dialect("academictwitteR", _owns, lambda post: x.page_v2(page | {"data": post}))
 
 
 def _post(item: Record) -> Record:

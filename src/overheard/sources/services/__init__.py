@@ -75,7 +75,7 @@ def collect(
         feed = NowPlaying(queries[0], station, mount, tz)
         with feed.client:
             run = Run(destination, feed.client)
-            return _rounds(run, partial(feed.poll, run), follow, interval)
+            return _rounds(run, partial(feed.poll, run), follow, interval, outlast=True)
     if recheck and (queries or artists or station or verified or limit is not None):
         raise InputError("--recheck asks about the stored posts. Leave out what to search for.")
 
@@ -94,20 +94,29 @@ def collect(
 
 
 def _rounds(
-    run: Run, fetch: Callable[[], None], follow: Follow | None, interval: float
+    run: Run,
+    fetch: Callable[[], None],
+    follow: Follow | None,
+    interval: float,
+    outlast: bool = False,
 ) -> Collected:
-    """One round, or with ``follow`` one after another, whatever passing faults there are."""
+    """One round, or with ``follow`` one after another, whatever passing faults there are.
+
+    With ``outlast``, any bad reply is taken to be passing once there has been a good one.
+    """
+    has_worked = False
     while True:
         try:
             with run.saving() as collected:
                 fetch()
         except IncompleteError as error:
-            if follow is None or not error.is_passing:
+            if follow is None or not (error.is_passing or has_worked):
                 raise
             follow(error)
         else:
             if follow is None:
                 return collected
+            has_worked = outlast
             follow(collected)
         time.sleep(interval)
 

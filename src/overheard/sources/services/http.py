@@ -56,6 +56,7 @@ class Client:
     def __init__(self, name: str, base_url: str, pause: float = 0, contact: str = "") -> None:
         self.name = name
         self._base = _checked(base_url)
+        self.repair: Callable[[bytes], bytes] = bytes  # for a service whose JSON has known faults
         self._pause = pause  # the least time between two calls
         self._not_before = 0.0
         self._secrets: list[str] = []
@@ -185,7 +186,7 @@ class Client:
                         "reply. Check the base URL."
                     )
         try:
-            body = orjson.loads(content)
+            body = orjson.loads(self.repair(bytes(content)))
         except orjson.JSONDecodeError:
             body = None
         return Reply(response.status_code, body, response.headers)

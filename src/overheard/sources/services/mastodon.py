@@ -31,9 +31,7 @@ class Mastodon:
 
     def _rows(self, status: Record) -> Rows:
         """Each server has an id of its own for a status, and answers only to that."""
-        row = mastodon.status(status)
-        here = {"fetched_from": f"{self.client.host}/{status['id']}"}
-        return [row if isinstance(row, str) else row | here]
+        return [mastodon.status(status) | {"fetched_from": f"{self.client.host}/{status['id']}"}]
 
     def query_for(self, artist: str) -> str:
         tag = re.sub(r"\W+", "", artist.replace("&", "and"))

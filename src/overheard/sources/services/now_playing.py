@@ -4,10 +4,10 @@ AzuraCast, Spinitron and KEXP give their last plays with ids and times, so a son
 twice is the same play. Icecast gives only the present title, and a play starts when that changes.
 """
 
+import re
 import time
 from dataclasses import replace
 from datetime import UTC, datetime
-from html import unescape
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -41,6 +41,7 @@ class NowPlaying:
             raise InputError(
                 "The URL must look like https://host/path, with no password."
             ) from None
+        self.client.repair = _with_quoted_titles
         self._path = "/" * address.endswith("/")
         key = secret("SPINITRON_API_KEY") if address.rstrip("/").endswith("/api/spins") else None
         self._token = key and self.client.guard(key)
@@ -112,12 +113,19 @@ class NowPlaying:
         run.mark(self._mark, {"mount": mount, "recent": [*recent, [song, now]]})
 
 
+def _with_quoted_titles(reply: bytes) -> bytes:
+    """Icecast 2.4 leaves a text bare if it looks like a number: 1979, 3.10 or a lone dash."""
+    if b'"icestats"' not in reply[:100]:
+        return reply
+    return re.sub(rb'([{,]\s*"\w+":)(?!\s*null\b)([^"{\[,}\n]+)(?=[,}])', rb'\1"\2"', reply)
+
+
 def _by_mount(sources: Any) -> dict[str, str]:
     """Each stream's "Artist - Title". One stream is an object, and several are a list."""
     playing = {}
     for source in [sources] if isinstance(sources, dict) else sources:
-        # Ogg streams give the artist apart, and a title such as 1979 comes as a number.
-        parts = (unescape(str(source.get(name) or "")).strip(" -") for name in ("artist", "title"))
+        # Ogg streams give the artist apart.
+        parts = (str(source.get(name) or "").strip(" -") for name in ("artist", "title"))
         if song := " - ".join(filter(None, parts)):
             playing[urlsplit(source.get("listenurl", "")).path or "/"] = song
     return playing

@@ -67,9 +67,8 @@ def _place(address: str) -> str:
 
 def _changes(platform: Lookup, ids: list[str], record: Record | None) -> Iterator[Record]:
     """A post that a reader would now leave out goes as one that is gone does."""
-    shown = (
-        [row for row in platform.dialect.rows(record) if isinstance(row, dict)] if record else []
-    )
+    rows = platform.dialect.rows(record) if record else ()
+    shown = [row for row in rows if isinstance(row, dict) and "withdrawn" not in row]
     yield from (row for row in shown if row["id"] in ids)
     if not shown:
         yield from (deletion(platform.source, id) for id in ids)

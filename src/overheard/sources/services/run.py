@@ -145,6 +145,7 @@ class Run:
         """Keep a batch of ``INCOMING_PLAY``."""
         self._plays.append(batch)
         self.collected.fetched["plays"] += batch.rows.height
+        self.collected.left_out += batch.left_out
         self.collected.notes += batch.bad_rows
 
     def add(self, kind: str, rows: pl.DataFrame) -> None:
@@ -174,11 +175,14 @@ class Run:
 
     def _save(self) -> None:
         if not self._is_unsaved:
+            self._stored_marks()  # any read erases the posts that have expired
             return
         posts = self._posts[:1]
         if posts:  # an ingest's cost is mostly per batch
             rows = pl.concat(batch.rows for batch in self._posts).rechunk()
-            posts = [Batch(rows, posts[0].origin, posts[0].format, platform=True)]
+            gone = [each.withdrawn for each in self._posts if each.withdrawn is not None]
+            about = posts[0].origin, posts[0].format
+            posts = [Batch(rows, *about, platform=True, withdrawn=pl.concat([rows.clear(), *gone]))]
         posts += self._plays
         artists, tags = (pl.concat(each) if each else None for each in self._frames.values())
         # Another run may have moved other marks meanwhile.

@@ -30,7 +30,7 @@ class Chooser:
         self._taken: list[str] = []
 
     def choose(self, field: Field) -> list[list[str]]:
-        """The field's columns, and then any that are filled only where those are not."""
+        """The field's columns, and then any that fill their gaps."""
         found = candidates(field, self._free, self._kind.stems)
         found = [names for names in found if self._cells.holds(names[0], field)]
         # In a table of comments, "Comment Date" comes before "Date", and "Post Date" is not theirs.
@@ -41,7 +41,7 @@ class Chooser:
                 not self._level(names[0]) == level == "comment",
             )
         )
-        if level and field.test != "unique":
+        if level and field.test != "unique" and not field.shared:
             found = [names for names in found if self._level(names[0]) in ("", level)]
         if field.test == "time":
             found = [each for each in found if not _is_relative(self._sample(each, field))]
@@ -58,11 +58,14 @@ class Chooser:
             for at in tied if self.text and not level else ():
                 if {self._level(found[each][0]) for each in (best, at)} == {"post", "comment"}:
                     raise self._doubt(field, found[best][0], found[at][0])
+        # Any name of an author is better than none. Other fields take only a column that is theirs.
         filled = samples[best].is_not_null()
         chosen = [found[best]] + [
             names
             for names, sample in zip(found, samples, strict=True)
-            if sample.count() and not sample.filter(filled).count() and field.name != "duration"
+            if sample.filter(~filled).count()
+            and (field.test == "handle" or not sample.filter(filled).count())
+            and field.name != "duration"
         ]
         self._taken += found[best] if field.test == "unique" else []
         if field.test != "prose":
@@ -129,6 +132,8 @@ class Chooser:
     def _title(self, texts: pl.Series) -> list[str]:
         """A title belongs to its post's text, but not to each comment in its thread."""
         for names in candidates(_TITLE, self._free, self._kind.stems):
+            if header_key(names[0]) == "posttitle" and self._level(self.text[0]) != "post":
+                continue
             titles = self._sample(names, _TITLE)
             pairs = pl.DataFrame({"title": titles, "text": texts}).drop_nulls("title").unique()
             both = pairs.drop_nulls()

@@ -27,15 +27,18 @@ class Field:
     many: bool = False  # a list: a JSON array, or one item from each of its columns
     separator: str | None = None  # what parts a list's items within one cell
     gathers: bool = False  # takes every header that it knows, not only the likeliest
-    replaces: str | None = None  # is read only where this required field is missing
+    replaces: str | None = None  # will do where this required field is missing
+    spare: bool = False  # and is read only then
+    mended: bool = False  # holds words, in which entities and mojibake are undone
     internal: bool = False  # is read only from our own exports, platforms and known layouts
     inner: str = "name title #text"  # the keys that stand for it, where a cell holds an object
     raw: bool = False  # an object without a name is taken whole, as JSON
     kept: bool = False  # is stored among the other columns, under its own name
+    shared: bool = False  # its column stays among the others too
     test: Literal["filled", "prose", "unique", "time", "handle"] = "filled"  # of rival columns
     resembles: str = ""  # a pattern for headers that are worth a remark if it has none
     shape: str = ""  # likewise for values
-    former: str | None = None  # is this field as 0.1.0 read it
+    former: str | None = None  # the field of which this is 0.1.0's reading
 
 
 @dataclass(frozen=True, slots=True)

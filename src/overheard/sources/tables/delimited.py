@@ -43,6 +43,12 @@ class Delimited:
         line = lines[self.header_line - 1] if self.header_line else ""
         self._spaced = self.separator != "\t" and self.separator + " " in line
         self._width = len(self.header.names)
+        # R quotes every text, so there a bare NA is a missing value.
+        mark = re.escape(self.separator)
+        self._missing = None
+        if re.fullmatch(rf'"[^"]*"({mark}"[^"]*")*\s*', line):
+            bare = rf'("(?:[^"]++|"")*+(?:"|\Z))|(?<![^{mark}\n])NA(?![^{mark}\r\n])'
+            self._missing = re.compile(bare.encode())
         later = fitness(Cells(self.header.names[1:]), kinds[0], file.options)[1]
         self._needs_several = bool(later or not self.header_line)
         if self._width == 1:
@@ -56,6 +62,8 @@ class Delimited:
         block = block[above.end() if above else 0 :]
         while True:
             following = next(blocks, None)
+            if self._missing and b"NA" in block:
+                block = self._missing.sub(rb"\1", block)
             # A block can end inside a quoted cell, whose row then waits for the next one.
             whole = block if following is None else _whole_rows(block)
             if regular := self._regular(whole, line):

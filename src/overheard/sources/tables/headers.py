@@ -70,6 +70,8 @@ def find_header(
         is_counted = all(cell == str(at) for at, cell in enumerate(filter(None, rows[0])))  # pandas
         is_header = is_counted or fitness(Cells(rows[0]), kind, ReadOptions())[1]
         even = sum(len(row) == width > 1 for row in rows)
+        if width > 1 and even < 0.7 * len(rows):  # as when lines of prose have commas
+            even = -1
         return Header((True, even, True), *((0, rows[0]) if is_header else (-1, [""] * width)))
     own, scores = own_layouts(options.layouts), []
     for row in rows:

@@ -135,8 +135,6 @@ def _flat(document: Record) -> Record:
 
 def _identified(table: Table, hits: list[Record], first: int, options: ReadOptions) -> Table:
     """A post without an id has its document's, and one without a platform its index as source."""
-    # No earlier release read these, so no post is stored under a former identity.
-    table = replace(table, headers={n: at for n, at in table.headers.items() if "former" not in n})
     if table.native or table.rows.is_empty():
         return table
     own = [hits[line - first] for line in table.rows["line"]]
@@ -146,6 +144,8 @@ def _identified(table: Table, hits: list[Record], first: int, options: ReadOptio
     id = pl.col("id").str.strip_chars().replace("", None).fill_null(ids)
     source = pl.when(id.str.len_chars() < _SHORTEST_GLOBAL_ID).then(indexes).otherwise(families)
     table.rows = table.rows.with_columns(
-        id, pl.col("source").fill_null(pl.lit(options.source) if options.source else source)
+        id,
+        pl.col("source").fill_null(pl.lit(options.source) if options.source else source),
+        former_id=id,
     )
     return table

@@ -66,10 +66,11 @@ def is_lines(file: File) -> bool:
     lines = (found[0] for found in re.finditer(rb"[^\r\n]+", file.first_chunk))
     starts = list(islice((line for line in lines if not _NOT_A_RECORD.match(line)), 3))
     whole = [line.startswith(b"{") and line.rstrip(b", \t").endswith(b"}") for line in starts]
-    return any(whole[1:]) or (whole[:1] == [True] and _parses(starts[0]))
+    return any(whole[1:]) or (whole[:1] == [True] and parses(starts[0]))
 
 
-def _parses(line: bytes) -> bool:
+def parses(line: bytes) -> bool:
+    """Whether a line holds a whole JSON value."""
     try:
         _parse(line)
     except (ValueError, RecursionError):
@@ -117,7 +118,7 @@ def records(file: File) -> Iterator[Numbered]:
     line = 1
     for block in file.blocks():
         lines = block.splitlines()
-        if line + len(lines) > 2 and not block.endswith((b"\n", b"\r")) and not _parses(lines[-1]):
+        if line + len(lines) > 2 and not block.endswith((b"\n", b"\r")) and not parses(lines[-1]):
             file.row_log.left_out["cut off at the end of the file"] += bool(lines.pop().strip())
         yield from _parse_lines(enumerate(lines, line), file.row_log)
         line += len(lines)

@@ -11,8 +11,10 @@ from overheard.sources.io.files import File
 from overheard.sources.io.row_log import quoted
 from overheard.sources.layouts.layout import PLAIN, Layout
 from overheard.sources.options import ReadOptions
+from overheard.sources.tables.cells import Records
 from overheard.sources.tables.columns import Kind, candidates
 from overheard.sources.tables.headers import fitness, known
+from overheard.sources.tables.objects import children
 
 _MOST_PATHS = 200
 
@@ -43,7 +45,9 @@ def find_records(first: list[Any], kinds: Sequence[Kind], file: File) -> tuple[L
                 f"{file.origin}: {kind.name} could be in {quoted(layout.records[0])} or "
                 f"{quoted(path)}. Name the field with its path, {remedy}"
             )
-        if score[2] and path:
+        inner = [each for value in first for each in children(value, path.split("."))]
+        nested = Records([each for each in inner if isinstance(each, dict)])
+        if score[2] and path and fitness(nested, kind, ReadOptions())[0]:
             note = f"{quoted(path)} may hold {kind.name} too. To read those, name them, {remedy}"
             file.row_log.notes[path] = note
     return layout, kind

@@ -24,9 +24,14 @@ _keys = cache(str.split)
 
 
 def dig(value: Any, path: Sequence[str]) -> Any:
-    """The value at a path of keys and list positions, or None."""
+    """The value at a path, or None. The step ``key=value`` picks the first object like that."""
     for step in path:
-        if isinstance(value, dict):
+        if "=" in step and not (isinstance(value, dict) and step in value):
+            key, wanted = step.lower().split("=", 1)
+            items = value if isinstance(value, list) else [value]
+            like = (item for item in items if str(dig(item, [step[: len(key)]])).lower() == wanted)
+            value = next(like, None)
+        elif isinstance(value, dict):
             value = value.get(step)
         elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
             value = value[int(step)]
@@ -77,7 +82,7 @@ def text_of(value: Any, field: Field) -> str | None:
         return value
     if isinstance(value, dict):
         for key in _keys(field.inner) if field.former or not field.raw else ():
-            if inner := value.get(key):
+            if inner := dig(value, key.split(".")) if "." in key else value.get(key):
                 return inner if type(inner) is str else text_of(inner, field)
         if not field.raw:
             return None

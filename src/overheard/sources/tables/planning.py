@@ -7,16 +7,15 @@ from typing import NamedTuple
 
 from overheard.errors import InputError
 from overheard.sources.io.row_log import RowLog, WrongKindError, quoted
-from overheard.sources.layouts.escapes import escapes_in
 from overheard.sources.layouts.layout import Layout
 from overheard.sources.options import ReadOptions
 from overheard.sources.tables.cells import Cells, Column
 from overheard.sources.tables.choosing import Chooser
 from overheard.sources.tables.columns import Field, Kind, candidates, header_key
 from overheard.sources.tables.headers import fitness, is_export
-from overheard.sources.tables.objects import parsed
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+_LOG_LINE = re.compile(r"\W*[\d/.T -]*\d:\d\d\S*\s+\S+\s+\S|@[\w-]+=|# Start")
 
 
 class Pick(NamedTuple):
@@ -41,7 +40,7 @@ class Plan:
         self.picks: Picks = {}
         self.headers: dict[str, str] = {}  # the picks as the user knows them
         self.claimed: set[str] = set()  # the columns that are not among the others
-        self.escapes = layout.escapes
+        self.other_authors: list[Pick] = []  # from which another run may have read the author
         self.is_own = trusted  # in which an empty text is not the same as none
 
     def cover(self, cells: Cells) -> None:
@@ -58,9 +57,7 @@ class Plan:
         self.claimed |= {name for name in cells.places if re.fullmatch(self._layout.drop, name)}
         if not (self._seen or is_own):
             self._require(cells, picks)
-            for pick in picks["text"][:1] if self._kind.stems and not self.escapes else ():
-                self.escapes = escapes_in(cells.text(pick.columns[-1], self._kind.fields[0]))
-            picks |= self._former(cells, picks, asked)
+            picks |= self._former(cells, asked)
         self._seen |= {"", *cells.places}
         for name, more in picks.items():
             if found := [*dict.fromkeys(self.picks.get(name, []) + more)]:
@@ -91,7 +88,7 @@ class Plan:
         chooser = Chooser(cells, self._kind, free, self._row_log.origin, has_zone)
         chooser.text = [*_names(picks.get("text", [])[:1])]
         for field in self._kind.fields:
-            if field.name in picks or picks.get(field.replaces or "") or field.former:
+            if field.name in picks or field.former or (field.spare and picks[field.replaces or ""]):
                 continue
             if is_own:
                 found = candidates(field, free)[: None if field.gathers else 1]
@@ -101,7 +98,10 @@ class Plan:
             picks[field.name] = [*map(_named, found)] or [*_stated(paths, cells)]
             for name in chain(*found):
                 free[header_key(name)] = [n for n in free.get(header_key(name), ()) if n != name]
-        self.claimed.update(_names(chain(*picks.values())))
+        shared = {field.name for field in self._kind.fields if field.shared and not is_own}
+        for name, found in picks.items():
+            columns = _names(found[:1] if name == "author" and not self._layout.name else found)
+            self.claimed.update(n for n in columns if name not in shared or header_key(n) == name)
 
     def _require(self, cells: Cells, picks: Picks) -> None:
         fields = self._kind.fields
@@ -116,43 +116,51 @@ class Plan:
         """Say what keeps the file from being read. In a folder, one of another kind is let be."""
         seen = ", ".join(map(quoted, islice(cells.places, 12))) or "none"
         message = f"{self._row_log.origin}: {problem} (found: {seen})."
-        if field:
+        if field and _LOG_LINE.match(next(iter(cells.places), "")):
+            message += " It looks like a log. Describe its lines in a layout, and pass --layout."
+        elif field:
             message += f" Add a header of that name, or pass --column {field}=HEADER (in a file"
             message += f" without a header, the column's number). {self._kind.hint}".rstrip()
         is_kind = not field and fitness(cells, self._kind, ReadOptions())[0]
         return (InputError if is_kind else WrongKindError)(message)
 
-    def _former(self, cells: Cells, picks: Picks, asked: Picks) -> Picks:
-        """The columns that 0.1.0 took a post's identity from, unless it read the file the same."""
-        former, is_same = {}, not (self._layout.name or self.escapes)
+    def _former(self, cells: Cells, asked: Picks) -> Picks:
+        """The columns that 0.1.0 took a post's identity from. See ``indexer/identity.py``."""
+        former = {}
         for field in self._kind.fields:
-            if field.former:
-                usual = [*map(_named, candidates(field, cells.by_key)[:1])]
-                former[field.name] = asked.get(field.former) or usual
-                is_same &= former[field.name] == picks[field.former]
-        authors = chain(*(cells.values(name)[:20] for name in _names(picks.get("author", ()))))
-        return {} if is_same and not any(isinstance(parsed(x), dict) for x in authors) else former
+            if field.test == "handle":
+                found = candidates(field, cells.by_key, self._kind.stems)
+                self.other_authors = [*map(_named, found)]
+            elif field.former:
+                former[field.name] = [*map(_named, candidates(field, cells.by_key)[:1])]
+        return former | ({"former_text": asked["text"]} if former and "text" in asked else {})
 
     def _describe(self, cells: Cells, asked: Picks) -> None:
         """Note for the summary where each field is, and what looks like one that was not found."""
+        settled = {*asked, *(name for name, paths in self._layout.fields.items() if not paths)}
         for field in self._kind.fields:
             if field.name in self.picks and not field.former and field.name != "source":
                 self._row_log.columns[field.name] = self.headers[field.name]
                 self._row_log.notes.pop(field.name, None)
-            elif field.resembles and field.name not in asked:
-                free = islice((name for name in cells.places if name not in self.claimed), 100)
-                if like := [name for name in free if _resembles(cells, name, field)][:3]:
-                    self._row_log.notes[field.name] = (
-                        f"No {field.name} was read. If it is in {' or '.join(map(quoted, like))}, "
-                        f"pass --column {quoted(f'{field.name}={like[0]}')}."
-                    )
+            elif field.name not in settled and (like := [*self._resembling(cells, field)][:3]):
+                self._row_log.notes[field.name] = (
+                    f"No {field.name} was read. If it is in {' or '.join(map(quoted, like))}, "
+                    f"pass --column {quoted(f'{field.name}={like[0]}')}."
+                )
+
+    def _resembling(self, cells: Cells, field: Field) -> Iterator[str]:
+        """The unread columns, and keys of objects, that look like the field."""
+        for name in islice(cells.places, 100 if field.resembles else 0):
+            first = cells.values(name)[:5]
+            has_shape = field.shape and any(re.match(field.shape, str(cell)) for cell in first)
+            if name not in self.claimed and (has_shape or _is_like(name, field)):
+                yield name
+            elif len(first) and isinstance(inner := first[0], dict) and not self._layout.name:
+                yield from (f"{name}.{key}" for key in inner if _is_like(key, field))
 
 
-def _resembles(cells: Cells, name: str, field: Field) -> bool:
-    first = (str(value) for value in cells.values(name)[:5] if field.shape)
-    return bool(re.search(field.resembles, header_key(name))) or any(
-        map(re.compile(field.shape).match, first)
-    )
+def _is_like(header: str, field: Field) -> bool:
+    return bool(re.search(field.resembles, header_key(header)))
 
 
 def _named(names: Iterable[str]) -> Pick:

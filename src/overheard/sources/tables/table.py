@@ -50,6 +50,11 @@ class Table:
             self.row_log.left_out[reason] += count
             self.rows = self.rows.filter(~unwanted)
 
+    def withdraw(self, condition: pl.Expr, reason: str) -> None:
+        """Likewise, for rows of which a stored copy must go too. ``batch`` sets them apart."""
+        marked = pl.col("withdrawn").fill_null(pl.when(condition).then(pl.lit(reason)))
+        self.rows = self.rows.with_columns(marked)
+
     def keep(self, *names: str) -> None:
         """Add these columns to ``others``."""
         if names:
@@ -58,11 +63,11 @@ class Table:
             self.rows = self.rows.with_columns(others=json_object(others, *members))
 
     def tidy(self) -> None:
-        """Give names one spelling: composed accents, single spaces, and null for none."""
+        """Give names one spelling, and refuse any that is too long."""
         for each in self.kind.fields:
             if each.name in self.headers and not each.verbatim:
                 values, length = self.rows[each.name], pl.element().str.len_chars()
-                self.rows = self.rows.with_columns((_tidy_lists if each.many else _tidy)(values))
+                self.rows = self.rows.with_columns((_tidy_lists if each.many else tidied)(values))
                 column = pl.col(each.name)
                 longest = (
                     column.list.eval(length).list.max() if each.many else column.str.len_chars()
@@ -72,9 +77,15 @@ class Table:
 
     def batch(self, schema: pl.Schema) -> Batch:
         """The rows in a schema of ``records``, with what was passed over since the last batch."""
-        log, rows = self.row_log, conform(self.rows, schema)
-        notes = tuple(log.notes.values())
-        return Batch(rows, log.origin, self.format, *log.drain(), self.native, log.columns, notes)
+        log, withdrawn = self.row_log, None
+        if "withdrawn" in self.rows.columns and self.rows["withdrawn"].count():
+            withdrawn = conform(self.rows.drop_nulls("withdrawn"), schema)
+            for reason in self.rows["withdrawn"].drop_nulls().unique(maintain_order=True):
+                self.leave_out(pl.col("withdrawn") == reason, reason)
+        about = log.origin, self.format, *log.drain(), self.native, log.columns
+        return Batch(
+            conform(self.rows, schema), *about, (*log.notes.values(),), withdrawn=withdrawn
+        )
 
 
 def schema_of(kind: Kind) -> pl.Schema:
@@ -91,8 +102,9 @@ def joined(tables: Iterable[Table]) -> Table:
     return replace(last, rows=pl.concat(table.rows for table in parts), headers=headers)
 
 
-def _tidy(names: pl.Series) -> pl.Series:
-    # In one text, which is searched sooner, a padded or empty name shows as two spaces.
+def tidied(names: pl.Series) -> pl.Series:
+    """Names with composed accents and single spaces, and null for none."""
+    # One long text is quicker to search. In it, a padded or empty name shows as two spaces.
     if not (" " + names.str.join(" ") + " ").str.contains("[^ -~]|  ").item():
         return names
     untidy = names.str.contains(_UNTIDY).arg_true()
@@ -109,10 +121,10 @@ def _tidy(names: pl.Series) -> pl.Series:
 
 def _tidy_lists(lists: pl.Series) -> pl.Series:
     items = lists.explode(empty_as_null=False)
-    tidied = _tidy(items)
-    if tidied.null_count() == 0 and tidied.equals(items):
+    tidy = tidied(items)
+    if tidy.null_count() == 0 and tidy.equals(items):
         return lists
     if (lists.list.len() == 1).all():
-        return pl.select(pl.list(pl.lit(tidied)).list.drop_nulls().alias(lists.name)).to_series()
-    each = pl.element().map_batches(_tidy, pl.String, is_elementwise=True)
+        return pl.select(pl.list(pl.lit(tidy)).list.drop_nulls().alias(lists.name)).to_series()
+    each = pl.element().map_batches(tidied, pl.String, is_elementwise=True)
     return lists.list.eval(each).list.drop_nulls()

@@ -14,13 +14,18 @@ from overheard.records import TIME
 from overheard.sources.io.row_log import RowLog, quoted
 from overheard.sources.options import ReadOptions
 from overheard.sources.tables.columns import Kind
-from overheard.sources.tables.spellings import missing, time_parts, usual_instants
+from overheard.sources.tables.spellings import missing, seconds, time_parts, usual_instants
 from overheard.sources.tables.table import Table
 
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", re.IGNORECASE)
 _DAY_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001  (a spreadsheet counts days from here)
 _OWN_CLOCKS = {"zone", "show_start"}  # fields by which a row says more about its local time
 _EXAMPLE = "2024-07-01T20:00:00+01:00"
+_MINUTES = r"\d{1,3}(?::\d\d){1,2}(?:\.\d+)?"
+_NO_DATE = (
+    "has no date. If it counts from the start of a stream or show, say when that was, as in "
+    f"--programme-start {_EXAMPLE}"
+)
 
 
 @cache
@@ -68,6 +73,17 @@ class Clock:
         self._zone = checked_zone(options.tz)
         self._order = options.date_order
         self._plays = plays
+        self._zero = options.programme_start
+        # A post's bare number is more likely a spreadsheet's day.
+        self._from_start = rf"^{_MINUTES}$" + r"|^\d{1,5}(?:\.\d+)?$" * plays
+
+    def place_offsets(self, table: Table, *columns: str) -> None:
+        """Spell out the times that count from the user's ``programme_start``."""
+        for text in map(pl.col, columns) if self._zero else ():
+            zero = parse_time(self._zero or "", self._zone)
+            moment = pl.lit(zero) + pl.duration(milliseconds=seconds(text) * 1000)
+            spelt = pl.when(~text.str.contains(self._from_start)).then(text)
+            table.rows = table.rows.with_columns(spelt.otherwise(moment.dt.to_string("%FT%T%.3fZ")))
 
     def read(self, table: Table, column: str) -> None:
         """Turn a column of text into instants, and reject the rows in which that fails."""
@@ -128,6 +144,8 @@ class Clock:
             .then(pl.lit("has no time of day"))
             .when(pl.col("instant").is_not_null())
             .then(None)
+            .when(pl.col("wall").is_null() & pl.col("text").str.contains(self._from_start))
+            .then(pl.lit(_NO_DATE))
             .when(pl.col("wall").is_null())
             .then(pl.lit(f"is not a date and time such as {_EXAMPLE}"))
             .when(pl.col("misnamed"))

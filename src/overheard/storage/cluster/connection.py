@@ -263,6 +263,13 @@ class Connection:
     def _identify(self, reply: Reply) -> Server:
         if reply.status in (401, 403, 429) or reply.status >= 500:
             raise self.explain(reply.status, _error_of(reply))
+        node = self.address.nodes[0]
+        if re.search(rb'"build_flavor" ?: ?"serverless"', reply.body) or ".aoss.amazonaws." in node:
+            raise UnavailableError(
+                f"{node} is serverless, and so hides the shards that Overheard works with. Keep "
+                "the collection in a folder or on a hosted cluster. To read posts from there, "
+                "save them with elasticdump and ingest the file."
+            )
         try:
             about = orjson.loads(reply.body)
             version = about["version"]

@@ -14,6 +14,8 @@ from overheard.errors import UnavailableError
 from overheard.storage.cluster.connection import Connection, Json, MissingIndexError
 from overheard.storage.cluster.queries import all_of, any_of, either, within
 
+_SETTINGS = ("uuid", "number_of_shards", "max_result_window", "disable_sequence_numbers")
+
 PAGE_HITS = 5_000
 _FIRST_PAGE = 500
 _PAGE_BYTES = 16_000_000
@@ -63,14 +65,23 @@ class Tail:
         self._window = PAGE_HITS
 
     def shards(self) -> list[Shard]:
-        path = f"{self._target}/_settings/index.uuid,index.number_of_shards,index.max_result_window"
+        path = f"{self._target}/_settings/" + ",".join(f"index.{name}" for name in _SETTINGS)
         try:
-            found = self._connection.ask("GET", path, expand_wildcards="open")
+            found = self._connection.ask(
+                "GET", path, expand_wildcards="open", include_defaults="true"
+            )
         except MissingIndexError:
             found = {}
         if not found:
             raise UnavailableError(f"There is no index {self._connection.address}. Check the name.")
-        settings = {index: found[index]["settings"]["index"] for index in sorted(found)}
+        settings = {
+            index: of.get("defaults", {}).get("index", {}) | of["settings"]["index"]
+            for index, of in sorted(found.items())
+        }
+        if any(
+            str(of.get("disable_sequence_numbers")).lower() == "true" for of in settings.values()
+        ):
+            raise self._unnumbered()
         windows = (int(of.get("max_result_window", PAGE_HITS)) for of in settings.values())
         self._window = min(PAGE_HITS, *windows)
         return [
@@ -140,14 +151,27 @@ class Tail:
     def _search(self, body: Json, shard: int | None = None) -> tuple[Json, int]:
         # Through the name that was given, for the sake of an alias's filter and the user's role.
         preference: Json = {} if shard is None else {"preference": f"_shards:{shard}"}
-        reply = self._connection.send(
-            "POST",
-            f"{self._target}/_search",
-            {**body, "track_total_hits": False},
-            allow_partial_search_results="false",
-            **preference,
-        )
+        try:
+            reply = self._connection.send(
+                "POST",
+                f"{self._target}/_search",
+                {**body, "track_total_hits": False},
+                allow_partial_search_results="false",
+                **preference,
+            )
+        except UnavailableError as error:
+            if "answered 400" in str(error) and "_seq_no" in str(error):
+                raise self._unnumbered() from None
+            raise
         return self._connection.parse(reply), len(reply.body)
+
+    def _unnumbered(self) -> UnavailableError:
+        return UnavailableError(
+            f"{self._connection.address} keeps no sequence numbers (_seq_no), by which Overheard "
+            "tells what is new; time-series indexes drop them from Elasticsearch 9.4. Reindex it "
+            "with index.disable_sequence_numbers set to false, or save its posts with elasticdump "
+            "and ingest the file."
+        )
 
 
 def _between(shard: Shard, after: int, last: int | None = None) -> Json:
