@@ -1,7 +1,8 @@
 """Rebuild the table of word frequencies: python -m training.word_frequencies [--data DIR]
 
 Single words come from the ``wordfreq`` package. English phrases are counted in Reddit posts. Their
-capitals, and Debian's ``wamerican`` and ``wbritish`` word lists, tell English words from names.
+capitals, and Debian's ``wamerican`` and ``wbritish`` word lists, tell English words from names. The
+dictionaries of the ``simplemma`` package do so for other languages.
 """
 
 import argparse
@@ -19,6 +20,7 @@ LANGUAGES = (
     "ar bg ca cs da de el en es fi fil fr he hi hu id it nb nl pl pt ro ru sh sk sv tr uk vi"
 )
 _ISO_CODES = {"fil": "tl", "nb": "no", "sh": "hr"}
+_SIMPLEMMA_CODES = {"fil": "tl", "sh": "hbs", "vi": "en"}  # it has no Vietnamese
 #: A name is about as common in all of these, and a word far commoner in its own.
 _COMPARED = ["de", "en", "es", "fr", "id", "it", "nl", "pl", "pt", "sv", "tr"]
 _LONGEST_PHRASE, _FEWEST_USES = 4, 3
@@ -28,15 +30,24 @@ _CREDIT = "CC BY-SA 4.0. From wordfreq, by Robyn Speer: see word-frequencies.md 
 def word_frequencies(language: str) -> pl.DataFrame:
     """Spellings that differ only in accents are one ``phrase``."""
     import wordfreq
+    from simplemma.strategies import DefaultDictionaryFactory
 
     shares = wordfreq.get_frequency_dict(language)
     rows = pl.DataFrame({"word": list(shares), "share": list(shares.values())})
     rows = rows.filter(pl.col("share") > 3e-8)
     # It writes every number of several digits as zeros.
     rows = rows.filter(~pl.col("word").str.contains("00|['’]s$"))
-    rows = rows.with_columns(phrase=analyse(rows["word"])).filter(pl.col("phrase") != "")
+    spelt = rows["word"].str.to_titlecase() if language == "de" else rows["word"]  # its nouns
+    forms = DefaultDictionaryFactory().get_dictionary(_SIMPLEMMA_CODES.get(language, language))
+    is_listed = [
+        word in forms or noun in forms for word, noun in zip(rows["word"], spelt, strict=True)
+    ]
+    rows = rows.with_columns(phrase=analyse(rows["word"]), is_listed=pl.Series(is_listed))
+    rows = rows.filter(pl.col("phrase") != "")
     return rows.group_by("phrase").agg(
-        zipf=pl.col("share").sum().log10() + 9, language=pl.lit(_ISO_CODES.get(language, language))
+        pl.any("is_listed"),
+        zipf=pl.col("share").sum().log10() + 9,
+        language=pl.lit(_ISO_CODES.get(language, language)),
     )
 
 
@@ -89,7 +100,7 @@ def frequency_table(music: list[str], others: list[str], dictionary: list[str]) 
     words = pl.concat(map(word_frequencies, LANGUAGES.split()))
     reddit = reddit_phrases(music, others)
     unlisted = reddit.filter(phrase.str.contains("[^a-z]")).drop("capitals")
-    rows = pl.concat([words, unlisted.with_columns(language=pl.lit("en"))])
+    rows = pl.concat([words, unlisted.with_columns(language=pl.lit("en"))], how="diagonal")
     rows = rows.unique(["phrase", "language"], keep="first")
     rows = rows.join(reddit.select("phrase", "capitals"), "phrase", "left")
 
@@ -104,7 +115,7 @@ def frequency_table(music: list[str], others: list[str], dictionary: list[str]) 
     is_name = (
         pl.when(language == "en")
         .then(~is_english_word & phrase.str.contains("^[a-z]+$"))
-        .otherwise((lead < 0.7) & ~is_english_word)
+        .otherwise(((lead < 0.7) & ~is_english_word) | (~pl.col("is_listed") & (zipf < 4.3)))
     )
     return (
         rows.filter(zipf.round(1) >= LEAST_ZIPF)
