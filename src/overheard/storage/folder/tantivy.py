@@ -195,14 +195,20 @@ def _writing() -> Iterator[None]:
 
 
 class TantivyWriter:
+    """Works among the smallest segments, and visits the others at the end to delete posts."""
+
     @_writing()
     def __init__(self, folder: Path) -> None:
         self._folder = folder / POSTS
-        self._writer = self._new_writer()
-        self._flushing: Future[int] | None = None
+        _open(self._folder)  # which makes a new index's files
+        self._start()
 
     @_writing()
     def add_posts(self, posts: pl.DataFrame) -> None:
+        if posts.height > self._room:
+            self._finish(_MOST_DELETED)
+            self._start()
+        self._room -= posts.height
         rows = posts.select(
             "key",
             "terms",
@@ -219,8 +225,8 @@ class TantivyWriter:
 
     @_writing()
     def delete_posts(self, keys: Sequence[int]) -> None:
-        doomed = tantivy.Query.term_set_query(_SCHEMA, "key", keys)
-        self._idle_writer().delete_documents_by_query(doomed)
+        self._deleted += keys
+        self._delete(keys)
 
     def flush(self) -> None:
         if self._flushing is None:
@@ -230,14 +236,7 @@ class TantivyWriter:
 
     @_writing()
     def commit(self, term_sets: Sequence[str], is_erasure: bool) -> None:
-        self._finish()
-        share = 0 if is_erasure else _MOST_DELETED
-        if segments.has_deletions(self._folder, share):
-            segments.mark_for_merging(self._folder, share)
-            self._writer = self._new_writer()
-            self._finish()
-            if segments.has_deletions(self._folder, share):  # a failed merge raises nothing
-                raise ValueError("Tantivy did not merge out the deleted posts")
+        self._finish(0 if is_erasure else _MOST_DELETED)
 
     def abandon(self) -> None:
         if self._flushing:
@@ -245,8 +244,36 @@ class TantivyWriter:
         with suppress(ValueError, RuntimeError):  # the latter if it has finished
             self._writer.wait_merging_threads()
 
-    def _new_writer(self) -> tantivy.IndexWriter:
-        return _open(self._folder).writer(_HEAP_BYTES, num_threads=1)
+    def _start(self) -> None:
+        self._hidden = segments.hide_largest(self._folder)
+        self._room = segments.MOST_DOCUMENTS - segments.document_count(self._folder)
+        self._deleted: list[int] = []
+        self._open_writer()
+
+    def _finish(self, most_deleted: float) -> None:
+        self._commit_and_merge(most_deleted)
+        for _ in segments.show_in_turn(self._folder, self._hidden):
+            if self._deleted or segments.has_deletions(self._folder, most_deleted):
+                self._open_writer()
+                self._delete(self._deleted)
+                self._commit_and_merge(most_deleted)
+
+    def _commit_and_merge(self, most_deleted: float) -> None:
+        self._close_writer()
+        if segments.has_deletions(self._folder, most_deleted):
+            segments.mark_for_merging(self._folder, most_deleted)
+            self._open_writer()
+            self._close_writer()
+            if segments.has_deletions(self._folder, most_deleted):  # a failed merge raises nothing
+                raise ValueError("Tantivy did not merge out the deleted posts")
+
+    def _delete(self, keys: Sequence[int]) -> None:
+        doomed = tantivy.Query.term_set_query(_SCHEMA, "key", keys)
+        self._idle_writer().delete_documents_by_query(doomed)
+
+    def _open_writer(self) -> None:
+        self._writer = _open(self._folder).writer(_HEAP_BYTES, num_threads=1)
+        self._flushing: Future[int] | None = None
 
     def _idle_writer(self) -> tantivy.IndexWriter:
         if self._flushing:
@@ -254,7 +281,7 @@ class TantivyWriter:
             self._flushing = None
         return self._writer
 
-    def _finish(self) -> None:
+    def _close_writer(self) -> None:
         if self._flushing is None:
             self._writer.commit()
         self._idle_writer().wait_merging_threads()
