@@ -2,10 +2,12 @@
 
     python -m fuzz.faults [kill interrupt fill crowd damage] [--engine lucene] [--rounds N]
 
-Writes run through the command line, in processes forked from one that has done the imports.
+Each broken command is then run again, and must finish its job and do no more. Commands run through
+the command line, in processes forked from one that has done the imports.
 """
 
 import argparse
+import json
 import multiprocessing
 import os
 import random
@@ -18,11 +20,14 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from functools import cached_property, partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from types import FrameType
 from typing import Any, NamedTuple
+
+import polars as pl
 
 import overheard
 from overheard.cli import main as command_line
@@ -32,8 +37,10 @@ from tests.made_up import ARTISTS, found, frame, posts_by, random_posts, tf
 
 #: A word that only the posts to be forgotten hold.
 SECRET = "qzxwvjk"
-WRITES = ("first ingest", "ingest", "forget")
+ERASURES = ("forget", "author", "before", "retention", "remove", "source", "deletion")
+WRITES = ("ingest", "first ingest", *ERASURES, "plays")
 
+_SECRET_IDS = ["10000000000000001", "10000000000000002"]
 _LARGEST_DISK = 100_000_000
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(
@@ -67,20 +74,12 @@ class Trial:
         self.folder = (disk or scratch) / "collection"
         self._original = scratch / "original"
         self._original.mkdir()
-        secrets = posts_by(Burzum=f"{SECRET} jazz", Loner=f"{SECRET} by Miles {SECRET.title()}")
+        self.arguments = _commands(scratch, engine)[write]
         if write != "first ingest":
             with overheard.open(self._original, engine=engine) as collection:
-                collection.ingest([frame(*random_posts(150)), secrets])
-                if write == "forget":
+                _fill(collection, scratch / "inbox.jsonl")
+                if write in ERASURES:
                     collection.entities()  # a cache that outlives revisions, and holds text
-        posts, tags = scratch / "posts.jsonl", scratch / "tags.csv"
-        frame(*random_posts(300, seed=1)[100:]).write_ndjson(posts)
-        frame(*({"artist": name, "tag": "delta blues"} for name in ARTISTS)).write_csv(tags)
-        self.arguments = (
-            ["forget", "--post", "Burzum0", "--post", "Loner0"]
-            if write == "forget"
-            else ["ingest", str(posts), "--tags", str(tags), "--replace", "--engine", engine]
-        )
         self.before = observed(self._original)
 
     @cached_property
@@ -124,19 +123,56 @@ class Trial:
             now = observed(self.folder)
         assert now in (self.before, after), "the answers are neither the old ones nor the new"
         assert outcome.status != 0 or now == after, "a write that reported success was lost"
-        with overheard.open(self.folder, engine=self.engine) as collection:
-            if self.write == "forget":
-                collection.forget(self.arguments[2::2])
-            else:
-                collection.ingest(self.arguments[1], tags=self.arguments[3], replace=True)
+        if now == after:
+            self._check_erased("opening the collection")
+        again = self.run(Fault())
+        # A removal that finds its job done says that there is nothing to remove.
+        is_done = now == after and self.arguments[0] == "remove" and again.status == 1
+        assert again.status == 0 or is_done, again.message
+        assert observed(self.folder) == after, "running it again gave other answers"
         generations = list(self.folder.glob(f"{LINK}-*"))
         assert generations == [(self.folder / LINK).resolve()], f"left over: {generations}"
-        assert observed(self.folder) == after, "running it again gave other answers"
-        if self.write == "forget":
-            kept = {cache.name for cache in self._original.glob("cache-*")}
-            assert not kept & {cache.name for cache in self.folder.glob("cache-*")}
-            assert not holders(self.folder), f"the text is still in {holders(self.folder)}"
+        self._check_erased("running it again")
         return "after" if now == after else "before"
+
+    def _check_erased(self, step: str) -> None:
+        if self.write in ERASURES:
+            caches = (self.folder / cache.name for cache in self._original.glob("cache-*"))
+            left = [*filter(Path.exists, caches), *holders(self.folder)]
+            assert not left, f"after {step}, the text is still in {left}"
+
+
+def _commands(scratch: Path, engine: str) -> dict[str, list[str]]:
+    """Each of ``ERASURES`` is another way to erase the two posts that hold the secret."""
+    posts, tags, notices = (scratch / name for name in ("posts.jsonl", "tags.csv", "gone.jsonl"))
+    frame(*random_posts(300, seed=1)[100:]).write_ndjson(posts)
+    frame(*({"artist": name, "tag": "delta blues"} for name in ARTISTS)).write_csv(tags)
+    notices.write_text("\n".join(json.dumps({"id": id, "action": "delete"}) for id in _SECRET_IDS))
+    ingest = ["ingest", str(posts), "--tags", str(tags), "--replace", "--engine", engine]
+    return {
+        "ingest": ingest,
+        "first ingest": ingest,
+        "forget": ["forget", *(f"--post={id}" for id in _SECRET_IDS)],
+        "author": ["forget", "--author", "loner"],
+        "before": ["forget", "--before", "1960-01-01T00:00Z"],
+        "retention": ["retention", "--days", str((datetime.now(UTC).year - 1960) * 365)],
+        "remove": ["remove", str(scratch / "inbox.jsonl")],
+        "source": ["remove", "--source", "x"],
+        "deletion": ["ingest", str(notices)],
+        "plays": ["remove", "--plays"],
+    }
+
+
+def _fill(collection: overheard.Collection, inbox: Path) -> None:
+    """With an earlier ingest of the same file, and a second station, for a rerun to harm."""
+    play = frame({"start": "2024-07-01T10:00Z", "title": "So What"})
+    frame(*random_posts(150)).write_ndjson(inbox)
+    collection.ingest(inbox, plays=[play, play.with_columns(station=pl.lit("One"))])
+    secrets = posts_by(Burzum=f"{SECRET} jazz", Loner=f"{SECRET} by Miles {SECRET.title()}")
+    secrets.with_columns(
+        id=pl.Series(_SECRET_IDS), author=pl.lit("loner"), created_at=pl.lit("1950-01-01T00:00Z")
+    ).write_ndjson(inbox)
+    collection.ingest(inbox, source="x")
 
 
 def observed(folder: Path) -> dict[str, Any] | None:
@@ -353,7 +389,7 @@ def _rounds(
         "crowd": crowd,
     }[name]
     for number in range(max(1, count // 20) if run is crowd else count):
-        yield trials[("ingest", "forget", "first ingest", "ingest", "forget")[number % 5]], run
+        yield trials[WRITES[number % len(WRITES)]], run
 
 
 def main() -> None:

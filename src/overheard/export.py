@@ -15,11 +15,12 @@ import polars as pl
 from overheard.artists.weighting import Weighting, weigh
 from overheard.errors import InputError
 from overheard.formatting import UNKNOWN_ORIGINAL, with_iso_times, write_rows
+from overheard.indexer.annotated import annotated_posts
 from overheard.indexer.erasing.authors import person, posts_of
 from overheard.indexer.erasing.reposts import with_reposts
 from overheard.indexer.origins import posts_from
 from overheard.indexer.view import View
-from overheard.records import ANNOTATIONS, IDENTITY, PLAY, POST, STORED_POST
+from overheard.records import ANNOTATIONS, CONTEXT, IDENTITY, PLAY, POST, STORED_POST
 from overheard.storage.fields import FIELDS
 from overheard.storage.interface import EVERY_POST, PostFilter
 from overheard.storage.saving import saving
@@ -29,17 +30,24 @@ Format = Literal["jsonl", "csv", "npz"]
 _OTHER_FORMATS = ("tsv", "xls", "xlsx", "ods", "parquet", "gz", "zst", "zip")
 
 
+#: The fields of exported posts. Scripts may count columns, so new ones go at the end.
+_OWN_FIELDS = [name for name in POST if name not in ("context", "parent")]
+_POST_FIELDS = [*_OWN_FIELDS, "artists", "context", "parent"]
+_OF_AN_AUTHOR = [
+    *(
+        name
+        for name in ANNOTATIONS
+        if name not in (*_POST_FIELDS, "spans", "parent_title", "stances")
+    ),
+    "corrections",
+]
+
 #: How each kind of export begins, in every version: its first fields, in order.
 _FIRST_FIELDS = (
-    ["artist" if name == "named" else name for name in POST],
+    ["artist" if name == "named" else name for name in _OWN_FIELDS],
     PLAY.names(),
     ["artist", "term", "tf", "df", "weight"],
 )
-_OF_AN_AUTHOR = [
-    "artists",
-    *(name for name in ANNOTATIONS if name not in ("artists", "spans", "lookups", "stances")),
-    "corrections",
-]
 _NPZ_ARRAYS = ("data", "indices", "indptr", "shape", "format")
 
 
@@ -125,7 +133,7 @@ def _is_export(path: Path) -> bool:
     except ValueError:
         return False
     return not line or any(
-        fields[: len(first)] == first and {*fields[len(first) :]} <= {*_OF_AN_AUTHOR}
+        fields[: len(first)] == first and {*fields[len(first) :]} <= {*_POST_FIELDS, *_OF_AN_AUTHOR}
         for first in _FIRST_FIELDS
     )
 
@@ -133,12 +141,12 @@ def _is_export(path: Path) -> bool:
 def _posts(view: View, wanted: Selection) -> Iterator[pl.DataFrame]:
     if wanted.author is None:
         # The empty batch gives an empty collection its header.
-        empty = STORED_POST.to_frame().select(*POST, "artists")
-        batches = chain([empty], view.reader.posts(wanted.posts, empty.columns))
+        empty = STORED_POST.to_frame().select(*_POST_FIELDS, "parent_title")
+        batches = chain([empty], annotated_posts(view, empty.columns, wanted.posts))
     else:
         batches = chain([_held_on(view, wanted.author)])
     for posts in batches:
-        yield posts.rename({"named": "artist"})
+        yield posts.with_columns(CONTEXT).drop("parent_title").rename({"named": "artist"})
 
 
 def _held_on(view: View, author: str) -> pl.DataFrame:
@@ -152,8 +160,8 @@ def _held_on(view: View, author: str) -> pl.DataFrame:
         .group_by("source", id="post_id")
         .agg(corrections="[" + correction.str.join(",") + "]")
     )
-    posts = posts.join(corrections, on=IDENTITY, how="left").select(*POST, *_OF_AN_AUTHOR)
-    return posts.sort("created_at", *IDENTITY)
+    posts = posts.join(corrections, on=IDENTITY, how="left")
+    return posts.select(*_POST_FIELDS, "parent_title", *_OF_AN_AUTHOR).sort("created_at", *IDENTITY)
 
 
 def _flat(posts: pl.DataFrame) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import pytest
 import overheard
 from overheard.indexer.corrections import add_correction
 from overheard.indexer.update import updating
+from overheard.records import INCOMING_POST, Batch, conform
 from overheard.storage.interface import TABLES
 from tests.made_up import frame
 
@@ -232,6 +233,22 @@ def test_a_correction_that_names_a_forgotten_person_goes_unless_it_is_still_need
     assert b"zeldafan" not in held_bytes(collection)
 
 
+def test_a_forgotten_title_leaves_the_context_of_its_replies(collection):
+    replies = [
+        {"id": "2", "text": "given it", "parent": "1", "context": "Xylobright live"},
+        {"id": "3", "text": "given only it", "context": "Xylobright live"},
+        {"id": "4", "text": "takes it", "parent": "1"},
+        {"id": "5", "text": "elsewhere", "context": "Another thread"},
+    ]
+    rows = conform(frame({"id": "1", "text": "Xylobright live\nand more"}, *replies), INCOMING_POST)
+    collection.ingest([Batch(rows, "threads", "rows")])
+    assert [post["context"] for post in exported(collection)].count("Xylobright live") == 3
+    assert collection.forget("1") == 1
+    collection.ingest([Batch(rows, "threads", "rows")])
+    assert {post["context"] for post in exported(collection)} == {None, "Another thread"}
+    assert b"xylobright" not in held_bytes(collection)
+
+
 def test_a_tables_other_columns_say_whose_words_a_post_holds(folder):
     columns = ["Screen Name", "retweeted_username", "retweet_screen_name", "in_reply_to_username"]
     folder.ingest(frame(*({"text": name, "author": "bo", name: "Ann"} for name in columns)))
@@ -356,8 +373,7 @@ def test_no_derived_table_keeps_anything_of_a_forgotten_post(collection, folder)
     collection.refresh()
     collection.forget(author="ann")
     with collection.view() as ours, folder.view() as never_had_them:
-        hashes = {name for name in TABLES if name.endswith(" digests")}
-        for name in TABLES.keys() - {"forgotten", "changes"} - hashes:
+        for name in TABLES.keys() - {"forgotten", "changes", "summaries"}:  # which hold only hashes
             held, right = (view.reader.table(name).to_dicts() for view in (ours, never_had_them))
             assert sorted(held, key=str) == sorted(right, key=str), name
     assert [word for word in (b"xylobright", b"vorlanth") if word in held_bytes(collection)] == []

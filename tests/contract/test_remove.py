@@ -45,6 +45,16 @@ def test_one_name_is_taken_back_an_ingest_at_a_time(folder, tmp_path):
     assert list(exported(copy, "text")) == ["1"]
 
 
+def test_a_copy_knows_which_ingest_is_the_latest(folder, tmp_path):
+    file, copy = tmp_path / "today.csv", overheard.open(tmp_path / "copy")
+    for day, collection in enumerate([folder, folder, folder, copy]):
+        if collection is copy:
+            folder.copy(copy)
+        file.write_text(f"id,artist,text\n{day},Can,hello\n")
+        collection.ingest(file)
+    assert copy.remove(file, dry_run=True).rows["id"].to_list() == ["3"]
+
+
 def test_removing_a_file_again_leaves_its_earlier_ingests(collection, tmp_path):
     for day in "123":
         (file := tmp_path / "today.csv").write_text(f"id,text\n{day},hello\n")

@@ -64,6 +64,14 @@ def test_a_rule_may_be_for_one_source_and_is_copied(collection, wait, tmp_path):
         assert found(copy, "jazz") == ["c"]
 
 
+def test_a_question_is_not_answered_with_an_expired_post(collection, wait):
+    collection.ingest(aged(ten=10, new=0))
+    collection.retain(10)
+    wait(1)
+    assert found(collection, "jazz") == ["new"]
+    assert collection._backend.state().posts == 1
+
+
 def said(id, days, text, author="bo"):
     time = None if days is None else START - timedelta(days)
     return {"id": id, "created_at": time, "text": f"{text} jazz", "author": author, "artist": "A"}

@@ -14,7 +14,9 @@ import tantivy
 
 import overheard
 from fuzz.faults import SECRET, holders
+from overheard.indexer.update import updating
 from overheard.storage.folder import backend, generations
+from overheard.storage.interface import BusyError
 from tests.made_up import answers, found, frame, posts_by, random_posts, tf
 
 pytestmark = pytest.mark.parametrize("engine", ["tantivy", "lucene"], indirect=True)
@@ -53,7 +55,7 @@ def test_a_reader_keeps_its_state_while_a_writer_commits(original, folder):
     assert tf(collection)["Newcomer"] == {"jazz": 1}
 
 
-def test_a_second_writer_waits_or_is_told_why_not(folder, monkeypatch):
+def test_a_second_writer_waits_its_turn(folder):
     writing, finish = threading.Event(), threading.Event()
 
     def slowly():
@@ -64,14 +66,12 @@ def test_a_second_writer_waits_or_is_told_why_not(folder, monkeypatch):
     with ThreadPoolExecutor() as pool:
         first = pool.submit(overheard.open(folder).ingest, slowly())
         writing.wait(60)
-        with monkeypatch.context() as patch:
-            patch.setattr(backend, "WRITER_WAIT_SECONDS", 0)
-            with pytest.raises(overheard.UnavailableError, match="Another process"):
-                overheard.open(folder).ingest(posts_by(Refused="none"))
+        with pytest.raises(BusyError), updating(overheard.open(folder)._backend, wait=False):
+            pass
         second = pool.submit(overheard.open(folder).ingest, posts_by(Second="two"))
         finish.set()
         first.result(), second.result()
-    assert {"First", "Second", "Refused"} & tf(overheard.open(folder)).keys() == {"First", "Second"}
+    assert {"First", "Second"} <= tf(overheard.open(folder)).keys()
 
 
 def largest_index_file(folder):
@@ -198,6 +198,30 @@ def test_forget_erases_what_a_killed_ingest_left(folder):
     (draft / "terms").write_text(SECRET)
     assert overheard.open(folder).forget("Burzum0") == 0
     assert holders(folder) == []
+
+
+def die(*_):
+    raise KeyboardInterrupt
+
+
+def test_whatever_next_opens_the_collection_finishes_an_erasure(folder, monkeypatch):
+    overheard.open(folder).ingest(posts_by(Burzum=SECRET))
+    overheard.open(folder).similar()
+    (cache,) = folder.glob("cache-*")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(generations.Generation, "publish", die)
+        overheard.open(folder).forget("Burzum0")
+    assert holders(folder)
+    overheard.open(folder).info()
+    assert (holders(folder), cache.exists()) == ([], False)
+
+
+def test_a_drop_that_was_cut_off_can_be_run_again(folder, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(backend, "delete_generations", die)
+        overheard.open(folder).drop()
+    overheard.open(folder).drop()
+    assert not folder.exists()
 
 
 def test_the_users_own_files_outlive_writes_and_drop(folder, tmp_path):

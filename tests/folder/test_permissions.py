@@ -7,11 +7,13 @@ import stat
 import tarfile
 import tempfile
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 import overheard
+from overheard.indexer.erasing import retention
 from tests.made_up import found, posts_by
 
 NOBODY = 65534
@@ -170,6 +172,22 @@ def test_a_read_only_collection_of_an_earlier_format_is_read_unchanged(filled):
         reader.copy(overheard.open("copy"))
     assert Path("old/records.sqlite").read_bytes() == before
     assert found(overheard.open("copy"), "radio") == ["3"]
+
+
+def test_a_reader_who_may_not_write_is_shown_no_expired_post(place, monkeypatch):
+    with overheard.open("c") as owner:
+        owner.ingest(posts_by(Can="beat").with_columns(created_at=datetime.now(UTC)))
+        owner.ingest(posts_by(Air="beat"))
+        owner.retain(1)
+    before = Path("c/records.sqlite").read_bytes()
+    with read_only("c"), overheard.open("c") as reader:
+        assert found(reader, "beat") == ["Air0", "Can0"]
+        monkeypatch.setattr(retention, "_now", lambda: datetime.now(UTC) + timedelta(2))
+        assert (found(reader, "beat"), list(reader.search("beat")["artist"])) == (["Air0"], ["Air"])
+        with reader.view() as view:
+            private = view.backend.cache_home
+        del view
+    assert (Path("c/records.sqlite").read_bytes(), private.exists()) == (before, False)
 
 
 def test_an_erasure_that_cannot_reach_a_cache_is_not_reported_as_done(place, filled):

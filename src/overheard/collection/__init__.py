@@ -13,7 +13,7 @@ from overheard.collection.artists import ArtistMethods
 from overheard.collection.base import Location
 from overheard.collection.corrections import CorrectionMethods
 from overheard.collection.entities import EntityMethods
-from overheard.collection.erasing import ErasingMethods, confirm_erasure
+from overheard.collection.erasing import ErasingMethods
 from overheard.collection.evaluation import EvaluationMethods
 from overheard.collection.following import FollowingMethods
 from overheard.collection.on_air import OnAirMethods
@@ -153,7 +153,7 @@ class Collection(
         if self._ask(lambda view: due(view.reader, view.state.retention)):
             with updating(self._backend) as update:
                 apply_retention(update)
-            confirm_erasure(self._backend)
+        self._backend.finish_erasure()
         with workers_at(scheduler) as workers:
             catch_up(self.view, ANNOTATIONS, workers=workers)
         with self.snapshot() as now, now.view() as view:

@@ -2,17 +2,16 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from datetime import date, datetime
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from overheard.errors import InputError, UnavailableError
 from overheard.indexer.slices import Where, exact_values, field_named
-from overheard.indexer.term_sets import analysis_fingerprint
-from overheard.indexer.update import updating
+from overheard.indexer.upkeep import Upkeep
 from overheard.indexer.view import Memo, View
 from overheard.storage.fields import DEFERRED
-from overheard.storage.interface import FORMAT, Backend, DamagedIndexError, PostFilter, Reader
+from overheard.storage.interface import Backend, PostFilter
 
 Location = str | os.PathLike[str]
 Time = str | date | datetime
@@ -23,6 +22,7 @@ T = TypeVar("T")
 class BaseCollection:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
+        self._upkeep = Upkeep(backend)
         self._memo = Memo()
 
     def __enter__(self) -> Self:
@@ -37,6 +37,7 @@ class BaseCollection:
         >>> collection.close()
         """
         self._memo = Memo()
+        self._upkeep.close()
         self._backend.close()
 
     def exists(self) -> bool:
@@ -51,7 +52,7 @@ class BaseCollection:
     def view(self, *annotations: str) -> Iterator[View]:
         """One consistent read, for Overheard's own parts. Most callers want ``snapshot``.
 
-        This is the one place where a question writes. It rebuilds a damaged or outdated index, and
+        This is the one place where a question writes. It does the collection's ``Upkeep``, and
         stores the ``annotations`` that the question will read, unless it would have to wait.
 
         >>> with collection.view() as view:
@@ -63,15 +64,7 @@ class BaseCollection:
 
             with suppress(UnavailableError, OSError):  # the read then annotates for itself
                 catch_up(self.view, annotations, wait=False)
-        with ExitStack() as stack:
-            backend = self._backend
-            if (reader := _sound_reader(backend, stack)) is None:
-                backend = backend.mendable()
-                reader = _sound_reader(backend, stack)
-            if reader is None:
-                with updating(backend):
-                    pass  # every write begins by mending what it finds
-                reader = stack.enter_context(backend.read())
+        with self._upkeep.read() as (backend, reader):
             memo = self._memo
             if memo.revision != reader.state.revision:
                 memo = self._memo = Memo(reader.state, memo)
@@ -146,15 +139,6 @@ class BaseCollection:
         """Only an ingest may start a collection; a read raises in the backend's own words."""
         if not self.exists():
             self.revision()
-
-
-def _sound_reader(backend: Backend, stack: ExitStack) -> Reader | None:
-    with suppress(DamagedIndexError):
-        reader = stack.enter_context(backend.read())
-        if (reader.state.format, reader.state.analysis) == (FORMAT, analysis_fingerprint()):
-            return reader
-    stack.close()
-    return None
 
 
 def read_time(value: Time | None, tz: str | None) -> datetime | None:

@@ -1,32 +1,24 @@
 """The methods that take records out of a collection: for good, for now, or as a file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, Literal
 
 import polars as pl
 
 from overheard.artists.weighting import Weighting
 from overheard.collection.base import BaseCollection, Location, Time, read_time
-from overheard.errors import InputError, UnavailableError
+from overheard.errors import InputError, NotFoundError
 from overheard.indexer.erasing import retention
 from overheard.indexer.slices import Where
-from overheard.indexer.update import updating
+from overheard.indexer.update import Update, updating
 from overheard.records import ALL_TERMS
-from overheard.storage.interface import Backend, Store
+from overheard.storage.interface import Store
 
 if TYPE_CHECKING:
     from overheard.export import Format
     from overheard.indexer.erasing.forget import Forgotten
     from overheard.indexer.erasing.remove import Removed
-
-
-def confirm_erasure(backend: Backend) -> None:
-    """Raise unless every index and cache from before an erasure is gone."""
-    if traces := backend.traces():
-        raise UnavailableError(
-            f"The posts are gone from every answer, but not erased: their words may still be in "
-            f"{', '.join(map(str, traces))}, which this user cannot delete. Have its owner do so."
-        )
 
 
 class ErasingMethods(BaseCollection):
@@ -67,11 +59,8 @@ class ErasingMethods(BaseCollection):
         choice = Choice(ids, author, read_time(before, tz), source)
         if dry_run:
             return self._ask(lambda view: preview(view.reader, choice))
-        self._require()
-        with updating(self._backend) as update:
-            forgotten = forget(update, choice)
-        confirm_erasure(self._backend)
-        return forgotten
+        with self._erasing() as update:
+            return forget(update, choice)
 
     def retain(self, days: int, *, source: str | None = None) -> int:
         """From now on, erase posts as they grow too old, and keep older ones out.
@@ -86,11 +75,8 @@ class ErasingMethods(BaseCollection):
         >>> int(collection.retain(90))
         320
         """
-        self._require()
-        with updating(self._backend) as update:
-            erased = retention.retain(update, days, source)
-        confirm_erasure(self._backend)
-        return erased
+        with self._erasing() as update:
+            return retention.retain(update, days, source)
 
     def retention(self) -> pl.DataFrame:
         """Each rule's ``source`` (null for all) and ``days``, and the ``cut_off`` last applied.
@@ -183,12 +169,22 @@ class ErasingMethods(BaseCollection):
                 are_posts = removal.kind == "post"
                 rows = shown_posts(view.reader, removal.rows) if are_posts else removal.rows
             return remove.Removed(rows.height, removal.kind, removal.note, rows)
-        self._require()
-        with updating(self._backend) as update:
+        with self._erasing() as update:
             removal = planned(update.writer)
             removal.apply(update)
-        confirm_erasure(self._backend)
         return remove.Removed(removal.rows.height, removal.kind, removal.note)
+
+    @contextmanager
+    def _erasing(self) -> Iterator[Update]:
+        """A write that ends only when what it deleted is in no file."""
+        self._require()
+        try:
+            with updating(self._backend) as update:
+                yield update
+        except NotFoundError:  # perhaps because this is the rerun of a command that was cut off
+            self._backend.finish_erasure()
+            raise
+        self._backend.finish_erasure()
 
     def drop(self) -> None:
         """Delete the collection, and nothing else in its folder or on its cluster.
@@ -198,7 +194,6 @@ class ErasingMethods(BaseCollection):
         False
         """
         self._backend.drop()
-        confirm_erasure(self._backend)
 
     def export(
         self,

@@ -26,7 +26,7 @@ class FollowingMethods(WriteMethods):
         interval: float = 2,
         **options: Any,
     ) -> Iterator[list[Tally] | OverheardError]:
-        """Ingest whatever arrives, and yield each commit's tallies, or a fault that was outlasted.
+        """Ingest what arrives, and yield each commit's tallies, or an error that does not end it.
 
         A bad row is skipped and a bad file waits until it changes. The iterator ends when every
         source is a pipe that has closed.
@@ -84,6 +84,7 @@ class FollowingMethods(WriteMethods):
                     yield outcome
             followed = [(kind, source) for kind, source in followed if not source.has_ended]
             try:
+                yield from self._erase_expired()
                 if followed and not any(source.is_behind for _, source in followed):
                     time.sleep(interval)
             except KeyboardInterrupt:
@@ -92,6 +93,14 @@ class FollowingMethods(WriteMethods):
                         yield self._take(kind, ready, options)
                 raise
 
+    def _erase_expired(self) -> Iterator[OverheardError]:
+        """Posts expire even when none arrive. Any read erases them."""
+        try:
+            if self.exists():
+                self.revision()
+        except UnavailableError as error:
+            yield error
+
     def _take(self, kind: str, ready: "Ready", options: dict[str, Any]) -> list[Tally]:
         posts, plays = ([], ready) if kind == "plays" else (ready, [])
         return self.ingest(posts, plays=plays, **options)
@@ -99,7 +108,10 @@ class FollowingMethods(WriteMethods):
     def _committed(
         self, kind: str, ready: "Ready", interval: float, options: dict[str, Any]
     ) -> Iterator[list[Tally] | OverheardError]:
-        """All in one commit if none is refused, waiting for a collection that is busy or down."""
+        """Store all in one commit, or else by halves until a refused file is alone.
+
+        A collection that is busy or down is waited for.
+        """
         while ready:
             try:
                 tallies = self._take(kind, ready, options)
@@ -110,8 +122,9 @@ class FollowingMethods(WriteMethods):
             except InputError as error:
                 if len(ready) == 1:
                     yield error
-                for half in (ready[: len(ready) // 2], ready[len(ready) // 2 :]) * (len(ready) > 1):
-                    yield from self._committed(kind, half, interval, options)
+                else:
+                    for half in (ready[: len(ready) // 2], ready[len(ready) // 2 :]):
+                        yield from self._committed(kind, half, interval, options)
             else:
                 yield tallies
             return

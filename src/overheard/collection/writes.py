@@ -7,7 +7,6 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from overheard.collection.base import BaseCollection
-from overheard.collection.erasing import confirm_erasure
 from overheard.errors import InputError
 from overheard.indexer.copying import copy_records
 from overheard.indexer.dask import workers_at
@@ -111,7 +110,7 @@ class WriteMethods(BaseCollection):
         with updating(self._backend, workers=workers) as update:
             ingest = take_in(update, steps, options)
         if update.state.erasure != update.writer.state.erasure != "":
-            confirm_erasure(self._backend)
+            self._backend.finish_erasure()
         return ingest.tallies
 
     def rebuild(self) -> None:
@@ -126,13 +125,15 @@ class WriteMethods(BaseCollection):
     def copy(self, destination: BaseCollection) -> None:
         """Make ``destination``, a collection that must not exist yet, hold the same records.
 
+        This collection is left exactly as it is, even if it has an earlier format.
+
         >>> collection.copy(overheard.open("backup"))
         >>> overheard.open("backup").info()["posts"].item()
         320
         """
         if destination.exists():
             raise InputError("The destination is already a collection. Drop it, or name another.")
-        with self.view() as view:
+        with self._backend.records() as records:
             destination._backend.prepare_copy(self._backend.mode)
             with updating(destination._backend) as update:
-                copy_records(view.reader, update)
+                copy_records(records, update)

@@ -25,6 +25,11 @@ def id_key(id: str = "id") -> pl.Expr:
     return joined(scope, id)
 
 
+def context_key() -> pl.Expr:
+    """The key of the kind ``context``, which keeps a forgotten post's title out of its replies."""
+    return joined("source", "context")
+
+
 class Blocklist:
     """Takes and finds *keys*: frames with a ``kind`` and a text ``key``."""
 

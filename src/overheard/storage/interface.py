@@ -376,14 +376,20 @@ class Backend(Protocol):
     def prepare_copy(self, mode: int) -> None:
         """Get ready to become the copy of a collection that has this ``mode``."""
 
-    def mendable(self) -> "Backend":
-        """Itself or, if it is read-only, a temporary copy in which indexes can be made anew."""
+    def state(self) -> State:
+        """As it was last committed, in whatever format."""
+
+    def records(self) -> AbstractContextManager[Store]:
+        """One consistent read that needs no index and changes nothing, so nothing is migrated."""
 
     def is_intact(self) -> bool:
         """Whether every index file has its checksum. A server checks its own."""
 
-    def traces(self) -> list[Path]:
-        """The folders on this machine that an erasure or a drop has failed to delete."""
+    def finish_erasure(self, wait: bool = True) -> None:
+        """Rid the files and caches of what earlier commits have erased, or raise to say why not.
+
+        Without ``wait``, do what can be done at once, and leave the rest for a later call.
+        """
 
     def read(self) -> AbstractContextManager[Reader]:
         """Raises ``NotFoundError`` if there is no collection."""

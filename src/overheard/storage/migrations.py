@@ -30,10 +30,13 @@ _TITLED = "video thread submission link parent topic discussion article stream e
 _TITLE_COLUMNS = [*(f"{what}title" for what in _TITLED.split()), "title", "subject", "headline"]
 
 
-def migrate(writer: Writer) -> State:
-    """Bring the small tables to the current format, and return the collection's new state."""
-    state = _to_format_2(writer, writer.state) if writer.state.format < 2 else writer.state
-    return replace(state, format=FORMAT)
+def migrate(writer: Writer, state: State | None = None) -> State:
+    """Bring the small tables to the current format, and return the collection's new state.
+
+    ``state`` has the tables' format, if they were copied from another collection.
+    """
+    state = state or writer.state
+    return replace(_to_format_2(writer, state) if state.format < 2 else state, format=FORMAT)
 
 
 def migrated_posts(posts: pl.DataFrame, format: int) -> pl.DataFrame:

@@ -3,23 +3,27 @@
 import os
 import socket
 import tempfile
+import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import uvicorn
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.config import LOGGING_CONFIG
 from uvicorn.supervisors import Multiprocess
 
 from overheard.collection import Collection, open
 from overheard.collection.base import Location
-from overheard.errors import InputError, UnavailableError
+from overheard.errors import InputError, OverheardError, UnavailableError
 from overheard.web.app import create_app
 from overheard.web.guard import MAX_REQUEST_BYTES, checked_token, is_loopback
 from overheard.web.metrics import ACCESS_LOG, SHARED_FOLDER
+
+#: How often a server that nobody asks reads its collection, which erases what has expired.
+_IDLE_SECONDS = 2.0
 
 
 def serve(
@@ -70,7 +74,10 @@ def serve(
         if listening:
             listening(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
         if workers == 1 or isinstance(collection, Collection):
-            uvicorn.Server(configured(create_app(served, **options))).run([listener])
+            app = _reading_when_idle(
+                create_app(served, **options), served, served is not collection
+            )
+            uvicorn.Server(configured(app)).run([listener])
             return
         served.close()
         shared = stack.enter_context(tempfile.TemporaryDirectory(prefix="overheard-"))
@@ -81,7 +88,32 @@ def serve(
 
 
 def _worker(location: Location, **options: Any) -> ASGIApp:
-    return create_app(open(location), **options)
+    collection = open(location)
+    return _reading_when_idle(create_app(collection, **options), collection, closes=True)
+
+
+def _reading_when_idle(app: ASGIApp, collection: Collection, closes: bool) -> ASGIApp:
+    """The same application, with a thread that runs from its start to its shutdown."""
+    stopped = threading.Event()
+
+    def keep_reading() -> None:
+        while not stopped.is_set():
+            with suppress(OverheardError, OSError):  # a request would report it
+                collection.revision()
+            stopped.wait(_IDLE_SECONDS)
+
+    async def with_thread(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "lifespan":
+            return await app(scope, receive, send)
+        threading.Thread(target=keep_reading, name="expiry", daemon=True).start()
+        try:
+            await app(scope, receive, send)
+        finally:
+            stopped.set()
+            if closes:  # now, since Uvicorn ends a process that got a signal without unwinding it
+                collection.close()
+
+    return with_thread
 
 
 def _with_access_log() -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Erase posts for good: take them out of the records, and keep them out of later ingests."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -30,9 +30,9 @@ from overheard.indexer.erasing.reposts import (
 )
 from overheard.indexer.update import Update
 from overheard.records import IDENTITY, POST
-from overheard.storage.blocklist import Blocklist
+from overheard.storage.blocklist import Blocklist, context_key
 from overheard.storage.folder.sqlite import microseconds
-from overheard.storage.interface import Store
+from overheard.storage.interface import PostFilter, Store
 
 
 class Forgotten(int):
@@ -159,9 +159,36 @@ def block_posts(blocklist: Blocklist, posts: pl.DataFrame) -> None:
 
 
 def _block_and_delete(update: Update, blocklist: Blocklist, identities: pl.DataFrame) -> None:
+    titles = [POST.to_frame().select("source", "context", request=pl.lit(None, pl.Int64))]
     for posts in stored_posts(update.store, identities):
         block_posts(blocklist, posts)
         delete_posts(update, posts.drop("request"))
+        titles += _titles_in_replies(update.writer, posts)
+    _erase_contexts(update, blocklist, pl.concat(titles).unique())
+
+
+def _titles_in_replies(store: Store, posts: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """The ``context`` of these posts' replies, where it is how the post itself begins."""
+    parents = posts.select("source", "text", "request", parent="id")
+    where = PostFilter(parents=parents["parent"].to_list())
+    for replies in store.posts(where, ["source", "parent", "context"]):
+        pairs = replies.unique().join(parents, on=["source", "parent"])
+        pairs = pairs.filter(pl.col("text").str.starts_with(pl.col("context")))
+        yield pairs.select("source", "context", "request")
+
+
+def _erase_contexts(update: Update, blocklist: Blocklist, titles: pl.DataFrame) -> None:
+    """Take forgotten posts' titles from the posts that came with them, now and in later ingests."""
+    if titles.is_empty():
+        return
+    blocklist.add(titles.select(context_key(), "request", kind=pl.lit("context")))
+    where = PostFilter(values={"source": titles["source"].unique().to_list()})
+    holders = identities_in(
+        batch.join(titles, on=["source", "context"], how="semi")
+        for batch in update.writer.posts(where, [*IDENTITY, "context"])
+    )
+    for posts in stored_posts(update.writer, holders):
+        update.put_posts(posts.clear(), posts.with_columns(context=None), posts)
 
 
 def _chosen(store: Store, choice: Choice) -> tuple[pl.DataFrame, int]:

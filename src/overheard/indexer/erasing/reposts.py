@@ -8,8 +8,9 @@ from overheard.indexer.erasing.authors import TYPED_REPOST, handle
 from overheard.indexer.erasing.deleting import CHUNK, stored_posts
 from overheard.indexer.erasing.fingerprints import forgotten_keys, offered_keys
 from overheard.records import IDENTITY, POST
-from overheard.storage.interface import EVERY_POST, PostFilter, Store
+from overheard.storage.interface import PostFilter, Store
 
+_MARKED = PostFilter(holding=["rt", "mt"])
 _TYPED = pl.Schema(dict.fromkeys([*IDENTITY, "whose", "kind", "key"], pl.String()))
 
 
@@ -44,7 +45,7 @@ def typed_reposts(store: Store, originals: Iterable[pl.DataFrame]) -> pl.DataFra
     for posts in originals:
         quotes.vstack(_quotes(posts), in_place=True)
     found = [_TYPED.to_frame()]
-    for posts in () if quotes.is_empty() else store.posts(EVERY_POST, POST.names()):
+    for posts in () if quotes.is_empty() else store.posts(_MARKED, POST.names()):
         keys = offered_keys(posts, ["quote"])
         whose = handle(pl.col("text").str.extract(TYPED_REPOST))
         found.append(posts[keys["row"]].select(*IDENTITY, whose=whose).hstack(keys["kind", "key"]))

@@ -1,4 +1,4 @@
-"""Standing rules that keep posts for so many days, which every ingest and refresh applies.
+"""Standing rules that keep posts for so many days, which every ingest and every read applies.
 
 A cut-off moves at midnight UTC, so that a live collection pays for one erasure a day.
 """
@@ -9,6 +9,7 @@ from datetime import UTC, datetime, time, timedelta
 import polars as pl
 
 from overheard.errors import InputError
+from overheard.indexer.erasing.authors import in_source
 from overheard.indexer.erasing.forget import expire
 from overheard.indexer.update import Update
 from overheard.records import TIME
@@ -33,6 +34,14 @@ def apply_retention(update: Update) -> int:
     for scope, cut_off in due(update.writer, update.state.retention).items():
         expire(update, cut_off, scope)
     return held - update.state.posts
+
+
+def has_expired_posts(reader: Reader) -> bool:
+    """Whether ``apply_retention`` would erase anything."""
+    return any(
+        reader.count_posts([], replace(in_source(scope or None), until=cut_off))["posts"].item()
+        for scope, cut_off in due(reader, reader.state.retention).items()
+    )
 
 
 def due(store: Store, rules: dict[str, int]) -> dict[str, datetime]:

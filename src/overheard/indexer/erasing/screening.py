@@ -2,8 +2,6 @@
 
 import secrets
 from collections import Counter, defaultdict
-from types import SimpleNamespace
-from typing import Any, cast
 
 import polars as pl
 
@@ -19,7 +17,7 @@ from overheard.indexer.erasing.forget import (
 from overheard.indexer.spool import Spool
 from overheard.indexer.update import Update
 from overheard.records import IDENTITY, PLAIN_SOURCE, POST
-from overheard.storage.blocklist import GLOBAL_ID, Blocklist, id_key, joined
+from overheard.storage.blocklist import GLOBAL_ID, Blocklist, context_key, id_key, joined
 
 _TELLING_POSTS_APART = ("text", "author", "created_at")
 
@@ -49,11 +47,12 @@ class Screen:
                 "older than the retention cut-off": kept.height - recent.height,
             }
         )
-        if "place" not in self._blocklist.kinds:
-            return recent
-        keys = recent.with_row_index("row").select("row", id_key(), kind=pl.lit("place"))
-        places = recent["place"].clone().scatter(self._blocklist.find(keys)["row"], None)
-        return recent.with_columns(places)
+        for field, key in (("place", id_key()), ("context", context_key())):
+            if field in self._blocklist.kinds:
+                keys = recent.select(key, row=pl.row_index(), kind=pl.lit(field)).drop_nulls()
+                rows = self._blocklist.find(keys)["row"]
+                recent = recent.with_columns(recent[field].clone().scatter(rows, None))
+        return recent
 
     def apply(self, notices: pl.DataFrame) -> int:
         """Follow the deletions of accounts, posts and places; return how many stored posts went."""
@@ -151,10 +150,3 @@ class Screen:
         if not old.is_empty():
             self._update.put_posts(old.clear(), old.with_columns(place=None), old)
             self._update.erase()
-
-
-class Admission(Screen):
-    """A screen for a worker that holds no update, and only calls ``admit``."""
-
-    def __init__(self, store: Any) -> None:
-        super().__init__(cast(Update, SimpleNamespace(writer=store, find_posts=store.find_posts)))

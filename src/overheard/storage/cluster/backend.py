@@ -3,20 +3,22 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from overheard.errors import InputError, NotFoundError
+from overheard.errors import InputError, NotFoundError, UnavailableError
 from overheard.storage.cache import Cache, clear_caches, other_caches
 from overheard.storage.cluster.address import Address
+from overheard.storage.cluster.bulk import Bulk
 from overheard.storage.cluster.connection import Connection
 from overheard.storage.cluster.head import Head, fetch_head
 from overheard.storage.cluster.layout import HEAD, alias
 from overheard.storage.cluster.lease import Lease, Silence
 from overheard.storage.cluster.reader import ClusterReader
-from overheard.storage.cluster.results import erase_results
+from overheard.storage.cluster.sweeping import sweep
 from overheard.storage.cluster.writer import ClusterWriter
-from overheard.storage.interface import DamagedIndexError
+from overheard.storage.interface import DamagedIndexError, State, Store
+from overheard.storage.leftovers import confirm_deleted
 
 
 class ClusterBackend:
@@ -52,21 +54,29 @@ class ClusterBackend:
     def prepare_copy(self, mode: int) -> None:
         """The cluster's own roles say who may read it."""
 
-    def mendable(self) -> "ClusterBackend":
-        return self
+    def state(self) -> State:
+        return self._required_head().state
+
+    @contextmanager
+    def records(self) -> Iterator[Store]:
+        yield self._reader(self._required_head())
 
     def is_intact(self) -> bool:
         return True
 
-    def traces(self) -> list[Path]:
+    def finish_erasure(self, wait: bool = True) -> None:
         head = self._committed_head()
-        return other_caches(self.cache_home, head.state.erasure if head else None)
+        # Only an erasure has everything swept at once.
+        if head and head.needs_sweep and head.swept == head.committed:
+            bulk = Bulk(self._connection, check=lambda: None)
+            with closing(bulk), nullcontext() if wait else suppress(UnavailableError):
+                sweep(self._connection, bulk, head)
+        if wait:
+            confirm_deleted(self._superseded)
 
     @contextmanager
     def read(self) -> Iterator[ClusterReader]:
-        head = self._committed_head()
-        if head is None:
-            raise self._missing()
+        head = self._required_head()
         if head.in_doubt:
             raise DamagedIndexError(
                 f"The indexes of {self.address} count posts that the cluster refused. Run: "
@@ -77,7 +87,6 @@ class ClusterBackend:
     @contextmanager
     def write(self, wait: bool = True) -> Iterator[ClusterWriter]:
         lease, writer = Lease(self._connection, self._silence, self._replicas, wait), None
-        erasure = lease.head.state.erasure
         try:
             writer = ClusterWriter(self._connection, lease, self._shards, self._replicas)
             with closing(writer):
@@ -85,14 +94,13 @@ class ClusterBackend:
         finally:
             lease.release(bool(writer and writer.has_written), bool(writer and writer.has_swept))
             self._note_erasure(lease.head.state.erasure)
-            if erasure not in ("", lease.head.state.erasure):
-                erase_results(self._connection, lease.head)
 
     def drop(self) -> None:
         if fetch_head(self._connection) is None:
             raise self._missing()
         Lease(self._connection, self._silence).drop()
         self._note_erasure("")
+        confirm_deleted(self._superseded)
 
     def close(self) -> None:
         self._connection.close()
@@ -104,6 +112,15 @@ class ClusterBackend:
 
         cache = Cache(self.cache_home, head.state.erasure, current_erasure)
         return ClusterReader(self._connection, head, cache)
+
+    def _superseded(self) -> list[Path]:
+        head = self._committed_head()
+        return other_caches(self.cache_home, head.state.erasure if head else None)
+
+    def _required_head(self) -> Head:
+        if (head := self._committed_head()) is None:
+            raise self._missing()
+        return head
 
     def _committed_head(self) -> Head | None:
         stored = fetch_head(self._connection)

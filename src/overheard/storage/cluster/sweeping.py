@@ -11,6 +11,7 @@ from overheard.storage.cluster.head import Head
 from overheard.storage.cluster.indexes import in_paths, refresh
 from overheard.storage.cluster.layout import HEAD
 from overheard.storage.cluster.paging import Wanted, pages, search
+from overheard.storage.cluster.results import erase_results
 
 #: How long, at least, readers may go on using the documents that a write has retired.
 GRACE_SECONDS = 600.0
@@ -44,3 +45,4 @@ def sweep(connection: Connection, bulk: Bulk, head: Head) -> None:
                 changed.add(str(index))
     bulk.drain()
     refresh(connection, changed)
+    erase_results(connection, head)

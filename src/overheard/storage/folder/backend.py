@@ -2,14 +2,11 @@
 
 import json
 import os
-import shutil
 import sqlite3
-import tempfile
 import threading
 import time
-import weakref
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from overheard.errors import InputError, NotFoundError, UnavailableError
@@ -24,21 +21,29 @@ from overheard.storage.folder.records_file import (
     folder_mode,
     is_foreign,
 )
+from overheard.storage.folder.scrubbing import scrub
 from overheard.storage.folder.sqlite import Parsed, SqliteStore
 from overheard.storage.folder.state import stored_generation, stored_state
 from overheard.storage.folder.term_vectors import TermVectors
-from overheard.storage.folder.writer import WRITER_WAIT_SECONDS, FolderWriter
+from overheard.storage.folder.writer import FolderWriter
 from overheard.storage.interface import (
     FORMAT,
+    BusyError,
     DamagedIndexError,
     State,
+    Store,
 )
+from overheard.storage.leftovers import confirm_deleted
+from overheard.storage.migrations import FORMAT_1_TABLES
 
 #: How long a process that stays open trusts the index files before it checks them again.
 TRUST_SECONDS = 5.0
 
-#: How long another writer may take, after its commit, to delete what it has superseded.
-_TIDYING_SECONDS = 1.0
+
+class _Records(SqliteStore):
+    def __init__(self, database: sqlite3.Connection, state: State) -> None:
+        super().__init__(database)
+        self.state = state
 
 
 def refuse_inside_collection(path: str | os.PathLike[str]) -> None:
@@ -65,7 +70,6 @@ class FolderBackend:
         self._parsed: Parsed = {}
         self._checked = 0.0
         self._opening = threading.Lock()
-        self._stand_in: tuple[object, FolderBackend] | None = None
 
     @property
     def mode(self) -> int:
@@ -85,17 +89,23 @@ class FolderBackend:
         self._make_home(folder_mode(mode))
         self._records.path.touch(mode)
 
-    def mendable(self) -> "FolderBackend":
-        if not self._records.is_read_only:
-            return self
-        with self._opening, self._stored() as store:
-            stored = stored_state(store)
-            if self._stand_in is None or self._stand_in[0] != stored:
-                self._stand_in = stored, FolderBackend(Path(tempfile.mkdtemp(prefix="overheard-")))
-                home = self._stand_in[1]._home
-                weakref.finalize(self._stand_in[1], shutil.rmtree, home, ignore_errors=True)
-                self._records.copy_to(home)
-            return self._stand_in[1]
+    def state(self) -> State:
+        with self._stored() as store:
+            return self._state_in(store)
+
+    @contextmanager
+    def records(self) -> Iterator[Store]:
+        with self._explained(), self._unchanged(self._version()), ExitStack() as stack:
+            database = stack.enter_context(closing(self._records.connect_to_read()))
+            database.execute("BEGIN")
+            state = self._state_in(SqliteStore(database))
+            if state.format < FORMAT:  # its tables are brought up to date in a nameless file
+                stored, database = database, stack.enter_context(closing(sqlite3.connect("")))
+                stored.backup(database)
+                SqliteStore(database).complete_schema()
+                if state.format == 1:
+                    SqliteStore(database).pack_tables(FORMAT_1_TABLES)
+            yield _Records(database, state)
 
     def is_intact(self) -> bool:
         if not self.exists():
@@ -103,46 +113,47 @@ class FolderBackend:
         with self._stored() as store:
             return stored_generation(self._home, store).is_intact(thorough=True)
 
-    def traces(self) -> list[Path]:
-        deadline = time.monotonic() + _TIDYING_SECONDS
-        while (left := self._superseded()) and time.monotonic() < deadline:
-            time.sleep(0.05)
-        return left
-
-    def _superseded(self) -> list[Path]:
-        if not self.exists():
-            return [*other_caches(self._home, None), *numbered(self._home)]
-        with self._stored() as store:
-            erasure = json.loads(stored_state(store) or "{}").get("erasure")
-            current = stored_generation(self._home, store).number
-        return [*other_caches(self._home, erasure), *numbered(self._home, lambda n: n < current)]
+    def finish_erasure(self, wait: bool = True) -> None:
+        if self._records.is_read_only or not self._records.path.is_file():
+            return
+        with self._explained(), closing(self._records.connect()) as database:
+            store = SqliteStore(database)
+            if (stored := stored_state(store)) is None:
+                return
+            erasure = State.from_json(json.loads(stored)).erasure
+            is_scrubbed = store.meta("scrubbed") == erasure
+            if wait or not is_scrubbed:
+                stored_generation(self._home, store).publish()
+                clear_caches(self._home, keep=erasure)
+            if not is_scrubbed:
+                with nullcontext() if wait else suppress(UnavailableError):
+                    scrub(database, erasure, wait)
+        if wait:
+            confirm_deleted(self._superseded)
 
     @contextmanager
     def read(self) -> Iterator[FolderReader]:
-        with self._explained():
-            version, database = self._borrow()
+        with self._explained(), self._unchanged(version := self._version()):
+            database = self._borrow(version)
             try:
                 yield self._snapshot(database)
             finally:
                 database.rollback()
                 self._idle.append((version, database))
-                if version.frozen_at and version.frozen_at != self._records.time_and_size():
-                    raise UnavailableError(
-                        f"{self._name} changed while it was being read. Run the command again."
-                    )
 
     @contextmanager
     def write(self, wait: bool = True) -> Iterator[FolderWriter]:
         self._require_writable()
         self._make_home()
+        self.finish_erasure(wait=False)
         with self._explained(), closing(self._records.connect()) as database:
             self._lock(database, wait)
             with closing(FolderWriter(database, self._home, self._engine, self._parsed)) as writer:
                 yield writer
 
     def drop(self) -> None:
-        # Indexes show that damaged records are a collection's.
-        if not (self._records.path.is_file() and (numbered(self._home) or self.exists())):
+        # Indexes show that damaged records are a collection's, or that a drop was cut off.
+        if not (self._derived_folders() or self.exists()):
             raise self._missing()
         self._require_writable()
         self.close()
@@ -152,14 +163,29 @@ class FolderBackend:
             self._records.delete()
             delete_generations(self._home)
             clear_caches(self._home)
+        confirm_deleted(self._derived_folders)
         with suppress(OSError):  # the folder stays if it holds anything else
             self._home.rmdir()
 
     def close(self) -> None:
-        self._opened = self._stand_in = None
+        self._opened = None
         self._parsed.clear()
         while self._idle:
             self._idle.pop()[1].close()
+
+    def _derived_folders(self) -> list[Path]:
+        return [*numbered(self._home), *other_caches(self._home, None)]
+
+    def _superseded(self) -> list[Path]:
+        with self._stored() as store:
+            erasure = self._state_in(store).erasure
+            current = stored_generation(self._home, store).number
+        return [*other_caches(self._home, erasure), *numbered(self._home, lambda n: n < current)]
+
+    def _state_in(self, store: SqliteStore) -> State:
+        if (stored := stored_state(store)) is None:
+            raise self._missing()
+        return State.from_json(json.loads(stored))
 
     def _make_home(self, mode: int = 0o777) -> None:
         if self._home.is_file():
@@ -176,22 +202,36 @@ class FolderBackend:
     @contextmanager
     def _stored(self) -> Iterator[SqliteStore]:
         """The records alone, whatever state the indexes are in."""
+        self._version()
         with self._explained(), closing(self._records.connect()) as database:
             yield SqliteStore(database)
 
-    def _borrow(self) -> tuple[Version, sqlite3.Connection]:
-        """A connection to the file that has this name now."""
+    def _version(self) -> Version:
         try:
-            version = self._records.version()
+            return self._records.version()
         except (FileNotFoundError, NotADirectoryError):
             raise self._missing() from None
+
+    @contextmanager
+    def _unchanged(self, version: Version) -> Iterator[None]:
+        """Refuse what was read without locks, if someone has written meanwhile."""
+        try:
+            yield
+        finally:
+            if version.frozen_at and version.frozen_at != self._records.time_and_size():
+                raise UnavailableError(
+                    f"{self._name} changed while it was being read. Run the command again."
+                )
+
+    def _borrow(self, version: Version) -> sqlite3.Connection:
+        """An idle connection to this version of the file, or a new one."""
         with suppress(IndexError):
             while (idle := self._idle.pop())[0] != version:
                 idle[1].close()
-            return idle
+            return idle[1]
         database = self._records.connect(version)
         database.execute("PRAGMA cache_size = -32000")
-        return version, database
+        return database
 
     def _snapshot(self, database: sqlite3.Connection) -> FolderReader:
         store, failed = SqliteStore(database), None
@@ -233,7 +273,6 @@ class FolderBackend:
 
     def _lock(self, database: sqlite3.Connection, wait: bool = True) -> None:
         """Become the one writer. Short waits keep Ctrl-C working."""
-        deadline = time.monotonic() + WRITER_WAIT_SECONDS * wait
         database.execute("PRAGMA busy_timeout = 200")
         while True:
             try:
@@ -254,11 +293,8 @@ class FolderBackend:
             except sqlite3.OperationalError as error:
                 if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
                     raise
-            if time.monotonic() > deadline:
-                raise UnavailableError(
-                    f"Another process has been writing to {self._name} for over "
-                    f"{WRITER_WAIT_SECONDS} seconds. Try again when it has finished."
-                )
+            if not wait:
+                raise BusyError(f"Another process is writing to {self._name}.")
             report("Waiting for another writer", 0)
             time.sleep(0.05)
 

@@ -3,7 +3,6 @@
 import os
 import sqlite3
 import stat
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,16 +47,20 @@ class RecordsFile:
         return status.st_mtime_ns, status.st_size
 
     def connect(self, version: Version | None = None) -> sqlite3.Connection:
-        options = ""
-        if self.is_read_only:
-            options = "?immutable=1" if (version or self.version()).frozen_at else "?mode=ro"
+        if not self.is_read_only:
+            return self._connect("")
+        return self._connect(
+            "?immutable=1" if (version or self.version()).frozen_at else "?mode=ro"
+        )
+
+    def connect_to_read(self) -> sqlite3.Connection:
+        """Closing an ordinary connection would move a log that was left behind into the file."""
+        return self._connect("?mode=ro") if self._log.exists() else self.connect()
+
+    def _connect(self, options: str) -> sqlite3.Connection:
         return sqlite3.connect(
             self.path.as_uri() + options, isolation_level=None, check_same_thread=False, uri=True
         )
-
-    def copy_to(self, home: Path) -> None:
-        with closing(self.connect()) as ours, closing(RecordsFile(home).connect()) as theirs:
-            ours.backup(theirs)
 
     def delete(self) -> None:
         for suffix in ("", "-wal", "-shm"):

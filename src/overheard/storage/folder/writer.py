@@ -3,7 +3,6 @@
 import json
 import shutil
 import sqlite3
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -12,14 +11,12 @@ from pathlib import Path
 
 import polars as pl
 
-from overheard.errors import UnavailableError
 from overheard.records import IDENTITY, STORED_POST
 from overheard.storage.cache import clear_caches
 from overheard.storage.fields import INDEXED_FACETS
 from overheard.storage.folder.engines import DEFAULT_ENGINE, index_classes
 from overheard.storage.folder.generations import Generation
 from overheard.storage.folder.index import DocumentWriter, IndexReader, IndexWriter
-from overheard.storage.folder.records_file import RECORDS
 from overheard.storage.folder.sqlite import Parsed, SqliteStore
 from overheard.storage.folder.state import stored_generation, stored_state
 from overheard.storage.folder.term_vectors import VectorWriter
@@ -31,8 +28,6 @@ from overheard.storage.interface import (
     State,
 )
 from overheard.storage.migrations import FORMAT_1_TABLES
-
-WRITER_WAIT_SECONDS = 120
 
 #: Posts go to SQLite and the index by turns, so that the index's own thread is never idle.
 _TURN = 5_000
@@ -157,8 +152,6 @@ class FolderWriter(SqliteStore):
         self._database.commit()
         generation.publish()
         clear_caches(generation.home, keep=state.erasure)
-        if self.meta("scrubbed") != state.erasure:
-            self._scrub(state.erasure)
 
     def close(self) -> None:
         """Abandon any indexes that have not been committed."""
@@ -166,34 +159,6 @@ class FolderWriter(SqliteStore):
             draft, self._draft = self._draft, None
             draft.indexes.abandon()
             shutil.rmtree(draft.generation.folder, ignore_errors=True)
-
-    def _scrub(self, erasure: str) -> None:
-        """Rewrite the file and empty the log, where deleted rows linger. A later write retries.
-
-        ``secure_delete`` is not enough: it misses the copies that moving rows leaves in a page.
-        """
-        self._database.execute(f"PRAGMA busy_timeout = {WRITER_WAIT_SECONDS * 1000}")
-        try:
-            self._database.execute("VACUUM")
-            deadline = time.monotonic() + WRITER_WAIT_SECONDS
-            # SQLite waits for readers, but not for another process's checkpoint.
-            while (is_held := self._checkpoint()) and time.monotonic() < deadline:
-                time.sleep(0.05)
-        except sqlite3.OperationalError as error:
-            raise UnavailableError(
-                f"The forgotten posts are gone from every answer, but not from {RECORDS} "
-                f"({error}). Make room for a copy of that file, and run the command again."
-            ) from error
-        if is_held:
-            raise UnavailableError(
-                "The posts are gone from every answer, but a reader keeps their text in SQLite's "
-                "log. When it has finished, run: overheard rebuild"
-            )
-        self.put_meta("scrubbed", erasure)
-
-    def _checkpoint(self) -> bool:
-        """Empty the log, and say if something has prevented that."""
-        return bool(self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
 
     def _drafted(self, empty: bool = False) -> _Draft:
         if self._draft is None:
