@@ -20,9 +20,10 @@ def as_written(cells: pl.Expr) -> pl.Expr:
 
 
 def with_iso_times(rows: pl.DataFrame) -> pl.DataFrame:
-    """Spell times in ISO 8601, in UTC."""
-    utc = cs.datetime().dt.convert_time_zone("UTC")
-    return rows.with_columns(utc.dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ"))
+    """Spell times in ISO 8601: in UTC, or with the offset of a column that has its own zone."""
+    utc, spelling = cs.datetime(time_zone=["UTC", None]), "%Y-%m-%dT%H:%M:%S%.f"
+    local = cs.datetime() - utc
+    return rows.with_columns(utc.dt.to_string(f"{spelling}Z"), local.dt.to_string(f"{spelling}%:z"))
 
 
 def as_text(rows: pl.DataFrame) -> pl.DataFrame:

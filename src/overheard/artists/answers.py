@@ -8,29 +8,27 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from overheard.artists.fusion import Fusion, Recipe
 from overheard.artists.support import anchors
 from overheard.indexer.view import View
 from overheard.storage.cache import Result
 
 
 @dataclass(frozen=True)
-class KeptRanking:
-    """``ranking(fusion, rows, n)`` gives ``artist`` and ``rank``, in that order, and anything else.
+class CachedRanking:
+    """``ranking(view, rows, n)`` gives ``artist`` and ``rank``, in that order, and anything else.
 
-    Everyone's first ``kept`` are cached under ``name``; a longer ranking is worked out each time.
+    Everyone's first ``depth`` are cached under ``name``; a longer ranking is worked out each time.
     The anchors are cached apart, so that a question about one does not wait for a dump's long tail.
     """
 
     name: str
-    recipe: Recipe
-    ranking: Callable[[Fusion, NDArray[np.int64], int], pl.DataFrame]
-    kept: int
+    ranking: Callable[[View, NDArray[np.int64], int], pl.DataFrame]
+    depth: int
 
     def of_everyone(self, view: View, n: int) -> pl.DataFrame:
         """The first ``n`` of each artist's ranking."""
-        if n > self.kept:
-            return self.ranking(Fusion(view, self.recipe), np.arange(len(view.artists)), n)
+        if n > self.depth:
+            return self.ranking(view, np.arange(len(view.artists)), n)
         groups = [self._recent(view, anchored) for anchored in (True, False)]
         first, rest = (group.rows for group in groups)
         if groups[0].revision != groups[1].revision:  # an artist may have changed sides
@@ -40,7 +38,7 @@ class KeptRanking:
 
     def of(self, view: View, row: int, n: int) -> pl.DataFrame:
         """The first ``n`` of one artist's ranking."""
-        if n <= self.kept:
+        if n <= self.depth:
             anchored = bool(anchors(view)[row])
             result = self._recent(view, anchored)
             key = "spans", self.name, anchored, result.revision
@@ -48,7 +46,7 @@ class KeptRanking:
                 found = result.rows.slice(*span)
                 is_current = result.revision == view.state.revision
                 return (found if is_current else _without_the_gone(view, found)).head(n)
-        return self.ranking(Fusion(view, self.recipe), np.array([row]), n)
+        return self.ranking(view, np.array([row]), n)
 
     def _recent(self, view: View, anchored: bool) -> Result:
         return view.recent(f"{self.name} {anchored}", partial(self._group, anchored))
@@ -57,7 +55,7 @@ class KeptRanking:
         """An artist with an empty ranking has a row with no rank, unlike one who came later."""
         rows = np.flatnonzero(anchors(view) == anchored)
         asked = pl.Series("artist", view.artists, pl.String)[rows].to_frame()
-        found = self.ranking(Fusion(view, self.recipe), rows, self.kept)
+        found = self.ranking(view, rows, self.depth)
         return asked.join(found, on="artist", how="left", maintain_order="left_right")
 
 

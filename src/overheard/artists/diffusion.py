@@ -17,7 +17,7 @@ from overheard.threads import in_threads
 
 _MOST_NEIGHBOURS = 40
 #: An artist's own weight beside all its neighbours'.
-_OWN_SHARE = 0.25
+_OWN_SHARE = 0.33
 #: Added to the sum of an artist's evidence, so that one stray word is not all there is to say.
 SPARE_EVIDENCE = 2.0
 #: Comparing the styles of one chosen pair takes as long as this many pairs in a dense product.

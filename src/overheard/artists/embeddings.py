@@ -10,12 +10,13 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from overheard.artists.repeats import body, gist
+from overheard.artists.repeats import gist
 from overheard.artists.weighting import inverse
 from overheard.hub import fetch_encoder
 from overheard.indexer.view import View
 from overheard.progress import report
 from overheard.text.analysis import URL
+from overheard.text.patterns import REPOST
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _WIDTH = 384
@@ -84,13 +85,13 @@ def _sample(view: View) -> pl.DataFrame:
     sample = pl.DataFrame(schema=schema)
     for batch in view.posts(columns=["artists", "text"]):
         posts = batch.filter(pl.col("artists").list.len() > 0)
-        texts = posts["text"].str.replace_all(rf"^RT @[\w.@-]+:|{URL}", "").str.strip_chars()
+        texts = posts["text"].str.replace_all(f"{REPOST}|{URL}", "").str.strip_chars()
         keys = [hashlib.blake2b(text.encode(), digest_size=12).digest() for text in texts]
         new = posts.select(
             artist="artists",
             text=texts,
             key=pl.Series(keys, dtype=pl.Binary),
-            gist=gist(body(pl.col("text"))).hash(),
+            gist=gist(pl.col("text")),
         )
         sample = (
             pl.concat([sample, new.explode("artist")])

@@ -1,8 +1,8 @@
 """The default similarity of a collection: several term sets side by side, then diffusion."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import starmap
 from typing import Any, TypeVar
 
@@ -11,38 +11,30 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from overheard.artists.descriptions import descriptions
 from overheard.artists.diffusion import Diffusion, neighbour_count, neighbour_graph
-from overheard.artists.evidence import Evidence, evidence_job
-from overheard.artists.graph import links_in, named_links
+from overheard.artists.graph import link_cells, named_links
 from overheard.artists.neighbours import best_products, roughly_nearest
+from overheard.artists.evidence import evidence_matrix
 from overheard.artists.products import MANY
 from overheard.artists.ranking import Ranked
+from overheard.artists.recipe import Recipe
 from overheard.artists.shortlists import nearly_nearest
 from overheard.artists.support import anchors, distinct_posts, trust
 from overheard.artists.tag_hierarchy import hierarchy, tag_key
-from overheard.artists.weighting import Weighting, scale_rows, unit_rows, weigh
+from overheard.artists.weighting import scale_rows, unit_rows, weigh
 from overheard.indexer.term_sets import ARTIST_NAMES, DICTIONARY
-from overheard.indexer.view import Job, View
+from overheard.indexer.view import View
 from overheard.records import ALL_TERMS
 from overheard.storage.matrix import TermMatrix
+from overheard.text.everyday import FUNCTION_WORDS
 
 T = TypeVar("T")
 
 #: What each cosine counts for. Names and musical terms are few, so their cosines run far higher.
-_WEIGHTS = {ALL_TERMS: 1.0, ARTIST_NAMES: 0.25, DICTIONARY: 0.15}
+_WEIGHTS = {ALL_TERMS: 1.0, ARTIST_NAMES: 0.33, DICTIONARY: 0.15}
 _EMBEDDING_WEIGHT = 0.25
 #: An artist with fewer posts than this is close to others by chance, and is linked less readily.
 _ENOUGH_POSTS = 20
-
-
-@dataclass(frozen=True, slots=True)
-class Recipe:
-    """What a similarity is made from. Without a term set, it fuses three."""
-
-    term_set: str | None = None
-    weighting: Weighting = "tfidf"
-    neural: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,22 +42,16 @@ class Fusion:
     """The stages of one recipe on one view, each worked out when it is first needed."""
 
     view: View
-    recipe: Recipe = Recipe()
+    recipe: Recipe = field(default_factory=Recipe)
 
     @property
     def posts(self) -> NDArray[np.int64]:
         """How many posts speak for each artist."""
         return distinct_posts(self.view)
 
-    def counts(self, term_set: str) -> TermMatrix:
-        return descriptions(self.view, term_set)
-
-    def evidence(self, term_set: str) -> Evidence:
-        return Evidence.of(self.view, self.view.overall(evidence_job(term_set)).rows)
-
     def memo(self, name: str, compute: Callable[[], T]) -> T:
         """Keep something that follows from the counts and the recipe."""
-        return self.view.memo((name, type(self).__name__, self.recipe), compute)
+        return self.view.memo((name, self.recipe), compute)
 
     @cached_property
     def _shares(self) -> tuple[dict[str, float], float]:
@@ -101,19 +87,26 @@ class Fusion:
 
     def _columns(self, name: str) -> tuple[TermMatrix, NDArray[np.int64]]:
         """A term set's counts, and which of their columns are used."""
-        matrix = self.counts(name)
+        matrix = evidence_matrix(self.view, "used", name)
         if name != ALL_TERMS:
             return matrix, np.arange(len(matrix.terms))
         # Words that nobody else has, and numbers, are mostly typos, handles and counters. Left in,
         # they would make an artist with many of them far from everyone.
-        is_number = matrix.terms.str.contains("^[0-9]+$").to_numpy()
-        return matrix, np.flatnonzero((matrix.df > 1) & ~is_number)
+        is_empty = matrix.terms.str.contains("^[0-9]+$") | matrix.terms.is_in(list(FUNCTION_WORDS))
+        return matrix, np.flatnonzero((matrix.df > 1) & ~is_empty.to_numpy())
 
     @property
     def graph(self) -> sparse.csr_array:
         """The links between each artist and its nearest."""
-        job = Job(f"links {self.recipe}", partial(_links, self.recipe))
-        return self.memo("graph", lambda: links_in(self.view, self.view.overall(job).rows))
+
+        def load() -> sparse.csr_array:
+            count = len(self.view.artists)
+            links = self.view.cached(
+                f"links {self.recipe}", lambda: named_links(self.view, self.link())
+            )
+            return Ranked(*link_cells(self.view, links)).matrix(count, count)
+
+        return self.memo("graph", load)
 
     def link(self) -> sparse.csr_array:
         """Work out the ``graph``."""
@@ -151,7 +144,7 @@ class Fusion:
         """How much each artist's posts speak of each style, or of a narrower or kindred one."""
         if self.recipe.term_set:
             return sparse.csr_array((len(self.view.artists), 0))
-        said = self.counts(DICTIONARY)
+        said = evidence_matrix(self.view, "used", DICTIONARY)
         terms = tag_key(said.terms).to_frame("key").with_row_index("row")
         implied = terms.join(hierarchy().implied, on="key").sort("row", "tag")
         styles, columns = np.unique(implied["tag"].to_numpy(), return_inverse=True)
@@ -178,7 +171,3 @@ class Fusion:
         np.minimum.at(lowest, found.rows, found.scores)
         both = Ranked.joined([found, rest._replace(scores=rest.scores * lowest[rest.rows] / 2)])
         return both.where(np.argsort(both.rows, kind="stable")).top(k)
-
-
-def _links(recipe: Recipe, view: View) -> pl.DataFrame:
-    return named_links(view, Fusion(view, recipe).link())

@@ -1,13 +1,19 @@
 """Weighted links between artists, as a frame that names them and so outlasts their row numbers."""
 
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 import polars as pl
-from scipy import sparse
+from numpy.typing import NDArray
 
+from overheard.artists.rows import rows_of
 from overheard.indexer.view import View
 
+if TYPE_CHECKING:
+    from scipy import sparse
 
-def named_links(view: View, links: sparse.csr_array) -> pl.DataFrame:
+
+def named_links(view: View, links: "sparse.csr_array") -> pl.DataFrame:
     """A row for each ``artist``, with the rows ``linked`` to it and their ``weights``."""
     cells = pl.DataFrame({"linked": links.indices.astype(np.int32), "weights": links.data})
     lengths = np.diff(links.indptr)
@@ -17,17 +23,9 @@ def named_links(view: View, links: sparse.csr_array) -> pl.DataFrame:
     return artists.join(lists, on="row", how="left", maintain_order="left").drop("row")
 
 
-def links_in(view: View, named: pl.DataFrame) -> sparse.csr_array:
-    """The matrix of ``named_links``, perhaps an earlier state's, among this view's artists."""
-    count, place = len(view.artists), rows_of(view, named["artist"])
+def link_cells(view: View, named: pl.DataFrame) -> tuple[NDArray[Any], ...]:
+    """The rows, columns and weights of ``named_links``, perhaps an earlier state's."""
+    place = rows_of(view, named["artist"])
     cells = named.select("linked", "weights", row=place).explode("linked", "weights").drop_nulls()
     cells = cells.with_columns(linked=place.gather(cells["linked"])).drop_nulls()
-    layout = (cells["weights"].to_numpy(), (cells["row"].to_numpy(), cells["linked"].to_numpy()))
-    return sparse.csr_array(layout, shape=(count, count))
-
-
-def rows_of(view: View, artists: pl.Series) -> pl.Series:
-    """The row of each of ``artists``; null for one who has no posts."""
-    known = view.memo("artists' series", lambda: pl.Series(view.artists, dtype=pl.String))
-    rows = pl.int_range(len(known), dtype=pl.Int32, eager=True)
-    return artists.replace_strict(known, rows, default=None, return_dtype=pl.Int32).rename("row")
+    return tuple(cells[name].to_numpy() for name in ("row", "linked", "weights"))

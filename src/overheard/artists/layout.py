@@ -1,7 +1,8 @@
 """Lay a graph out in the plane, so that a small change to the graph moves its nodes little.
 
-Nothing is random, and nothing depends on a node's place in the list: a start is made from the
-nodes' names, and all nodes push each other apart at once, through a grid, as in FIt-SNE.
+Each node starts near a home that the caller gives, and stays tied to it. Nothing is random, and
+nothing depends on a node's place in the list. All nodes push each other apart at once, through a
+grid, as in FIt-SNE.
 """
 
 import hashlib
@@ -19,14 +20,16 @@ from overheard.progress import report
 Points = NDArray[np.complex128]
 
 #: How many of its nearest a node is drawn to.
-LINKS = 15
-_SMOOTHINGS, _STEPS, _STEP, _GRID = 100, 300, 0.9, 96
-#: How hard all nodes together push one, and how hard the middle of the page pulls it.
-_PUSH, _GRAVITY = 2.0, 0.002
+LINKS = 30
+_SMOOTHINGS, _STEPS, _STEP, _GRID = 20, 100, 0.9, 96
+#: How hard all nodes together push one, and how hard its home pulls it.
+_PUSH, _PULL_HOME = 2.0, 0.02
+#: A home is moved this much of the way to those of the node's links, and by this much noise.
+_LINKS_SHARE, _NOISE = 0.7, 0.1
 
 
 def layout(
-    graph: sparse.csr_array, names: Sequence[str], is_anchor: NDArray[np.bool_]
+    graph: sparse.csr_array, names: Sequence[str], is_anchor: NDArray[np.bool_], homes: Points
 ) -> NDArray[np.float64]:
     """Points in the unit square. Anchors are laid out, and the rest put beside their nearest."""
     count, noise = len(names), _noise(names)
@@ -39,7 +42,7 @@ def layout(
     anchors = np.flatnonzero(is_anchor)
     among = weights[anchors][:, anchors]
     points = np.zeros(count, complex)
-    points[anchors] = _settled(shares((among + among.T).tocsr()), noise[anchors])
+    points[anchors] = _settled(shares((among + among.T).tocsr()), homes[anchors], noise[anchors])
     closest = shares(scale_rows(weights, ~is_anchor).power(4))
     scatter = np.where(np.diff(closest.indptr), 0.3, np.abs(points).max())
     points = np.where(is_anchor, points, closest @ points + scatter * noise)
@@ -56,22 +59,21 @@ def _noise(names: Sequence[str]) -> Points:
     return np.asarray(np.sqrt(area) * np.exp(2j * np.pi * turn))
 
 
-def _settled(links: sparse.csr_array, noise: Points) -> Points:
-    """Each node is drawn to its links and pushed from everyone, from a start of smoothed noise."""
-    count, is_linked = len(noise), np.diff(links.indptr) > 0
-    points = noise
+def _settled(links: sparse.csr_array, homes: Points, noise: Points) -> Points:
+    """Each node is drawn to its links and its home, and pushed from everyone."""
+    count = len(noise)
+    homes = own = homes + _NOISE * noise
     for _ in range(_SMOOTHINGS):
-        points = points + links @ points
-        points = (points - points.mean(where=is_linked | ~is_linked.any())) * is_linked
-        points /= np.std(points) or 1
-    points = count**0.25 * np.where(is_linked, points, noise)
-    points += 0.1 * noise
+        homes = (1 - _LINKS_SHARE) * own + _LINKS_SHARE * (links @ homes)
+    homes = count**0.25 * (homes - homes.mean()) / (np.std(homes) or 1)
+    points = homes + 0.1 * noise
     starts, ends = links.tocoo().coords
     totals = sparse.csr_array((links.data, np.arange(links.nnz), links.indptr), (count, links.nnz))
     for step in range(_STEPS):
         towards = points[ends] - points[starts]
         pull = totals @ (towards / np.hypot(1, np.abs(towards)))
-        points += _STEP * (pull + _PUSH / np.sqrt(count) * _pushes(points) - _GRAVITY * points)
+        pull += _PULL_HOME * (homes - points)
+        points += _STEP * (pull + _PUSH / np.sqrt(count) * _pushes(points))
         report("Laying out the map", step + 1, _STEPS)
     # The grid is too coarse to part close neighbours, whose dots would hide each other.
     return np.asarray(points + 0.04 * np.std(points) * noise)

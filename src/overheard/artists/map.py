@@ -2,20 +2,29 @@
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from overheard.artists.fusion import Fusion
-from overheard.artists.graph import rows_of
-from overheard.artists.layout import LINKS, layout
+from overheard.artists.layout import LINKS, Points, layout
+from overheard.artists.evidence import evidence_matrix
+from overheard.artists.rows import rows_of
 from overheard.artists.support import anchors, post_counts
 from overheard.artists.tag_hierarchy import hierarchy, tag_key
 from overheard.artists.tags import tags
-from overheard.artists.weighting import scale_rows
-from overheard.indexer.view import Job, View
+from overheard.artists.weighting import scale_rows, shares
+from overheard.indexer.term_sets import DICTIONARY
+from overheard.indexer.view import View
+
+#: Broad styles in the order in which they lie around every map, so that people keep their bearings.
+_WHEEL = [
+    *("metal", "punk", "rock", "indie", "folk", "country", "blues", "jazz"),
+    *("soul", "reggae", "hip hop", "pop", "dance", "electronic", "ambient", "classical"),
+]
 
 
 def artist_map(view: View) -> pl.DataFrame:
     """``artist``, ``x`` and ``y`` (from 0 to 1), ``posts``, and ``group``: a genre or broad tag."""
-    drawn = view.recent(Job("map", _draw))
+    drawn = view.recent("map", _draw)
     if drawn.revision == view.state.revision:
         return drawn.rows
     rows = drawn.rows.with_columns(rows_of(view, drawn.rows["artist"])).drop_nulls("row")
@@ -28,11 +37,22 @@ def _draw(view: View) -> pl.DataFrame:
         fusion, is_anchor, count = Fusion(view), anchors(view), len(view.artists)
         similar = fusion.reached(np.flatnonzero(is_anchor), LINKS)
         links = similar.matrix(count, count) + scale_rows(fusion.graph, ~is_anchor)
-        points = layout(links, view.artists, is_anchor)
+        points = layout(links, view.artists, is_anchor, _homes(view))
     artists = pl.Series(view.artists, dtype=pl.String)
     places = {"artist": artists, "x": points[:, 0], "y": points[:, 1]}
     rows = pl.DataFrame({**places, "posts": post_counts(view)})
     return rows.join(_groups(view), on="artist", how="left", maintain_order="left")
+
+
+def _homes(view: View) -> Points:
+    """For each artist, the mean of its styles' places on the ``_WHEEL``, or else the middle."""
+    used = evidence_matrix(view, "used", DICTIONARY)
+    kinds = hierarchy().implied.filter("is_kind", pl.col("tag").is_in(_WHEEL))
+    kinds = tag_key(used.terms).to_frame("key").with_row_index("row").join(kinds, on="key")
+    places = kinds["row"], kinds["tag"].cast(pl.Enum(_WHEEL)).to_physical()
+    meanings = sparse.csr_array((kinds["closeness"], places), (len(used.terms), len(_WHEEL)))
+    styles = shares(sparse.csr_array(used.counts.log1p() @ meanings), spare=1)
+    return np.asarray(styles @ np.exp(2j * np.pi * np.arange(len(_WHEEL)) / len(_WHEEL)))
 
 
 def _groups(view: View) -> pl.DataFrame:

@@ -4,22 +4,26 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from overheard.indexer.annotations.annotate import is_current
-from overheard.indexer.annotations.opinions import OPINION, stored_opinions
+from overheard.artists.periods import period_names
+from overheard.artists.shares import wilson
+from overheard.indexer.annotated import is_current
+from overheard.indexer.annotations.opinions import stored_opinions
 from overheard.indexer.slices import value_key
 from overheard.indexer.view import View
 from overheard.storage.fields import stored_as, values_of
 from overheard.storage.interface import EVERY_POST, Period, PostFilter
 
 SIDES = ("positive", "negative")
+_BOUNDS = ("share", "low", "high")
+OPINION_COLUMNS = (*SIDES, *(f"{side}_{bound}" for side in SIDES for bound in _BOUNDS))
 
 
 def with_opinions(
     view: View, rows: pl.DataFrame, by: str | Period, where: PostFilter
 ) -> pl.DataFrame:
-    """Add the ``SIDES`` to rows of ``artist`` and ``period``, or of ``artist`` and the field."""
+    """Add the ``OPINION_COLUMNS`` to rows of ``artist``, ``posts``, and ``period`` or the field."""
     if rows.is_empty():
-        return rows.with_columns(pl.lit(0, pl.Int64).alias(side) for side in SIDES)
+        return _with_shares(rows.with_columns(pl.lit(0, pl.Int64).alias(side) for side in SIDES))
     keys = rows["period"] if isinstance(by, Period) else value_key(rows[by])
     is_kept = where == EVERY_POST and isinstance(by, Period) and by.zone == "UTC"
 
@@ -29,7 +33,9 @@ def with_opinions(
         posts, opinion = pl.col("posts").cast(pl.Int64), pl.col("opinion")
         for part in _counted(view, by, where):
             key = (
-                by.first_days(part["value"]) if isinstance(by, Period) else value_key(part["value"])
+                period_names(by, part["value"])
+                if isinstance(by, Period)
+                else value_key(part["value"])
             )
             sides = ((posts * (opinion == side)).alias(side) for side in SIDES)
             totals = pl.concat([totals, part.select("artist", key.alias("key"), *sides)])
@@ -40,7 +46,17 @@ def with_opinions(
     found = rows.select("artist", key=keys).join(
         counts, on=["artist", "key"], how="left", maintain_order="left"
     )
-    return rows.hstack(found.select(SIDES).fill_null(0))
+    return _with_shares(rows.hstack(found.select(SIDES).fill_null(0)))
+
+
+def _with_shares(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each side's share of a row's posts, with Wilson's 95% interval. Null where there are none."""
+    posts = rows["posts"].to_numpy().astype(float)
+    for side in SIDES:
+        share = (rows[side] / rows["posts"]).to_numpy()
+        for bound, values in zip(_BOUNDS, (share, *wilson(share, posts)), strict=True):
+            rows = rows.with_columns(pl.Series(f"{side}_{bound}", values, nan_to_null=True))
+    return rows
 
 
 def _counted(view: View, by: str | Period, where: PostFilter) -> Iterator[pl.DataFrame]:
@@ -49,7 +65,7 @@ def _counted(view: View, by: str | Period, where: PostFilter) -> Iterator[pl.Dat
     The engine counts them, unless it has yet to be given the latest opinions.
     """
     fields = [] if by == "opinion" else [by]  # each row has an opinion of its own
-    if is_current(view, OPINION):
+    if is_current(view, ["stances"]):
         counts = view.reader.count_posts(["stances", *fields], where)
         stance = pl.col("stances").str.splitn(" ", 2).struct
         value = pl.nth(1) if fields else stance[0]

@@ -7,8 +7,8 @@ import polars as pl
 from scipy import sparse
 
 from overheard.artists.ranking import Ranked, best_in_rows, rank
+from overheard.artists.rows import row_of
 from overheard.artists.weighting import Weighting, idf, weigh
-from overheard.errors import NotFoundError
 from overheard.indexer.view import View
 
 
@@ -24,14 +24,6 @@ def matrix(view: View, term_set: str, weighting: Weighting) -> Matrix:
     """A copy of a term set's weights that the caller may change."""
     counts = view.matrix(term_set)
     return Matrix(weigh(counts.counts.copy(), weighting), [*counts.artists], counts.terms.to_list())
-
-
-def row_of(view: View, artist: str) -> int:
-    """The row, in every matrix, of the artist that a user means."""
-    name = view.artist(artist)
-    if name not in view.rows:
-        raise NotFoundError(f"{name!r} is a known artist, but no post is about them yet.")
-    return view.rows[name]
 
 
 def heaviest_terms(

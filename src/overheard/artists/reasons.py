@@ -9,6 +9,7 @@ from scipy import sparse
 
 from overheard.artists.fusion import Fusion
 from overheard.artists.pairs import shared_terms
+from overheard.artists.evidence import evidence_matrix
 from overheard.artists.ranking import Ranked
 from overheard.artists.tag_hierarchy import hierarchy, tag_key
 from overheard.artists.weighting import scale_rows
@@ -56,7 +57,7 @@ def reasons_for(fusion: Fusion, pairs: Ranked, count: int) -> pl.Series:
 
     for vectors, names, most in (
         (fusion.graph, "via " + pl.Series(view.artists, dtype=pl.String), 1),
-        (fusion.vectors, fusion.terms["term"], count),
+        (_said(fusion), fusion.terms["term"], count),
     ):
         lacking = np.setdiff1d(np.arange(height), np.concatenate([part.rows for part, _ in found]))
         more = shared_terms(vectors, pairs.where(lacking), most)
@@ -64,6 +65,24 @@ def reasons_for(fusion: Fusion, pairs: Ranked, count: int) -> pl.Series:
     lists = [part.listed(names, height).alias(str(n)) for n, (part, names) in enumerate(found)]
     joined = pl.concat_list(pl.all()).list.unique(maintain_order=True)
     return pl.DataFrame(lists).select(joined).to_series()
+
+
+def _said(fusion: Fusion) -> sparse.csr_array:
+    """The fused vectors, without the terms that an artist has only inside names and titles."""
+
+    def is_said(term_set: str, terms: pl.Series) -> sparse.csr_array:
+        said = evidence_matrix(fusion.view, "said", term_set)
+        places = pl.DataFrame({"term": terms}).with_row_index("column")
+        found = said.terms.to_frame("term").with_row_index("row").join(places, on="term")
+        cells = np.ones(found.height), (found["row"], found["column"])
+        return (said.counts @ sparse.csr_array(cells, shape=(len(said.terms), len(terms)))) > 0
+
+    def compute() -> sparse.csr_array:
+        groups = fusion.terms.group_by("term_set", maintain_order=True)
+        kept = sparse.hstack([is_said(str(name), rows["term"]) for (name,), rows in groups])
+        return sparse.csr_array(fusion.vectors.multiply(kept.tocsr()))
+
+    return fusion.memo("said vectors", compute) if fusion.vectors.nnz else fusion.vectors
 
 
 def _telling(fusion: Fusion) -> _Columns:
@@ -86,6 +105,6 @@ def _telling(fusion: Fusion) -> _Columns:
     terms = terms.join(names, on="column", how="left", maintain_order="left")
     owners = terms["artist"].replace_strict(view.rows, default=-1, return_dtype=pl.Int64)
     weights = np.where(terms["term_set"] == ALL_TERMS, np.sqrt(_WORD_WEIGHT), 1)
-    vectors = scale_rows(fusion.vectors[:, terms["column"].to_numpy()].T.tocsr(), weights).T.tocsr()
+    vectors = scale_rows(_said(fusion)[:, terms["column"].to_numpy()].T.tocsr(), weights).T.tocsr()
     shown = terms.select(pl.coalesce("artist", "term")).to_series()
     return _Columns(vectors, shown, owners.to_numpy())

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from overheard.artists.periods import period_names
 from overheard.indexer.view import View
 from overheard.records import NAMES
 from overheard.storage.interface import Period, PostFilter
@@ -51,7 +52,7 @@ def _read(
     for batch in view.reader.posts(chosen, ["source", "id", "text", "created_at", "artists"]):
         posts = batch.drop_nulls("created_at").rename({"artists": "artist"}).explode("artist")
         posts = posts.filter(pl.col("artist").is_in(artists.implode()))
-        posts = posts.with_columns(day=period.first_days(posts["created_at"])).join(
+        posts = posts.with_columns(day=period_names(period, posts["created_at"])).join(
             spikes.with_columns(day="period"), on=["artist", "day"], how="left"
         )
         sample = pl.concat([*samples, posts.drop_nulls("period")]).sort("source", "id")

@@ -1,11 +1,10 @@
 """How well attested each artist is."""
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from overheard.artists.repeats import repeated_posts
-from overheard.indexer.term_sets import ARTIST_NAMES
+from overheard.artists.evidence import evidence
+from overheard.artists.postings import all_posts
 from overheard.indexer.view import View
 
 #: With this many posts each, two artists can be at most half as similar as two well-known ones.
@@ -25,9 +24,11 @@ def post_counts(view: View) -> NDArray[np.int64]:
 
 def distinct_posts(view: View) -> NDArray[np.int64]:
     """The same with copies counted once."""
-    return view.memo(
-        "distinct posts", lambda: post_counts(view) - _in_rows(view, repeated_posts(view))
-    )
+
+    def count() -> NDArray[np.int64]:
+        return all_posts(view, evidence(view, "used")).astype(np.int64)
+
+    return view.memo("distinct posts", count)
 
 
 def trust(posts: NDArray[np.int64]) -> NDArray[np.float64]:
@@ -47,21 +48,3 @@ def anchors(view: View) -> NDArray[np.bool_]:
         return is_anchor
 
     return view.memo("anchors", mark)
-
-
-def named_by(view: View) -> NDArray[np.int64]:
-    """For each artist, how many artists' posts hold its name."""
-
-    def count() -> pl.DataFrame:
-        names = view.matrix(ARTIST_NAMES)
-        return pl.DataFrame({"artist": view.vocabulary.roster.resolve(names.terms), "df": names.df})
-
-    return view.memo("named by", lambda: _in_rows(view, view.cached("named by", count)))
-
-
-def _in_rows(view: View, counted: pl.DataFrame) -> NDArray[np.int64]:
-    """A frame of artists and counts, as a count for each row."""
-    artists, counts = counted.get_columns()
-    rows = artists.replace_strict(view.rows, default=len(view.rows), return_dtype=pl.Int64)
-    totals = np.bincount(rows.cast(pl.Int64), counts, len(view.rows) + 1)
-    return totals[:-1].astype(np.int64)

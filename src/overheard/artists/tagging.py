@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from overheard.artists.diffusion import SPARE_EVIDENCE, neighbourhoods
-from overheard.artists.evidence import SHE
+from overheard.artists.forms import SHE
 from overheard.artists.fusion import Fusion
+from overheard.artists.known_tags import ballots
+from overheard.artists.evidence import evidence_matrix
 from overheard.artists.ranking import Ranked, best_in_rows, in_blocks
 from overheard.artists.support import trust
 from overheard.artists.tag_hierarchy import UNLISTED, hierarchy, tag_key
@@ -24,7 +26,7 @@ _LEAST_SCORE = 0.1
 #: What an artist's own posts count for beside all its neighbours'.
 _OWN_SHARE = 0.25
 #: Some posts about anyone say "rock", so this much of a tag's usual share is taken for noise.
-_NOISE = 0.4
+_NOISE = 0.25
 #: The usual shares are drawn towards nothing as if by this many artists.
 _FEW_ARTISTS = 20
 #: A tag with this share of the evidence is as likely as not, and its odds grow by this power.
@@ -33,8 +35,8 @@ _EVEN_SHARE, _STEEPNESS = 0.028, 1.5
 _CHOSEN = 0.5
 #: Who sings says little about who sings in the next band, so these need the artist's own posts.
 _PERSONAL = [SHE, "male vocalists"]
-#: How many of the nearest artists with known tags vote, and with how many of their tags.
-_VOTERS, _TAGS_PER_VOTER = 40, 30
+#: How many of the nearest artists with known tags vote.
+_VOTERS = 40
 #: The posts count as much as one voter at this similarity, so they prevail where none is near.
 _POSTS_AS_VOTER = 3.0
 #: A mean of ballots understates a tag's chance, since they fade with rank and leave tags out.
@@ -52,7 +54,7 @@ class TagRanker:
     def __init__(self, fusion: Fusion, known: pl.DataFrame, term_set: str | None = None) -> None:
         view = self._view = fusion.view
         self._fusion = fusion
-        found = fusion.evidence(term_set or DICTIONARY)
+        found = evidence_matrix(view, "said", term_set or DICTIONARY)
         known = ballots(view, known)
         meanings = _meanings(found.terms, own_terms_only=term_set is not None)
 
@@ -78,8 +80,8 @@ class TagRanker:
         self._own_names = matrix(_own_names(view), count)
         worth = (np.diff(self._meanings.indptr) > 0).astype(np.float64)
         if fusion.recipe.weighting != "tf":
-            worth *= idf(found.said) / 2
-        self._evidence = shares(sparse.csr_array(found.said * worth), SPARE_EVIDENCE)
+            worth *= idf(found.counts) / 2
+        self._evidence = shares(sparse.csr_array(found.counts * worth), SPARE_EVIDENCE)
         self._said = self._evidence @ self._meanings
         self._said.sort_indices()
         # The neighbours of an artist with few posts are a guess, and count for that much less.
@@ -168,19 +170,6 @@ def _meanings(terms: pl.Series, own_terms_only: bool) -> pl.DataFrame:
         itself = itself.join(implied, on="row", how="anti")
     both = pl.concat([itself.sort("row"), implied.sort("row", "tag")])
     return both.group_by("row", "key", maintain_order=True).agg(pl.first("tag"), pl.max("weight"))
-
-
-def ballots(view: View, known: pl.DataFrame) -> pl.DataFrame:
-    """The strongest known tags of each artist with posts (``row``); the tenth weighs about half."""
-    rows = pl.DataFrame({"artist": view.artists}).with_row_index("row")
-    place = pl.int_range(pl.len()).over("row")
-    return (
-        known.with_columns(key=tag_key(known["tag"]), tag=pl.col("tag").str.to_lowercase())
-        .join(rows, on="artist", maintain_order="left")
-        .unique(["row", "key"], keep="first", maintain_order=True)
-        .with_columns(weight=1 / (1 + (place / 10) ** 2))
-        .filter(place < _TAGS_PER_VOTER)
-    )
 
 
 def _own_names(view: View) -> pl.DataFrame:

@@ -6,7 +6,8 @@ from typing import Literal, cast
 
 import polars as pl
 
-from overheard.artists.opinion_counts import SIDES, with_opinions
+from overheard.artists.opinion_counts import OPINION_COLUMNS, with_opinions
+from overheard.artists.periods import period_names
 from overheard.artists.spikes import IS_SPIKE, with_causes
 from overheard.errors import InputError
 from overheard.indexer.slices import field_named, with_spellings_merged
@@ -16,7 +17,7 @@ from overheard.sources.tables.times import checked_zone
 from overheard.storage.interface import EVERY_POST, Period, PostFilter
 
 #: Each kind of period, with how many earlier ones a period is compared with.
-BASELINES = {"day": 14, "week": 8, "month": 6, "year": 3}
+BASELINES = {"hour": 24, "day": 14, "week": 8, "month": 6, "year": 3}
 _PLACE = "place in the group"  # "place" is a field of posts
 
 
@@ -31,16 +32,18 @@ def trends(
 ) -> pl.DataFrame:
     """``artist``, ``period`` or the field, ``posts``, ``expected`` and ``rise``.
 
-    A period is named by its first day in ``tz``; weeks start on Monday. ``expected`` is the
-    artist's mean in the periods before, or what a value would give with everyone's taste, and
-    ``rise`` is (posts - expected) / sqrt(posts + expected): above 2 is unlikely to be chance.
+    A period is named by its first day, or its hour, in ``tz``; weeks start on Monday.
+    ``expected`` is the artist's mean in the periods before, or what a value would give with
+    everyone's taste. ``rise`` is (posts - expected) / sqrt(posts + expected): above 2 is unlikely
+    to be chance.
+
     The latest period or busiest value comes first, with its ``top`` artists by posts or by rise.
     With ``rising``, every rise above chance comes before the rest, which in a sparse collection
     are single posts.
     """
     group: str | Period
     if by.lower() in BASELINES:
-        unit = cast(Literal["day", "week", "month", "year"], by.lower())
+        unit = cast(Literal["hour", "day", "week", "month", "year"], by.lower())
         group = Period(unit, checked_zone(tz) or "UTC")
     else:
         checked_zone(tz)
@@ -86,7 +89,7 @@ def _is_whole(by: str | Period, where: PostFilter) -> bool:
 
 def _field(view: View, by: str) -> str:
     field = field_named(view, by)
-    if field in ("artists", "artist", "posts", "expected", "rise", "order", *SIDES):
+    if field in ("artists", "artist", "posts", "expected", "rise", "order", *OPINION_COLUMNS):
         raise InputError(f"No trends by {by!r}: each row has that already. Choose another field.")
     return field
 
@@ -98,7 +101,7 @@ def _counted(view: View, by: str | Period, where: PostFilter) -> pl.DataFrame:
         counts = view.reader.count_posts(["artists", by], where).rename({"artists": "artist"})
         if isinstance(by, str):
             return with_spellings_merged(counts, by)
-        return counts.with_columns(by.first_days(counts["period"]))
+        return counts.with_columns(period_names(by, counts["period"]))
 
     # Saving annotations changes their counts, and not the revision.
     if not _is_whole(by, where) or by in ANNOTATIONS:
@@ -119,11 +122,12 @@ def _by_period(view: View, period: Period, where: PostFilter) -> pl.DataFrame:
 
     day, length = pl.col("period"), BASELINES[period.unit]
     number = {
+        "hour": day.dt.epoch("s") // 3_600,
         "day": day.cast(pl.Int32),
         "week": day.cast(pl.Int32) // 7,
         "month": day.dt.year() * 12 + day.dt.month(),
         "year": day.dt.year(),
-    }[period.unit]
+    }[period.unit].cast(pl.Int32)
     first = whole.select(number.min()).item()
     if where.artists is not None:
         whole = whole.filter(pl.col("artist").is_in(where.artists))

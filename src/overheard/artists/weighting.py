@@ -1,14 +1,13 @@
 """Term weights, as pure functions of counts."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from overheard.artists.recipe import Weighting as Weighting
 from overheard.errors import InputError
-
-Weighting = Literal["tf", "tfidf"]
 
 
 def weigh(

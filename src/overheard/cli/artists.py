@@ -1,6 +1,6 @@
 """Commands that list, describe and compare artists."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -10,11 +10,16 @@ from overheard.cli.options import (
     CollectionOption,
     FormatOption,
     LimitOption,
+    SinceOption,
     TermsOption,
+    TimeZoneOption,
     TopOption,
+    UntilOption,
     WeightingOption,
+    WhereOption,
+    where_values,
 )
-from overheard.cli.output import print_rows, progress_bars
+from overheard.cli.output import print_rows, progress_bars, say
 
 OneArtist = Annotated[str | None, typer.Argument(metavar="ARTIST", show_default=False)]
 AllOption = Annotated[bool, typer.Option("--all", help="Answer for every artist.")]
@@ -60,20 +65,31 @@ def profile(
     artist: Annotated[str, typer.Argument(metavar="ARTIST")],
     terms: TermsOption = "all_terms",
     weighting: WeightingOption = "tfidf",
+    since: SinceOption = None,
+    until: UntilOption = None,
+    tz: TimeZoneOption = None,
+    where: WhereOption = None,
     collection: CollectionOption = DEFAULT_COLLECTION,
     format: FormatOption = "table",
     n: TopOption = 10,
 ) -> None:
-    """Show the heaviest terms in an artist's posts."""
-    rows = overheard.open(collection).profile(artist, terms=terms, weighting=weighting, n=n)
+    """Show an artist's heaviest terms, or those that set a slice of its posts apart."""
+    chosen: dict[str, Any] = {"since": since, "until": until, "tz": tz}
+    with progress_bars():
+        rows = overheard.open(collection).profile(
+            artist, terms=terms, weighting=weighting, where=where_values(where), n=n, **chosen
+        )
     print_rows(rows, format)
+    if rows.is_empty() and n and (where or since or until):
+        say("Nothing sets the slice apart. It may hold none of the artist's posts, or all.")
 
 
 def similar(
     artist: OneArtist = None,
     every: AllOption = False,
     method: Annotated[
-        Literal["default", "paper", "neural"], typer.Option(help="paper is Schedl 2010 exactly.")
+        Literal["default", "paper", "neural", "fans"],
+        typer.Option(help="paper is Schedl 2010 exactly; fans goes by shared authors."),
     ] = "default",
     terms: PaperTerms = None,
     weighting: PaperWeighting = None,

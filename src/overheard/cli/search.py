@@ -101,6 +101,9 @@ def count(
         list[str] | None,
         typer.Option(metavar="FIELD", help="Count each value of this field. May be repeated."),
     ] = None,
+    within: Annotated[
+        Literal["artists", "posts"], typer.Option("--in", help="What to count.")
+    ] = "posts",
     method: MethodOption = "default",
     terms: TermsOption = "all_terms",
     artist: ArtistOption = None,
@@ -112,14 +115,16 @@ def count(
     format: FormatOption = "table",
     n: LimitOption = None,
 ) -> None:
-    """Count matching posts, in all or by any field."""
+    """Count matching posts or artists, in all or by any field."""
     source, text = overheard.open(collection), " ".join(query) if query else None
     reading: dict[str, Any] = {"method": method, "terms": terms}
     filters: dict[str, Any] = {"artist": artist, "since": since, "until": until, "tz": tz}
     with progress_bars():
-        rows = source.count(text, by or (), where=where_values(where), top=n, **filters, **reading)
+        rows = source.count(
+            text, by or (), within=within, where=where_values(where), n=n, **filters, **reading
+        )
     if text:
-        _say_changes(source, text, "posts", reading)
+        _say_changes(source, text, within, reading)
     print_rows(rows, format)
 
 

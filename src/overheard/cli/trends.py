@@ -21,7 +21,7 @@ from overheard.cli.output import print_rows, progress_bars, say
 
 def trends(
     by: Annotated[
-        str, typer.Option(metavar="FIELD", help="day, week, month, year, or any field or column.")
+        str, typer.Option(metavar="FIELD", help="hour, day, week, month, year, or any field.")
     ] = "day",
     rising: Annotated[
         bool, typer.Option("--rising", help="Order by rise, and say what made each spike.")
@@ -33,7 +33,8 @@ def trends(
     since: SinceOption = None,
     until: UntilOption = None,
     tz: Annotated[
-        str | None, typer.Option(metavar="ZONE", help="Whose midnight starts a day (default: UTC).")
+        str | None,
+        typer.Option(metavar="ZONE", help="Whose clock cuts the periods (default: UTC)."),
     ] = None,
     where: WhereOption = None,
     opinions: Annotated[

@@ -1,13 +1,17 @@
 """The methods that list, describe and compare artists."""
 
+from typing import TYPE_CHECKING
+
 import polars as pl
 
 from overheard.artists import browse, listings
-from overheard.artists.profile import Matrix, matrix, profile
-from overheard.artists.weighting import Weighting
+from overheard.artists.recipe import Weighting
 from overheard.collection.base import BaseCollection, Time, row_count
-from overheard.indexer.slices import Where
+from overheard.indexer.slices import Where, without_opinions
 from overheard.records import ALL_TERMS
+
+if TYPE_CHECKING:
+    from overheard.artists.profile import Matrix
 
 
 class ArtistMethods(BaseCollection):
@@ -85,20 +89,46 @@ class ArtistMethods(BaseCollection):
         return self._ask(browse.activity, artist)
 
     def profile(
-        self, artist: str, *, terms: str = ALL_TERMS, weighting: Weighting = "tfidf", n: int = 10
+        self,
+        artist: str,
+        *,
+        terms: str = ALL_TERMS,
+        weighting: Weighting = "tfidf",
+        since: Time | None = None,
+        until: Time | None = None,
+        tz: str | None = None,
+        where: Where | None = None,
+        n: int = 10,
     ) -> pl.DataFrame:
         """The heaviest terms in an artist's posts, with ``tf``, ``df`` and ``weight``.
+
+        With a slice, the words and phrases that set it apart from the artist's other posts: each
+        with a ``score``, its ``posts`` and ``other_posts``, and an ``example``.
 
         Args:
             artist: A name or alias.
             terms: The term set.
-            weighting: ``tf`` or ``tfidf``.
+            weighting: ``tf`` or ``tfidf``, where there is no slice.
+            since: The slice starts at this time.
+            until: The slice ends before this time.
+            tz: The zone of a time that has no offset.
+            where: The slice has these values. An ``opinion`` is the post's opinion of this artist.
             n: How many terms.
 
         >>> collection.profile("Miles Davis", terms="dictionary", n=2)["term", "tf"].rows()
         [('trumpet', 4), ('jazz', 8)]
         """
-        return self._ask(profile, artist, terms, weighting, row_count(n))
+        if not (where or since or until):
+            from overheard.artists.profile import profile
+
+            return self._ask(profile, artist, terms, weighting, row_count(n))
+        from overheard.artists.contrast import contrast
+
+        # Opinions are read for this artist alone, and need not be stored for everyone first.
+        others, opinions = without_opinions(where or {})
+        with self._slice(others, artist, since, until, tz) as (view, posts):
+            name, term_set = view.artist(artist), view.term_set(terms)
+            return contrast(view, name, posts, opinions, term_set, row_count(n))
 
     def similar(
         self,
@@ -114,7 +144,8 @@ class ArtistMethods(BaseCollection):
 
         Args:
             artist: A name or alias. Without one, every artist is answered for.
-            method: ``default``, ``paper`` (Schedl 2010 exactly) or ``neural``.
+            method: ``default``, ``paper`` (Schedl 2010 exactly), ``neural``, or ``fans`` to go
+                by the authors that artists share.
             terms: The term set; for the paper's method, ``all_terms`` unless given.
             weighting: The paper's ``tf`` or ``tfidf``.
             n: How many for each artist.
@@ -159,7 +190,7 @@ class ArtistMethods(BaseCollection):
         rows = self._ask(tags, artist, method, terms, weighting, row_count(n))
         return rows if tag is None else with_tag(rows, tag)
 
-    def matrix(self, terms: str = ALL_TERMS, weighting: Weighting = "tfidf") -> Matrix:
+    def matrix(self, terms: str = ALL_TERMS, weighting: Weighting = "tfidf") -> "Matrix":
         """A SciPy sparse matrix of artists by terms, with the names of its rows and columns.
 
         Args:
@@ -170,6 +201,8 @@ class ArtistMethods(BaseCollection):
         >>> int(values[artists.index("Miles Davis"), terms.index("trumpet")])
         4
         """
+        from overheard.artists.profile import matrix
+
         return self._ask(matrix, terms, weighting)
 
     def trends(
@@ -188,15 +221,16 @@ class ArtistMethods(BaseCollection):
         """The most discussed artists of each period, or of each value of a field.
 
         Args:
-            by: ``day``, ``week``, ``month``, ``year``, a field of posts or a column of yours.
+            by: ``hour``, ``day``, ``week``, ``month``, ``year``, or any field or column.
             artist: Only this artist.
             since: Only the posts from this time on.
             until: Only the posts before this time.
-            tz: The zone of a time that has no offset.
+            tz: The zone whose clock cuts the periods, and of a time that has no offset.
             where: Only the posts with these values, as in ``{"lang": ["en", "de"]}``.
             rising: Order by the rise over what was ``expected``, and say what made each spike.
             top: Keep this many artists in each group.
-            opinions: Count ``positive`` and ``negative`` posts, which needs each to be read once.
+            opinions: Count ``positive`` and ``negative`` posts, and give their shares with 95%
+                intervals. Each post must be read once for this.
 
         >>> collection.trends("year", artist="Miles Davis")["posts"].item()
         16
@@ -204,7 +238,8 @@ class ArtistMethods(BaseCollection):
         from overheard.artists.trends import BASELINES, trends
 
         fields = [] if by.lower() in BASELINES else [by]
-        with self._slice(where, artist, since, until, tz, fields) as (view, posts):
+        annotations = ["opinions"] if opinions and artist is None else []
+        with self._slice(where, artist, since, until, tz, fields, annotations) as (view, posts):
             return trends(view, by, posts, tz, rising, top, opinions)
 
     def map(self) -> pl.DataFrame:

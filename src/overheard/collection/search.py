@@ -70,12 +70,15 @@ class SearchMethods(BaseCollection):
                 else:
                     rows = find_posts_in_batch(view, list(query), *how)
                 return with_opinions(view, rows) if opinions else rows
-            from overheard.search.artists import find_artists
+            from overheard.search.artists import ArtistSearch
+
+            def best(text: str) -> pl.DataFrame:
+                return ArtistSearch(view, text, *how[:3]).best(row_count(n))
 
             if isinstance(query, str):
-                return find_artists(view, query, *how)
+                return best(query)
             return pl.concat(
-                find_artists(view, text, *how).insert_column(0, pl.lit(text).alias("query"))
+                best(text).insert_column(0, pl.lit(text).alias("query"))
                 for text in list(query) or [""]
             )
 
@@ -84,6 +87,7 @@ class SearchMethods(BaseCollection):
         query: str | None = None,
         by: str | Sequence[str] = (),
         *,
+        within: Within = "posts",
         method: SearchMethod = "default",
         terms: str = ALL_TERMS,
         artist: str | None = None,
@@ -91,6 +95,7 @@ class SearchMethods(BaseCollection):
         until: Time | None = None,
         tz: str | None = None,
         where: Where | None = None,
+        n: int | None = None,
         top: int | None = None,
     ) -> pl.DataFrame:
         """How many ``posts`` there are, in one row or for each ``value`` of each ``field``.
@@ -98,6 +103,8 @@ class SearchMethods(BaseCollection):
         Args:
             query: Only the posts that match this, as in ``search``.
             by: The fields to count by.
+            within: With ``artists``, count the ``artists`` that ``search`` finds instead: in all,
+                or with each value as a filter.
             method: ``default`` or ``bm25``.
             terms: The term set.
             artist: Only this artist's posts.
@@ -105,17 +112,26 @@ class SearchMethods(BaseCollection):
             until: Only the posts before this time.
             tz: The zone of a time that has no offset.
             where: Only the posts with these values, as in ``{"lang": ["en", "de"]}``.
-            top: Keep this many of each field's commonest values.
+            n: Keep this many of each field's commonest values.
+            top: Another name for ``n``.
 
-        >>> collection.count("jazz", by="artists", top=1).row(0)
+        >>> collection.count("jazz", by="artists", n=1).row(0)
         ('artists', 'Miles Davis', 8)
         """
-        _check("posts", method)
+        _check(within, method)
+        if within == "artists" and query is None:
+            raise InputError("Give a query, to count the artists that match it.")
+        n = top if n is None else n
+        n = n and row_count(n)
         fields = [by] if isinstance(by, str) else by
         with self._slice(where, artist, since, until, tz, fields) as (view, posts):
             term_set = view.term_set(terms)
+            if within == "artists" and query is not None:
+                from overheard.search.artists import ArtistSearch
+
+                return ArtistSearch(view, query, method, term_set, posts).count(fields, n)
             asked = None if query is None else post_query(view, query, method, term_set)[0]
-            return count_posts(view, asked, posts, fields, top and row_count(top))
+            return count_posts(view, asked, posts, fields, n)
 
     def explain(
         self,

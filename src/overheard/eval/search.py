@@ -16,7 +16,7 @@ from overheard.eval.truth import Truth
 from overheard.indexer.view import View
 from overheard.progress import report as report_progress
 from overheard.records import ALL_TERMS
-from overheard.search.artists import best_rows, rank_artists
+from overheard.search.artists import ArtistSearch, best_rows
 from overheard.sources import ReadOptions, Source
 from overheard.sources.judgements import read_judgements, read_queries
 from overheard.storage.interface import EVERY_POST
@@ -47,7 +47,7 @@ def evaluate_search(
     def rank(method: Method, text: str) -> list[str]:
         scores = post_counts(view).astype(float)
         if method != _TRIVIAL:
-            scores = rank_artists(view, text, method.method, ALL_TERMS, EVERY_POST).scores()
+            scores = ArtistSearch(view, text, method.method, ALL_TERMS, EVERY_POST).scores()
         return [view.artists[row] for row in best_rows(scores, DEPTH).tolist()]
 
     methods = [_TRIVIAL, _BM25, Method("default"), *[Method("neural")] * neural]

@@ -8,9 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from overheard.artists.fusion import Fusion, Recipe
+from overheard.artists.fans import authors_of, nearest_by_fans
+from overheard.artists.fusion import Fusion
 from overheard.artists.neighbours import nearest
 from overheard.artists.ranking import Ranked
+from overheard.artists.recipe import Recipe
 from overheard.artists.weighting import Weighting, unit_rows, weigh
 from overheard.errors import InputError
 from overheard.eval import figures
@@ -56,9 +58,10 @@ def evaluate_similarity(
         raise InputError(
             "Fewer than two artists with posts have a genre. Give --genres FILE or --similar FILE."
         )
+    optional = ["neural"] * neural + ["fans"] * bool(authors_of(view).nnz)
     methods: dict[Method, Neighbours] = {
         method: partial(neighbours_within, view, method)
-        for method in (_DEFAULT, *[Method("neural")] * neural, *paper_grid(view))
+        for method in (_DEFAULT, *map(Method, optional), *paper_grid(view))
     }
     for method, given in by_name(own).items():
         methods[method] = partial(_own_neighbours, truth, given)
@@ -82,6 +85,8 @@ def neighbours_within(view: View, method: Method, pool: NDArray[Any], k: int) ->
         places = padded(nearest(unit_rows(weights[pool]), k), np.arange(len(pool)), k)
         return np.where(places >= 0, pool[places], -1)
     among = np.isin(np.arange(len(view.artists)), pool)
+    if method.method == "fans":
+        return padded(nearest_by_fans(view, pool, k, among), pool, k)
     fusion = Fusion(view, Recipe(neural=method.method == "neural"))
     return padded(fusion.nearest(pool, k, among), pool, k)
 

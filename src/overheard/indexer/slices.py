@@ -6,6 +6,7 @@ import polars as pl
 
 from overheard.errors import InputError
 from overheard.indexer.view import View
+from overheard.records import OPINIONS
 from overheard.storage.fields import FACETS
 from overheard.text.folding import fold
 
@@ -42,10 +43,22 @@ def exact_values(view: View, where: Where) -> dict[str, list[str]]:
     """For each field, its stored values that are spelt like those given, bar case and accents."""
     typed: dict[str, list[str]] = {}
     for name, given in where.items():
-        values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        texts = (str(value).lower() if isinstance(value, bool) else str(value) for value in values)
-        typed.setdefault(field_named(view, name), []).extend(texts)
+        typed.setdefault(field_named(view, name), []).extend(_texts(given))
     return {field: _stored(view, field, values) for field, values in typed.items()}
+
+
+def without_opinions(where: Where) -> tuple[Where, list[str]]:
+    """The tests of all other fields, and the opinions that are asked for."""
+    names = [name for name in where if name.strip().lower() == "opinion"]
+    opinions = [text.strip().lower() for name in names for text in _texts(where[name])]
+    if unknown := set(opinions).difference(OPINIONS):
+        raise InputError(f"No opinion {min(unknown)!r}. Choose positive, neutral or negative.")
+    return {name: given for name, given in where.items() if name not in names}, opinions
+
+
+def _texts(given: Value | Sequence[Value]) -> list[str]:
+    values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [str(value).lower() if isinstance(value, bool) else str(value) for value in values]
 
 
 def value_key(values: pl.Series) -> pl.Series:

@@ -1,23 +1,31 @@
-"""Search artists, and show why each was found."""
+"""Search artists, count those that match, and show why each was found."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from overheard.artists.rows import in_rows
 from overheard.artists.support import post_counts
+from overheard.indexer.slices import field_named
 from overheard.indexer.view import View
 from overheard.records import ALL_TERMS, NAMES
-from overheard.search.literal import Grounds, LiteralRanking, Scores, in_rows
-from overheard.search.posts import best_hits, exact_query
+from overheard.search.description import describe
+from overheard.search.literal import LiteralRanking
+from overheard.search.matching import phrases_needed
+from overheard.search.posts import exact_query
 from overheard.search.ranking import DescribedRanking
-from overheard.storage.interface import PostFilter, Query
-from overheard.text.highlight import snippets
+from overheard.search.scopes import Scope, Scores, Whole
+from overheard.search.snippets import artist_snippets
+from overheard.storage.interface import PostFilter
 
-_ARTISTS_AT_ONCE = 200
+if TYPE_CHECKING:
+    from overheard.search.slices import SlicePosts
+
 _FOUND = pl.Schema(
     {
         "artist": pl.String(),
@@ -28,15 +36,113 @@ _FOUND = pl.Schema(
         "because": NAMES,
     }
 )
+_COUNTS = pl.Schema({"field": pl.String(), "value": pl.String(), "artists": pl.Int64()})
 
 
-def rank_artists(
-    view: View, text: str, method: str, term_set: str, where: PostFilter
-) -> LiteralRanking | DescribedRanking:
-    """A term set holds only listed phrases, so within one there is nothing to interpret."""
-    if method == "bm25" or term_set != ALL_TERMS or not view.artists:
-        return LiteralRanking(view, exact_query(view, text, term_set), term_set, where)
-    return DescribedRanking(view, text, where, neural=method == "neural")
+class ArtistSearch:
+    """One query, by one method, in the posts that ``where`` keeps."""
+
+    def __init__(
+        self, view: View, text: str, method: str, term_set: str, where: PostFilter
+    ) -> None:
+        self._view, self._text, self._term_set, self._where = view, text, term_set, where
+        self._neural = method == "neural"
+        # A term set holds only listed phrases, so within one there is nothing to interpret.
+        is_literal = method == "bm25" or term_set != ALL_TERMS or not view.artists
+        self._described = None if is_literal else describe(view, text)
+
+    def best(self, n: int) -> pl.DataFrame:
+        """The best ``n`` artists, each with a ``snippet`` of its best post and its reasons."""
+        view, ranking = self._view, self._ranking(self._scope)
+        scores = self._allowed(ranking)
+        places = best_rows(scores, n)
+        rows = ranking.scope.artists[places]
+        artists = [view.artists[row] for row in rows.tolist()]
+        reasons = ranking.reasons(places) if artists else []
+        shown = artist_snippets(view, self._where, artists, [each.matched for each in reasons])
+        lists = zip(*reasons, strict=True)
+        columns = (
+            artists,
+            scores[places].tolist(),
+            shown,
+            post_counts(view)[rows].tolist(),
+            *lists,
+        )
+        # Row by row, Polars makes the lists without a Series for each.
+        return pl.DataFrame(list(zip(*columns, strict=True)), _FOUND, orient="row")
+
+    def scores(self) -> Scores:
+        """A score for each artist of the view."""
+        scores = np.zeros(len(self._view.artists))
+        scores[self._scope.artists] = self._allowed(self._ranking(self._scope))
+        return scores
+
+    def count(self, by: Sequence[str], n: int | None) -> pl.DataFrame:
+        """How many ``artists`` match: in all, or when the search is kept to each ``value``."""
+        if not by:
+            return pl.DataFrame(
+                [(None, None, np.count_nonzero(self.scores()))], _COUNTS, orient="row"
+            )
+        from overheard.search.slices import Slice
+
+        fields = [field_named(self._view, name) for name in by]
+        posts = self._posts(fields)
+
+        def values(field: str) -> pl.DataFrame:
+            scope = Slice(posts, field)
+            keys = scope.keys.filter(self._allowed(self._ranking(scope)) > 0)
+            counts = keys.value_counts(name="artists").join(scope.spellings, on="key")
+            counts = counts.sort("artists", "value", descending=[True, False])[:n]
+            return counts.select(field=pl.lit(field), value="value", artists="artists").cast(
+                _COUNTS
+            )
+
+        return pl.concat(map(values, fields))
+
+    @cached_property
+    def _scope(self) -> Scope:
+        where = self._where
+        if not (where.since or where.until or where.values):
+            return Whole(self._view, self._term_set, self._neural)
+        from overheard.search.slices import Slice
+
+        return Slice(self._posts())
+
+    @cached_property
+    def _likeness(self) -> Scores | None:
+        if not (self._described and self._described.like):
+            return None
+        from overheard.search.likeness import likeness
+
+        return likeness(self._view, self._described.like, self._neural)
+
+    def _ranking(self, scope: Scope) -> LiteralRanking | DescribedRanking:
+        if self._described is None:
+            return LiteralRanking(scope, exact_query(self._view, self._text, self._term_set))
+        return DescribedRanking(self._view, scope, self._described, self._likeness, self._neural)
+
+    def _allowed(self, ranking: LiteralRanking | DescribedRanking) -> Scores:
+        """The scores, with only those of the artists that were asked for, if any were."""
+        if (artists := self._where.artists) is None:
+            return ranking.scores()
+        is_asked = in_rows(self._view, dict.fromkeys(artists, 1))
+        return ranking.scores() * is_asked[ranking.scope.artists]
+
+    def _posts(self, fields: Sequence[str] = ()) -> "SlicePosts":
+        """The posts of the slice that have a bearing on who matches."""
+        from overheard.search.slices import SlicePosts
+
+        view, where, described = self._view, self._where, self._described
+        if self._likeness is not None:
+            near = [view.artists[row] for row in np.flatnonzero(self._likeness).tolist()]
+            return SlicePosts.about(view, where, near, fields)
+        if described is None:
+            query = exact_query(view, self._text, self._term_set)
+            phrases = chain(*query.clauses, query.excluded)
+        else:
+            terms = chain(*described.wanted, described.unwanted)
+            phrases = chain(*(phrases_needed(view, term) for term in terms), described.excluded)
+        return SlicePosts.holding(view, where, sorted(set(phrases)), fields)
 
 
 def best_rows(scores: Scores, n: int) -> NDArray[np.intp]:
@@ -45,52 +151,3 @@ def best_rows(scores: Scores, n: int) -> NDArray[np.intp]:
     if 0 < n < len(rows):
         rows = rows[scores[rows] >= np.partition(scores[rows], -n)[-n] - 1e-12]
     return rows[np.argsort(-scores[rows].round(12), kind="stable")[:n]]
-
-
-def find_artists(
-    view: View, text: str, method: str, term_set: str, where: PostFilter, n: int
-) -> pl.DataFrame:
-    """The best ``n`` artists, each with a ``snippet`` of its best post and its grounds."""
-    ranking = rank_artists(view, text, method, term_set, where)
-    scores = ranking.scores()
-    if where.artists is not None:
-        scores = scores * in_rows(view, dict.fromkeys(where.artists, 1))
-    rows = best_rows(scores, n)
-    artists, grounds = [view.artists[row] for row in rows.tolist()], ranking.grounds(rows)
-    shown = _snippets(view, where, ranking.phrases, artists, grounds)
-    lists = zip(*grounds, strict=True)
-    columns = (artists, scores[rows].tolist(), shown, post_counts(view)[rows].tolist(), *lists)
-    # Row by row, Polars makes the lists without a Series for each.
-    return pl.DataFrame(list(zip(*columns, strict=True)), _FOUND, orient="row")
-
-
-def _snippets(
-    view: View, where: PostFilter, typed: list[str], artists: list[str], grounds: list[Grounds]
-) -> list[str]:
-    """Each rests on what was typed and on its artist's own grounds, whoever else was found."""
-    groups = defaultdict(list)
-    for artist, each in zip(artists, grounds, strict=True):
-        if each.matched:
-            groups[tuple(dict.fromkeys([*typed, *each.matched]))].append(artist)
-    shown: dict[str, str] = {}
-    for phrases, asked in groups.items():
-        texts = _best_texts(view, Query([phrases]), where, asked)
-        shown.update(zip(texts, snippets(list(texts.values()), phrases), strict=True))
-    return [shown.get(artist, "") for artist in artists]
-
-
-def _best_texts(
-    view: View, query: Query, where: PostFilter, artists: Sequence[str]
-) -> dict[str, str]:
-    """Each artist's best post. One search serves most artists, and is repeated for the rest."""
-    texts: dict[str, str] = {}
-    while lacking := [artist for artist in artists if artist not in texts]:
-        asked = lacking[:_ARTISTS_AT_ONCE]
-        limit = 2 * len(asked) - 1
-        hits = best_hits(view, query, replace(where, artists=asked), limit)
-        for hit in hits:
-            for artist in set(hit.artists).intersection(asked):
-                texts.setdefault(artist, hit.text)
-        if len(hits) < limit:
-            texts = dict.fromkeys(asked, "") | texts
-    return texts

@@ -1,18 +1,19 @@
 """What a query's words can stand for in a collection: an artist, a tag or a mood."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from importlib.resources import files
 from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
 from numpy.typing import NDArray
 
+from overheard.artists.forms import SHE, forms_in
+from overheard.artists.known_tags import ballots
 from overheard.artists.tag_hierarchy import hierarchy, tag_key
-from overheard.artists.tagging import ballots
-from overheard.catalogue.builtin import built_in
 from overheard.indexer.term_sets import DICTIONARY
 from overheard.indexer.view import View
 from overheard.records import ALL_TERMS
@@ -39,6 +40,8 @@ class Concept:
     hints: dict[str, float] = field(default_factory=dict)  # those that go with it
     broader: dict[str, float] = field(default_factory=dict)  # of what it is a kind of
     typical: dict[str, float] = field(default_factory=dict)  # of the styles that have this mood
+    opposite: "Concept | None" = None
+    is_quality: bool = False  # a style or a mood by its own name, unlike a town or an instrument
 
 
 class KnownTags(NamedTuple):
@@ -70,17 +73,30 @@ def _built_in_concepts() -> dict[str, Concept]:
     for key, tags in kinds.items():
         tag, *above = sorted(tags, key=lambda tag: -tags[tag])
         parents = [each for each in above if tags[each] == tags[above[0]]]
-        concepts[key] = Concept(tag, named[tag], hints[tag], terms_of(parents))
+        is_quality = key == tag.replace(" ", "")
+        concepts[key] = Concept(
+            tag, named[tag], hints[tag], terms_of(parents), is_quality=is_quality
+        )
 
+    synonyms_of = {}
     text = (files("overheard") / "data" / "moods.txt").read_text(encoding="utf-8")
     for line in text.splitlines():
         if " ~ " in line and not line.startswith("#"):
             words, styles = (listed.split(", ") for listed in line.split(" ~ "))
             keys = [word.replace(" ", "") for word in words]
+            synonyms_of[words[0]] = keys
             for word, key in zip(words, keys, strict=True):
                 own = concepts.get(key, Concept(word, {key: 1}))
                 synonyms = dict.fromkeys(keys, _SYNONYM) | own.named
-                concepts[key] = Concept(word, synonyms, own.hints, typical=terms_of(styles))
+                concepts[key] = Concept(
+                    word, synonyms, own.hints, typical=terms_of(styles), is_quality=True
+                )
+    for pair in re.findall(r"(?m)^(\w+) / (\w+)$", text):
+        for word, other in pair, pair[::-1]:
+            opposite = replace(concepts[other], opposite=None)
+            for key in synonyms_of[word]:
+                if concepts[key].opposite is None:
+                    concepts[key] = replace(concepts[key], opposite=opposite)
     return concepts
 
 
@@ -92,7 +108,7 @@ class Concepts:
 
     def described_by(self, phrase: str) -> Concept | None:
         """The tag, mood or other musical term that ``phrase`` is."""
-        keys = self._kept(_dictionary_keys)
+        keys = self._kept(_dictionary).key_by_form
         key = keys.get(phrase, phrase.replace(" ", ""))
         if concept := _built_in_concepts().get(key):
             return concept
@@ -101,7 +117,7 @@ class Concepts:
 
     def artist_named(self, phrase: str) -> str | None:
         """The artist whose name, alias or initials ``phrase`` is."""
-        if artist := self._kept(_names).get(phrase):
+        if artist := self.names.get(phrase):
             return artist
         owners = self._kept(_initials).get(phrase, [])
         if owners and is_everyday(phrase):
@@ -110,6 +126,24 @@ class Concepts:
             users = self._view.reader.match_documents(ALL_TERMS, phrase)
             owners = [artist for artist in owners if artist in users]
         return owners[0] if owners else None
+
+    @property
+    def names(self) -> Mapping[str, str]:
+        """The artist for each analysed name and alias."""
+        return self._kept(_names)
+
+    def terms_of(self, keys: Mapping[str, float]) -> dict[str, float]:
+        """The dictionary's terms that have these keys, each with its key's weight."""
+        terms = self._kept(_dictionary).terms_by_key
+        return {term: weight for key, weight in keys.items() for term in terms.get(key, ())}
+
+    def term_written(self, phrase: str) -> str | None:
+        """The dictionary's term that a phrase spells."""
+        return self._kept(_dictionary).term_by_form.get(phrase)
+
+    def written_forms(self, term: str) -> list[str]:
+        """The phrases in posts that count as one of the dictionary's terms."""
+        return self._kept(_dictionary).forms_by_term[term]
 
     @property
     def known_tags(self) -> KnownTags:
@@ -129,33 +163,55 @@ def _known_tags(view: View) -> KnownTags:
     return KnownTags(spans, known["row"].to_numpy(), known["weight"].to_numpy())
 
 
-def _dictionary_keys(view: View) -> dict[str, str]:
-    """The key of each form of the dictionary's terms."""
-    forms = view.vocabulary.phrase_sets[DICTIONARY].forms
-    return dict(zip(forms["terms"], tag_key(forms["term"]), strict=True))
+class _Dictionary(NamedTuple):
+    key_by_form: dict[str, str]
+    term_by_form: dict[str, str]
+    forms_by_term: dict[str, list[str]]
+    terms_by_key: dict[str, list[str]]
 
 
-@cache
-def _famous_aliases() -> pl.DataFrame:
-    """The ``terms`` that stand for each ``artist`` of the built-in catalogue, if not everyday."""
-    famous = built_in().rows.filter(pl.col("work").is_null()).explode("aliases")
-    famous = famous.drop_nulls("aliases")
-    forms = spellings(famous["aliases"])
-    aliases = forms.select("terms", artist=famous["contributor"][forms["phrase"]])
-    return aliases.filter(~pl.Series(map(is_everyday, aliases["terms"]), dtype=pl.Boolean))
+def _dictionary(view: View) -> _Dictionary:
+    def keyed() -> pl.DataFrame:
+        forms = forms_in(view, DICTIONARY).with_columns(pl.col("term").replace(["she", "her"], SHE))
+        listed = view.vocabulary.phrase_sets[DICTIONARY].forms["terms"].implode()
+        return forms.with_columns(
+            key=tag_key(forms["term"]), is_listed=pl.col("terms").is_in(listed)
+        )
+
+    found = _Dictionary({}, {}, defaultdict(list), defaultdict(list))
+    for form, term, key, is_listed in view.cached("dictionary forms", keyed).iter_rows():
+        if is_listed:  # a year or a pronoun is evidence for a term, and no way to ask for it
+            found.key_by_form[form], found.term_by_form[form] = key, term
+        if term not in found.forms_by_term:
+            found.terms_by_key[key].append(term)
+        found.forms_by_term[term].append(form)
+    return found
 
 
 def _names(view: View) -> dict[str, str]:
-    """Later entries win: the collection's own names, and the most discussed of namesakes."""
-    roster, famous = view.vocabulary.roster, _famous_aliases()
-    aliases = famous.with_columns(artist=roster.resolve(famous["artist"]))
+    rows = view.cached("names in queries", partial(_ranked_names, view))
+    return dict(zip(rows["terms"].to_list(), rows["artist"].to_list(), strict=True))
+
+
+def _ranked_names(view: View) -> pl.DataFrame:
+    """Later rows win: the collection's own names, and the most discussed of namesakes."""
+    from overheard.catalogue.builtin import built_in
+
+    roster = view.vocabulary.roster
+    famous = built_in().rows.filter(pl.col("work").is_null()).explode("aliases")
+    famous = famous.select("aliases", artist=roster.resolve(famous["contributor"])).drop_nulls()
+    forms = spellings(famous["aliases"])
+    aliases = forms.select("terms", artist=famous["artist"].gather(forms["phrase"]))
+    aliases = aliases.filter(~pl.Series(map(is_everyday, aliases["terms"]), dtype=pl.Boolean))
     own = roster.forms.select("terms", "artist")
     bare = own.with_columns(pl.col("terms").str.strip_prefix("the "))
-    ranked = pl.concat(
-        names.join(view.table("documents"), on="artist").sort("posts", "artist")
-        for names in (aliases, bare, own)
+    signs = roster.names.filter(analyse(roster.names["name"]) == "").select(
+        terms="name", artist="artist"
     )
-    return dict(zip(ranked["terms"], ranked["artist"], strict=True))
+    return pl.concat(
+        names.join(view.table("documents"), on="artist").sort("posts", "artist")
+        for names in (aliases, bare, own, signs)
+    )
 
 
 def _initials(view: View) -> dict[str, list[str]]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from overheard.indexer.view import View
 from overheard.search.concepts import Concept, Concepts
@@ -13,6 +14,7 @@ from overheard.text.everyday import FUNCTION_WORDS, is_everyday
 
 _LIKE = frozenset(["like", "similar", "resembling"])
 _LINKS = frozenset(["to", "and", "or", "the"])
+_JOINS = frozenset(["but", "and", "or", "with", "only"])
 _LESS = frozenset(["less", "not", "without", "no"])
 #: Words that only frame a request for something like an artist.
 _FRAMING = frozenset(
@@ -33,6 +35,15 @@ class Term:
     concept: Concept | None = None
     artist: str | None = None  # whose name it is
     is_quoted: bool = False
+
+    @property
+    def is_literal(self) -> bool:
+        """Whether it is looked for as it stands, in names and titles too."""
+        return self.is_quoted or (self.artist is not None and self.concept is None)
+
+    @property
+    def written(self) -> list[str]:
+        return [*self.phrases, *self.other_forms]
 
 
 @dataclass
@@ -58,11 +69,13 @@ def describe(view: View, text: str) -> Description:
 
 
 def _describe(view: View, text: str) -> Description:
-    known, words, spellings = Concepts(view), artists_words(view), known_spellings(view)
+    known, spellings = Concepts(view), known_spellings(view)
 
     def is_doubtful(word: str) -> bool:
-        uses = words.uses(word)
-        if uses > _RARE or is_everyday(word) or _meaning(view, word, is_whole=True):
+        if _concept(known, word) or known.artist_named(word) or is_everyday(word):
+            return False
+        words = artists_words(view)
+        if (uses := words.uses(word)) > _RARE:
             return False
         if not uses:
             return not words.other_forms(word)
@@ -70,7 +83,7 @@ def _describe(view: View, text: str) -> Description:
         # Any rare word is a slip away from some common one, so only a name is taken for meant.
         return bool(meant and words.uses(meant) >= _COMMONER * uses and known.artist_named(meant))
 
-    parts, changes = mended(split(text), lambda: words, is_doubtful)
+    parts, changes = mended(split(text, known.names), partial(artists_words, view), is_doubtful)
     excluded = [form for part in parts if part.is_excluded for form in part.forms(spellings)]
     described = Description(excluded=excluded, changes=changes)
     cue, glue = "", []
@@ -101,51 +114,61 @@ def _describe(view: View, text: str) -> Description:
 
 def _terms(view: View, parts: Sequence[Part]) -> Iterator[tuple[Part, Term]]:
     """Join plain words into the longest names and terms that they spell."""
-    spellings, words = known_spellings(view), artists_words(view)
-    first, is_seed = 0, False
+    known, spellings = Concepts(view), known_spellings(view)
+    first, follows_like = 0, False
     while first < len(parts):
-        part, length = parts[first], 1
-        if part.is_quoted:
-            term = Term(part.forms(spellings), is_quoted=True)
-        else:
-            for length in range(_joinable(parts[first:]), 0, -1):
-                part = replace(part, phrase=" ".join(p.phrase for p in parts[first:][:length]))
-                is_seeding = is_seed and part.phrase not in FUNCTION_WORDS
-                is_whole = length == len(parts) or is_seeding or part.is_prefix
-                if meaning := _meaning(view, part.phrase, is_whole):
-                    break
-            forms = part.forms(spellings)
-            if isinstance(meaning, str):
-                name = Part(analyse_one(meaning)).forms(spellings)
-                term = Term(list(dict.fromkeys([*forms, *filter(None, name)])), artist=meaning)
+        for length in range(_joinable(parts[first:]), 0, -1):
+            part = replace(parts[first], phrase=" ".join(p.phrase for p in parts[first:][:length]))
+            following = parts[first + length].phrase if first + length < len(parts) else "but"
+            # "Like Yes" names a band, but "like a rolling stone" and "like it loud" do not.
+            is_seed = follows_like and (part.phrase not in FUNCTION_WORDS or following in _JOINS)
+            is_whole = length == len(parts) or part.is_prefix
+            concept = None if part.is_quoted else _concept(known, part.phrase)
+            artist = known.artist_named(part.phrase)
+            if part.is_quoted or concept:
+                # Jungle is a band and jungle a style. Boston is a band before it is a town.
+                is_name = part.is_capitalised or not (concept and concept.is_quality)
+                is_name &= is_seed or (is_whole and not part.is_quoted)
             else:
-                others = [] if part.is_prefix or length > 1 else words.other_forms(part.phrase)
-                term = Term(forms, others, meaning)
+                is_name = is_seed or is_whole or not _is_ordinary(known, part.phrase)
+            artist = artist if is_name else None
+            if concept or artist:
+                break
+        forms = part.forms(spellings)
+        if artist and (is_seed or not concept):
+            name = Part(analyse_one(artist)).forms(spellings)
+            term = Term(list(dict.fromkeys([*forms, *filter(None, name)])), artist=artist)
+        elif part.is_quoted:
+            term = Term(forms, is_quoted=True)
+        else:
+            is_word = length == 1 and not part.is_prefix
+            others = artists_words(view).other_forms(part.phrase) if is_word else []
+            term = Term(forms, others, concept, artist)
         yield part, term
-        is_seed = part.phrase in _LIKE or (is_seed and bool(term.artist or part.phrase in _LINKS))
+        is_listing = follows_like and bool(term.artist or part.phrase in _LINKS)
+        follows_like = part.phrase in _LIKE or is_listing
         first += length
 
 
 def _joinable(parts: Sequence[Part]) -> int:
     """How many of the first parts are plain words in a row."""
-    rest = parts[1:_LONGEST_NAME]
+    rest = [] if parts[0].is_quoted else parts[1:_LONGEST_NAME]
     breaks = (n for n, part in enumerate(rest, 1) if part.is_quoted or part.follows_or)
     return next(breaks, len(rest) + 1)
 
 
-def _meaning(view: View, phrase: str, is_whole: bool) -> Concept | str | None:
-    """A concept, or an artist. Everyday words are a name only as the whole of what is asked."""
-    known = Concepts(view)
-    if concept := known.described_by(phrase):
-        return concept
-    artist = known.artist_named(phrase)
-    if artist and (is_whole or not _is_ordinary(view, phrase)):
-        return artist
-    return next(filter(None, map(known.described_by, _plain_forms(phrase))), None)
+def _concept(known: Concepts, phrase: str) -> Concept | None:
+    """What a phrase describes. A name, such as Slayer, is not read as a plural."""
+    forms = [
+        phrase,
+        *(() if phrase in known.names and not is_everyday(phrase) else _plain_forms(phrase)),
+    ]
+    return next(filter(None, map(known.described_by, forms)), None)
 
 
-def _is_ordinary(view: View, phrase: str) -> bool:
-    return is_everyday(phrase) or all(map(Concepts(view).described_by, phrase.split(" ")))
+def _is_ordinary(known: Concepts, phrase: str) -> bool:
+    """Such words are a name only as the whole of what is asked, or after "like"."""
+    return is_everyday(phrase) or all(map(known.described_by, phrase.split(" ")))
 
 
 def _plain_forms(phrase: str) -> Iterator[str]:

@@ -1,12 +1,16 @@
-"""Facets: the fields and values by which a search's posts are worth narrowing."""
+"""Facets: the fields and values by which a search is worth narrowing."""
+
+from collections.abc import Iterable
 
 import polars as pl
 
+from overheard.indexer.slices import field_named
 from overheard.indexer.view import View
+from overheard.search.query import MAX_QUERY_LENGTH
 
 #: These can be counted only once every post has been annotated.
 ANNOTATED_FACETS = ("opinion", "works")
-#: A search that matches more posts gets no facets.
+#: A search whose words are in more posts gets no facets.
 MOST_FACETED_POSTS = 100_000
 MOST_VALUES = 6
 
@@ -17,20 +21,29 @@ _MOST_POSTS_TO_ANNOTATE = 5_000
 
 def is_quick_to_annotate(view: View) -> bool:
     """Whether the annotated facets can be had without a wait."""
-    return view.state.posts <= _MOST_POSTS_TO_ANNOTATE or "opinions" in view.state.annotated
+    state = view.state
+    return state.posts <= _MOST_POSTS_TO_ANNOTATE or "opinions" in state.annotated
 
 
-def facet_fields(view: View, annotated: bool) -> list[str]:
-    """The fields to count by, in the order that they are shown."""
-    columns = view.state.columns[:_MOST_COLUMNS]
+def facet_fields(view: View, annotated: bool, chosen: Iterable[str]) -> list[str]:
+    """The fields to count by, in the order that they are shown.
+
+    A field that is ``chosen`` already is left out: a second value in it would widen the search.
+    """
+    columns = [name for name in view.state.columns if "=" not in name][:_MOST_COLUMNS]
     fields = ["artists", *(ANNOTATED_FACETS if annotated else ()), *_STORED_FACETS, *columns]
-    return list(dict.fromkeys(fields))
+    taken = {field_named(view, name) for name in chosen}
+    return [field for field in dict.fromkeys(fields) if field not in taken]
 
 
 def useful_facets(counts: pl.DataFrame, total: int) -> dict[str, list[tuple[str, int]]]:
-    """Each field's values, unless all ``total`` posts have the same one, or each has its own."""
-    posts = pl.col("posts")
-    is_unique = (posts.max() == 1) & (pl.len() == MOST_VALUES)
-    useful = counts.filter(((posts.min() < total) & ~is_unique).over("field"))
-    groups = useful.group_by("field", maintain_order=True)
-    return {str(field): rows.select("value", "posts").rows() for (field,), rows in groups}
+    """Each field's values that narrow ``total`` results, from rows of field, value and count.
+
+    A field in which each value has a single post, such as a column of ids, is no help either.
+    """
+    field, value, count = (pl.nth(place) for place in range(3))
+    is_unique = (count.max() == 1) & (pl.len() == MOST_VALUES)
+    fits_in_a_link = field.str.len_chars() + value.str.len_chars() < MAX_QUERY_LENGTH
+    useful = counts.filter(((count.min() < total) & ~is_unique).over("field"), count <= total)
+    groups = useful.filter(fits_in_a_link, value != "").group_by("field", maintain_order=True)
+    return {str(name): rows.drop("field").rows() for (name,), rows in groups}

@@ -94,10 +94,11 @@ def _frame(hits: Sequence[Hit]) -> pl.DataFrame:
 
 def with_opinions(view: View, hits: pl.DataFrame) -> pl.DataFrame:
     """Add each post's ``opinion``, which lists those that it has of its artists and plays."""
-    from overheard.indexer.annotations.on_demand import with_annotations
-    from overheard.indexer.annotations.opinions import OPINION
+    from overheard.indexer.annotated import with_annotations
 
-    posts = with_annotations(view, OPINION, view.reader.find_posts(hits.select(IDENTITY).unique()))
+    posts = with_annotations(
+        view, ["opinion"], view.reader.find_posts(hits.select(IDENTITY).unique())
+    )
     return hits.join(posts.select(*IDENTITY, "opinion"), on=IDENTITY, maintain_order="left")
 
 

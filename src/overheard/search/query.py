@@ -1,7 +1,7 @@
 """From what someone types to a query. Any text is a query; none is a syntax error."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -40,6 +40,7 @@ class Part:
     is_excluded: bool = False
     follows_or: bool = False
     is_prefix: bool = False  # typed with a star
+    is_capitalised: bool = False
 
     def forms(self, known: Phrases) -> list[str]:
         """Every way to write it. AC/DC is also written ACDC."""
@@ -47,8 +48,11 @@ class Part:
         return list(dict.fromkeys([self.phrase, *known.spellings_of(self.phrase), *joined]))
 
 
-def split(text: str) -> list[Part]:
-    """Read plain words, ``"quoted phrases"``, ``-excluded`` ones, ``OR``, ``AND`` and ``NOT``."""
+def split(text: str, signs: Container[str] = ()) -> list[Part]:
+    """Read plain words, ``"quoted phrases"``, ``-excluded`` ones, ``OR``, ``AND`` and ``NOT``.
+
+    Punctuation is dropped, but for ``signs``: the names, such as +/-, that have no letter.
+    """
     if len(text) > MAX_QUERY_LENGTH:
         raise InputError(
             f"The query has {len(text):,} characters; use {MAX_QUERY_LENGTH:,} at most."
@@ -58,12 +62,14 @@ def split(text: str) -> list[Part]:
     parts: list[Part] = []
     operator = ""
     for position, (minus, quoted, word) in enumerate(found):
+        typed = quoted or word
         if not minus and word in ("OR", "AND", "NOT") and 0 < position < len(found) - 1:
             operator = word
-        elif phrase := phrases[position]:
+        elif phrase := phrases[position] or (typed if typed in signs else ""):
             is_excluded = bool(minus) or operator == "NOT"
             is_prefix = word.endswith("*") and not word.startswith("*")  # not *emphasis*
-            parts.append(Part(phrase, bool(quoted), is_excluded, operator == "OR", is_prefix))
+            flags = bool(quoted), is_excluded, operator == "OR", is_prefix, typed[0].isupper()
+            parts.append(Part(phrase, *flags))
             operator = ""
     return parts
 

@@ -11,7 +11,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from overheard.errors import InputError
-from overheard.indexer.view import Job, View
+from overheard.indexer.view import View
 from overheard.records import ALL_TERMS
 from overheard.search.query import Part
 from overheard.text.analysis import analyse
@@ -98,7 +98,7 @@ def artists_words(view: View) -> WordCounts:
 def posts_words(view: View) -> WordCounts:
     """The words of all posts, each with its number of uses."""
     # Not shared: a server would keep a forgotten post's words until it next merged that index.
-    revision, counted = view.recent(Job("posts' words", _count_words, is_shared=False))
+    revision, counted = view.recent("posts' words", _count_words, is_shared=False)
     return view.memo(("posts' words", revision), lambda: WordCounts(counted))
 
 

@@ -3,6 +3,7 @@
 import sys
 from contextlib import suppress
 from http import HTTPStatus
+from typing import Any
 
 import polars as pl
 from fastapi import APIRouter, Request, Response
@@ -25,6 +26,7 @@ from overheard.web.rendering import page_within, render, url, with_entities
 
 PAGE_SIZE = 20
 ARTISTS_PER_PAGE = 120
+TYPICAL_TERMS = 5
 
 router = APIRouter(include_in_schema=False)
 
@@ -94,6 +96,16 @@ def _which_artist(request: Request, collection: Collection, name: str) -> Respon
     return response
 
 
+def _typical(collection: Collection, artist: str, opinion: str) -> list[dict[str, Any]]:
+    """The first few terms that set an opinion apart, without those that share a word or a post."""
+    rows = collection.profile(artist, where={"opinion": opinion}, n=50).filter(pl.col("posts") > 1)
+    shown: list[dict[str, Any]] = []
+    for row in rows.unique("post_id", keep="first", maintain_order=True).to_dicts():
+        if not any(set(row["term"].split()) & set(other["term"].split()) for other in shown):
+            shown.append(row)
+    return shown[:TYPICAL_TERMS]
+
+
 @router.get("/artist")
 def artist(request: Request, name: Name = "", terms: Terms = ALL_TERMS, page: int = 1) -> Response:
     if not name.strip():
@@ -114,10 +126,13 @@ def artist(request: Request, name: Name = "", terms: Terms = ALL_TERMS, page: in
         posts = posts.join(
             opinions.select(*IDENTITY, "opinion"), on=IDENTITY, how="left", maintain_order="left"
         )
+        liked, disliked = (_typical(collection, name, side) for side in ("positive", "negative"))
         return render(
             request,
             "artist.html",
             artist=artist,
+            liked=liked,
+            disliked=disliked,
             doubts=collection.why(name, n=3).drop_nulls("mention").to_dicts(),
             tags=collection.tags(name).to_dicts(),
             similar=collection.similar(name).to_dicts(),
@@ -134,23 +149,22 @@ def artist(request: Request, name: Name = "", terms: Terms = ALL_TERMS, page: in
     return answer(request, build)
 
 
-def _likeliest(collection: Collection, typed: str) -> str:
-    try:
-        return str(collection.artist(typed)["artist"].item())
-    except NotFoundError:
-        return str(collection.suggest(typed, n=1)["artist"].first() or typed)
-
-
 @router.get("/map")
 def artist_map(request: Request, artist: OnlyArtist = None) -> Response:
+    """For a name that is not on the map, others are offered, and none is chosen."""
+
     def build(collection: Collection) -> Response:
-        points, chosen, near = collection.map(), None, []
-        with suppress(NotFoundError):
-            if artist:
-                name = _likeliest(collection, artist)
-                near, chosen = collection.similar(name)["similar"].to_list(), name
+        points, chosen, near, offered = collection.map(), None, [], []
+        if artist and artist.strip():
+            with suppress(NotFoundError):
+                name = collection.artist(artist)["artist"].item()
+                if name in points["artist"]:
+                    near, chosen = collection.similar(name)["similar"].to_list(), name
+            if chosen is None:
+                alike = collection.suggest(artist, n=6)["artist"]
+                offered = alike.filter(alike.is_in(points["artist"].implode())).to_list()
         plot = charts.plot(points, [*near, *filter(None, [chosen])])
-        return render(request, "map.html", map=plot, chosen=chosen, near=near)
+        return render(request, "map.html", map=plot, chosen=chosen, near=near, offered=offered)
 
     return answer(request, build)
 

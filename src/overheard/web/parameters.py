@@ -29,7 +29,7 @@ Tests = Annotated[
 ]
 Fields = Annotated[list[_Text], Query(max_length=20, description="A field. May be repeated.")]
 Grouping = Annotated[
-    str, Query(max_length=MAX_QUERY_LENGTH, description="day, week, month, year or a field.")
+    str, Query(max_length=MAX_QUERY_LENGTH, description="hour, day, week, month, year or a field.")
 ]
 OnlyTag = Annotated[str | None, Query(max_length=MAX_QUERY_LENGTH, description="Only this tag.")]
 Searched = Literal["artists", "posts"]
@@ -48,5 +48,6 @@ Listed = Annotated[int, Query(ge=0, le=MAX_LISTED)]
 Depth = Annotated[int, Query(ge=0, le=MAX_DEPTH)]
 Offset = Annotated[int, Query(ge=0, le=1_000_000_000)]
 Method = Literal["default", "paper"]  # the neural one would let a request start a download
+SimilarityMethod = Literal["default", "paper", "fans"]
 SearchMethod = Literal["default", "bm25"]
 ReportTable = Literal["tracks", "artists", "shows", "presenters"]

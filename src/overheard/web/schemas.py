@@ -34,6 +34,12 @@ class Count(BaseModel):
     posts: int
 
 
+class ArtistCount(BaseModel):
+    field: str | None
+    value: str | None
+    artists: int
+
+
 class Failure(BaseModel):
     detail: str
 
@@ -117,6 +123,15 @@ class Term(BaseModel):
     weight: float
 
 
+class SliceTerm(BaseModel):
+    term: str
+    score: float = Field(description="The z-score of the log-odds ratio.")
+    posts: int
+    other_posts: int
+    example: str
+    post_id: str
+
+
 class Neighbour(BaseModel):
     artist: str
     similar: str
@@ -137,12 +152,18 @@ class Tag(BaseModel):
 
 class PeriodTrend(BaseModel):
     artist: str
-    period: date
+    period: date | datetime
     posts: int
     expected: float | None
     rise: float | None
     positive: int
     negative: int
+    positive_share: float | None
+    positive_low: float | None
+    positive_high: float | None
+    negative_share: float | None
+    negative_low: float | None
+    negative_high: float | None
 
 
 class RisingTrend(PeriodTrend):
@@ -159,6 +180,12 @@ class FieldTrend(BaseModel):
     rise: float
     positive: int
     negative: int
+    positive_share: float | None
+    positive_low: float | None
+    positive_high: float | None
+    negative_share: float | None
+    negative_low: float | None
+    negative_high: float | None
 
 
 class Point(BaseModel):

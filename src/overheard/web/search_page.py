@@ -52,17 +52,22 @@ def search(
             words, texts = any_of(rows["matched"].explode().drop_nulls()), rows["snippet"].to_list()
             behind = pl.Series(map(any_of, rows["matched"]), dtype=pl.String)
             rows = rows.with_columns(behind=behind)
-        total = collection.count(words, **asked)["posts"].item()
+        posts = collection.count(words, **asked)["posts"].item()
+        total = (
+            posts if within == "posts" else collection.count(q, within=within, **asked).item(0, 2)
+        )
         with collection.view() as view:
-            fields = facets.facet_fields(view, annotated)
-        counted = fields if total <= facets.MOST_FACETED_POSTS else []
-        counts = collection.count(words, counted, top=facets.MOST_VALUES, **asked).drop_nulls()
+            fields = facets.facet_fields(view, annotated, asked["where"])
+        # The artists that are listed need no list of themselves beside them.
+        fields = [field for field in fields if (field, within) != ("artists", "artists")]
+        counted = fields if total and posts <= facets.MOST_FACETED_POSTS else []
+        counts = collection.count(q, counted, within=within, n=facets.MOST_VALUES, **asked)
         spans = collection.highlights(words, texts, terms=terms)
         return {
             "results": list(zip(rows.to_dicts(), map(marked, texts, spans), strict=True)),
             "changes": [Change(*row) for row in collection.explain(q, within, terms=terms).rows()],
             "total": total,
-            "facets": facets.useful_facets(counts, total),
+            "facets": facets.useful_facets(counts.drop_nulls(), total),
             "can_read": bool(counted) and not annotated,
             "page": number,
             "has_more": found.height > number * PAGE_SIZE,
@@ -76,7 +81,7 @@ def search(
         except (InputError, NotFoundError) as error:  # shown under the form, to be mended there
             found, status = {"results": [], "problem": without_options(str(error), ())}, 400
         named = collection.suggest(q, n=4).to_dicts() if page == 1 else []
-        shown = {"q": q, "within": within, "terms": terms, "where": where}
+        shown = {"q": q, "within": within, "terms": terms, "where": where, "chosen": asked["where"]}
         response = render(request, "search.html", info=info, named=named, **shown, **found)
         response.status_code = status
         return response

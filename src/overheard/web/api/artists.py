@@ -1,11 +1,11 @@
 """Artists: their posts, terms, neighbours, tags and trends."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
+from overheard.artists.recipe import Weighting
 from overheard.artists.trends import BASELINES
-from overheard.artists.weighting import Weighting
 from overheard.collection import Collection
 from overheard.errors import InputError
 from overheard.indexer.slices import parse_where
@@ -23,6 +23,7 @@ from overheard.web.parameters import (
     OnlyTag,
     OnlyTerms,
     Ranked,
+    SimilarityMethod,
     Terms,
     Tests,
     Time,
@@ -37,7 +38,7 @@ router = api_router()
 def similar(
     request: Request,
     artist: Name,
-    method: Method = "default",
+    method: SimilarityMethod = "default",
     terms: OnlyTerms = None,
     weighting: Weighting | None = None,
     n: Ranked = 10,
@@ -76,18 +77,25 @@ def tags(
     )
 
 
-@router.get("/profile", response_model=Rows[schemas.Term])
+@router.get("/profile", response_model=Rows[schemas.Term | schemas.SliceTerm])
 def profile(
     request: Request,
     artist: Name,
     terms: Terms = ALL_TERMS,
     weighting: Weighting = "tfidf",
+    since: Time = None,
+    until: Time = None,
+    tz: Zone = None,
+    where: Tests = [],  # noqa: B006
     n: Listed = 10,
 ) -> Response:
-    """The heaviest terms in an artist's posts."""
-    return all_rows(
+    """The heaviest terms in an artist's posts, or those that set a slice of them apart."""
+    asked: dict[str, Any] = {"since": since, "until": until, "tz": tz, "where": parse_where(where)}
+    asked |= {"terms": terms, "weighting": weighting, "n": n}
+    return answer(
         request,
-        lambda collection: collection.profile(artist, terms=terms, weighting=weighting, n=n),
+        lambda collection: rows_reply(collection.profile(artist, **asked)),
+        [*asked["where"]],
     )
 
 

@@ -79,11 +79,12 @@ def search(
     return answer(request, build, [*asked["where"]])
 
 
-@router.get("/count", response_model=Rows[schemas.Count])
+@router.get("/count", response_model=Rows[schemas.Count | schemas.ArtistCount])
 def count(
     request: Request,
     q: AnyWords = None,
     by: Fields = [],  # noqa: B006
+    within: Within = "posts",
     method: SearchMethod = "default",
     terms: Terms = ALL_TERMS,
     artist: OnlyArtist = None,
@@ -93,8 +94,14 @@ def count(
     where: Tests = [],  # noqa: B006
     n: Listed = 100,
 ) -> Response:
-    """How many posts there are, in all or for the n commonest values of each field."""
+    """How many posts or artists match, in all or for the n commonest values of each field."""
     asked: dict[str, Any] = {"artist": artist, "since": since, "until": until, "tz": tz}
-    asked |= {"method": method, "terms": terms, "where": parse_where(where), "top": n}
+    asked |= {
+        "method": method,
+        "terms": terms,
+        "where": parse_where(where),
+        "n": n,
+        "within": within,
+    }
     fields = [*by, *asked["where"]]
     return answer(request, lambda collection: rows_reply(collection.count(q, by, **asked)), fields)

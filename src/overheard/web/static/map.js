@@ -5,6 +5,9 @@
 const MAX_ZOOM = 60;
 const MAX_LABELS = 120;
 const LABEL_HEIGHT = 16;
+const BOLD_WIDTH = 1.1;
+// 0, then one line up, one down, two up, and so on.
+const SHIFTS = Array.from({ length: 25 }, (_, step) => Math.ceil(step / 2) * (step % 2 ? -1 : 1) * (LABEL_HEIGHT + 1));
 
 const frame = document.getElementById("window");
 const plane = document.getElementById("plane");
@@ -43,30 +46,36 @@ function svg(name, attributes) {
 
 const onScreen = (dot, width, height) => [((dot.x - view.x) * view.zoom + 0.5) * width, ((dot.y - view.y) * view.zoom + 0.5) * height];
 
-// Name the most discussed artists in view, passing over any whose name would cover another.
+// Name the most discussed artists in view, passing over any whose name would cover another. The
+// chosen artist and its neighbours are always named: higher or lower if need be, with a line.
 function label(width, height) {
   const boxes = [];
   const named = [];
+  const lines = [];
+  const most = Math.min(MAX_LABELS, (width * height * Math.sqrt(view.zoom)) / 10000);
   for (const dot of byImportance) {
+    if (named.length >= most && !importance(dot)) break;
     const [x, y] = onScreen(dot, width, height);
     if (x < 0 || x > width || y < 8 || y > height - 8 || dot.link.matches(".dimmed")) continue;
-    dot.length ??= ruler.measureText(dot.name).width;
-    const isFree = (left) =>
-      left > 4 &&
-      left + dot.length < width - 4 &&
-      boxes.every((box) => left > box.right + 14 || left + dot.length + 14 < box.left || Math.abs(y - box.y) > LABEL_HEIGHT);
-    const left = [x + dot.radius + 3, x - dot.radius - 3 - dot.length].find(isFree) ?? (dot === chosen && 4);
-    if (!left) continue;
+    dot.length ??= ruler.measureText(dot.name).width * (importance(dot) ? BOLD_WIDTH : 1);
+    const isFree = ([left, top]) =>
+      left > 4 && left + dot.length < width - 4 && top > 7 && top < height - 7 &&
+      boxes.every((box) => left > box.right + 14 || left + dot.length + 14 < box.left || Math.abs(top - box.top) >= LABEL_HEIGHT);
+    const sides = [x + dot.radius + 3, x - dot.radius - 3 - dot.length];
+    const places = (importance(dot) ? SHIFTS : [0]).flatMap((shift) => sides.map((left) => [left, y + shift]));
+    const place = places.find(isFree) ?? (importance(dot) && [4, y]);
+    if (!place) continue;
 
-    boxes.push({ left, right: left + dot.length, y });
+    const [left, top] = place;
+    boxes.push({ left, right: left + dot.length, top });
+    if (top !== y) lines.push(svg("line", { x1: x, y1: y, x2: left > x ? left : left + dot.length, y2: top }));
     const link = svg("a", { href: dot.link.getAttribute("href") });
-    link.appendChild(svg("text", { x: left, y: y + 4, class: dot === chosen ? "chosen" : "" })).append(dot.name);
+    link.appendChild(svg("text", { x: left, y: top + 4, class: ["", "neighbour", "chosen"][importance(dot)] })).append(dot.name);
     named.push(link);
-    if (named.length >= Math.min(MAX_LABELS, (width * height * Math.sqrt(view.zoom)) / 10000)) break;
   }
   // The links lie under the dots, so that a dot takes its own clicks, and the letters over them.
   labels.replaceChildren(...named);
-  lettering.replaceChildren(...named.map((link) => link.firstChild.cloneNode(true)));
+  lettering.replaceChildren(...lines, ...named.map((link) => link.firstChild.cloneNode(true)));
 }
 
 function draw() {
@@ -157,11 +166,10 @@ function show(some) {
   moveTo((left + right) / 2, (top + bottom) / 2, Math.min(0.7 / Math.max(right - left, bottom - top), 8));
 }
 
-// How far from the chosen artist most of its neighbours lie, along either axis.
+// How far from the chosen artist its farthest neighbour lies, along either axis.
 function reachOfNeighbours() {
   const near = dots.filter((dot) => dot.link.matches(".neighbour"));
-  const reaches = near.map((dot) => Math.max(Math.abs(dot.x - chosen.x), Math.abs(dot.y - chosen.y)));
-  return reaches.sort((one, other) => one - other)[Math.floor(near.length * 0.7)] ?? 0;
+  return Math.max(0, ...near.flatMap((dot) => [Math.abs(dot.x - chosen.x), Math.abs(dot.y - chosen.y)]));
 }
 
 function dim() {

@@ -1,0 +1,104 @@
+"""Which words of a post lie inside a name or a title, and so describe nothing.
+
+Daft Punk is no mention of punk, and "Sad But True" none of sadness. Names and titles are known
+from the collection and the catalogues, or by their capitals, quotes or the dash of a credit. No
+model is run, so posts that came with an artist column need not be tagged first.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from overheard.artists.senses import dictionary_forms
+from overheard.artists.tokens import Ints, Mask, Spans, Tokens
+from overheard.catalogue.builtin import built_in
+from overheard.indexer.view import View
+from overheard.text.everyday import FUNCTION_WORDS, is_everyday
+from overheard.text.phrases import spellings
+
+#: Words that a title leaves in lower case.
+_SMALL_WORDS = frozenset("a but for in of on the to".split())  # noqa: SIM905
+_LONGEST_TITLE = 10
+
+
+class KnownNames(NamedTuple):
+    """Names and titles as analysed ``phrases``, and the posts in which each is one."""
+
+    phrases: pl.Series
+    is_distinctive: Mask  # in any post
+    owners: pl.DataFrame  # a ``phrase``, by its row, in the posts about an ``artist``
+
+
+def known_names(view: View) -> KnownNames:
+    """The collection's artists, the built-in catalogue's, and the titles of those with posts."""
+
+    def collect() -> KnownNames:
+        roster = view.vocabulary.roster
+        columns = ["contributor", "work"]
+        listed = pl.concat([built_in().rows[columns], view.table("catalogue")[columns]])
+        contributors = listed["contributor"].unique()
+        owner = pl.col("contributor").replace_strict(contributors, roster.resolve(contributors))
+        works = listed.select("work", artist=owner).drop_nulls()
+        titles = spellings(works["work"]).filter(pl.col("terms").str.contains(" "))
+        owned = pl.concat(
+            [
+                roster.forms.select("terms", "artist"),
+                titles.select("terms", artist=works["artist"].gather(titles["phrase"])),
+            ]
+        )
+        famous = spellings(built_in().rows["contributor"].unique())["terms"]
+        names = pl.concat([roster.forms["terms"], famous]).unique()
+        names = names.filter(names.str.contains(" "))
+        names = names.filter(pl.Series([not is_everyday(name) for name in names], dtype=pl.Boolean))
+        phrases = pl.concat([owned["terms"], names]).unique()
+        # A band called Death Metal does not own the style.
+        phrases = phrases.filter(~phrases.is_in(dictionary_forms("genres|styles").implode()))
+        owners = owned.join(phrases.to_frame().with_row_index("phrase"), on="terms")
+        is_distinctive = phrases.is_in(names.implode()).to_numpy()
+        return KnownNames(phrases, is_distinctive, owners.select("phrase", "artist").unique())
+
+    return view.memo("known names", collect)
+
+
+def in_known_names(tokens: Tokens, known: KnownNames, about: pl.DataFrame) -> Mask:
+    """The words inside known names. ``about`` has each ``post``, by its place, and ``artist``."""
+    found = tokens.find(known.phrases)
+    uses = pl.DataFrame({"phrase": found.phrase, "post": tokens.post[found.start]})
+    uses = uses.cast(pl.UInt32).with_row_index()
+    own = uses.join(about, on="post").join(known.owners, on=["phrase", "artist"])["index"]
+    is_name = known.is_distinctive[found.phrase]
+    is_name[own.to_numpy()] = True
+    return found.where(is_name).mask(len(tokens))
+
+
+def in_titles(tokens: Tokens, in_name: Mask, terms: Spans, forms: pl.Series) -> Mask:
+    """The words written as a title or an unknown name. ``terms`` are the uses of some ``forms``."""
+    is_credit = tokens.follows_dash & (tokens.is_capitalised | np.roll(in_name, 1))
+    place = np.arange(len(tokens), dtype=np.int32)
+    clause = np.maximum.accumulate(np.where(tokens.starts_clause, place, 0))
+    is_marked = (is_credit | tokens.starts_quote)[clause] & (place - clause < _LONGEST_TITLE)
+
+    runs = _capitalised_runs(tokens, tokens.is_capitalised & ~in_name)
+    # Post Rock and Swedish Pop are written with capitals too, but Happy or Quiet is a title.
+    is_mood = forms.is_in(dictionary_forms("moods").implode()).to_numpy()[terms.phrase]
+    ends_style = np.zeros(len(tokens) + 1, bool)
+    ends_style[terms.end[~is_mood]] = True
+    is_all_terms = runs.count(terms.mask(len(tokens))) == runs.end - runs.start
+    is_title = ~(is_all_terms & ends_style[runs.end])
+    # The first word of a sentence has its capital anyway.
+    is_title &= (runs.end - runs.start > 1) | ~tokens.starts_clause[runs.start]
+    return np.asarray(is_marked | runs.where(is_title).mask(len(tokens)))
+
+
+def _capitalised_runs(tokens: Tokens, is_capitalised: Mask) -> Spans:
+    """Capitalised words in a row, with any small words between them."""
+    is_opener = tokens.starts_clause & tokens.is_in(FUNCTION_WORDS - {"the"})
+    places: Ints = np.flatnonzero(is_capitalised & ~tokens.is_in(frozenset(["i"])))
+    gaps = Spans(places[:-1] + 1, places[1:], places[1:])
+    is_joined = gaps.count(~tokens.is_in(_SMALL_WORDS)) == 0
+    is_joined &= gaps._replace(end=gaps.end + 1).count(tokens.starts_clause) == 0
+    is_joined &= ~is_opener[places[:-1]] | (gaps.start == gaps.end)
+    start = places[np.concatenate([[True], ~is_joined])[: len(places)]]
+    end = places[np.concatenate([~is_joined, [True]])[: len(places)]] + 1
+    return Spans(start, end, np.zeros_like(start))

@@ -1,0 +1,116 @@
+"""What a search for artists can count: in the whole collection, or in a slice of its posts.
+
+Both give an array with a number for each row. A row is an artist or, where a slice is counted by
+a field, an artist with one value. So the code that answers a click on a facet also counts it.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any, Protocol
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from overheard.artists.graph import link_cells
+from overheard.artists.evidence import evidence
+from overheard.artists.postings import Postings, all_posts
+from overheard.artists.rows import in_rows
+from overheard.indexer.term_sets import DICTIONARY
+from overheard.indexer.view import View
+from overheard.records import ALL_TERMS
+
+Scores = NDArray[np.float64]
+
+#: The scores of recent phrases stay in memory up to this many numbers, since words recur.
+_MOST_SCORES_KEPT = 10_000_000
+
+
+class Scope(Protocol):
+    """Each method gives a number for each row, which is 0 where nothing is found."""
+
+    @property
+    def artists(self) -> NDArray[Any]:
+        """The artist of each row, by its row in the view."""
+
+    @property
+    def posts(self) -> Scores:
+        """How many posts speak for each row."""
+
+    def literal(self, phrases: Sequence[str]) -> Scores:
+        """A score for holding any of some phrases, wherever they stand."""
+
+    def said(self, term_set: str, weights: Mapping[str, float]) -> Scores:
+        """The weighted number of posts with these terms outside names and titles."""
+
+    def from_neighbours(self, values: Scores) -> Scores:
+        """The weighted sum of the values of similar artists."""
+
+
+class Whole:
+    """Answers from the virtual documents and the cached evidence, which are read when needed."""
+
+    def __init__(self, view: View, term_set: str = ALL_TERMS, neural: bool = False) -> None:
+        self._view, self._term_set, self._neural = view, term_set, neural
+        self.artists = np.arange(len(view.artists))
+
+    def literal(self, phrases: Sequence[str]) -> Scores:
+        """The sum of the phrases' BM25 scores in each virtual document."""
+        view, term_set = self._view, self._term_set
+        if term_set != ALL_TERMS:
+            term_of = view.vocabulary.phrase_sets[term_set].term_of
+            phrases = sorted({term_of[phrase].replace(" ", "_") for phrase in phrases})
+        kept = view.memo(("scores", term_set), dict[str, Scores])
+        total = np.zeros(len(view.artists))
+        for phrase in phrases:
+            if (scores := kept.get(phrase)) is None:
+                if len(kept) * max(len(total), 1_000) > _MOST_SCORES_KEPT:
+                    kept.clear()
+                scores = kept[phrase] = in_rows(view, view.reader.match_documents(term_set, phrase))
+            total += scores
+        return total
+
+    def said(self, term_set: str, weights: Mapping[str, float]) -> Scores:
+        postings = self._evidence[0][term_set]
+        posts = postings.posts(weights)
+        # A server that has yet to read a new artist's posts takes their words as they stand.
+        if term_set == ALL_TERMS and len(new := postings.newcomers):
+            posts[new] = np.sign(self.literal(list(weights)))[new]
+        return posts
+
+    @property
+    def posts(self) -> Scores:
+        return self._evidence[1]
+
+    def from_neighbours(self, values: Scores) -> Scores:
+        rows, linked, weights = self._links
+        return np.bincount(rows, weights * values[linked], len(values)).astype(float, copy=False)
+
+    def strongest_neighbour(self, row: int, values: Scores) -> int:
+        """The one that adds most to ``from_neighbours`` for a row."""
+        rows, linked, weights = self._links
+        own = slice(*np.searchsorted(rows, [row, row + 1]))
+        return int(linked[own][np.argmax(weights[own] * values[linked[own]])])
+
+    @cached_property
+    def _evidence(self) -> tuple[dict[str, Postings], Scores]:
+        view = self._view
+        revision, frame = view.recent("search evidence", lambda now: evidence(now, "said"))
+
+        def arrange() -> tuple[dict[str, Postings], Scores]:
+            postings = {name: Postings(view, frame, name) for name in (ALL_TERMS, DICTIONARY)}
+            return postings, all_posts(view, frame)
+
+        return view.memo(("search evidence", revision), arrange)
+
+    @cached_property
+    def _links(self) -> tuple[NDArray[Any], ...]:
+        view, neural = self._view, self._neural
+        revision, frame = view.recent(f"search links {neural}", partial(_links, neural))
+        return view.memo(("search links", neural, revision), lambda: link_cells(view, frame))
+
+
+def _links(neural: bool, view: View) -> pl.DataFrame:
+    from overheard.search.links import search_links
+
+    return search_links(view, neural)
