@@ -40,5 +40,3 @@ def evidence_matrix(view: View, count: Count, term_set: str) -> "TermMatrix":
         return Postings(view, evidence(view, count, term_set), term_set).matrix()
 
     return view.memo((count, term_set), load)
-
-

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from overheard.artists.diffusion import Diffusion, neighbour_count, neighbour_graph
+from overheard.artists.evidence import evidence_matrix
 from overheard.artists.graph import link_cells, named_links
 from overheard.artists.neighbours import best_products, roughly_nearest
-from overheard.artists.evidence import evidence_matrix
 from overheard.artists.products import MANY
 from overheard.artists.ranking import Ranked
 from overheard.artists.recipe import Recipe

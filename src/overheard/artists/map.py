@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from overheard.artists.evidence import evidence_matrix
 from overheard.artists.fusion import Fusion
 from overheard.artists.layout import LINKS, Points, layout
-from overheard.artists.evidence import evidence_matrix
 from overheard.artists.rows import rows_of
 from overheard.artists.support import anchors, post_counts
 from overheard.artists.tag_hierarchy import hierarchy, tag_key

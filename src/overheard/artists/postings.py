@@ -9,9 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from overheard.artists.rows import rows_of
-from overheard.indexer.term_sets import ARTIST_NAMES, DICTIONARY
 from overheard.indexer.view import View
-from overheard.records import ALL_TERMS
 
 if TYPE_CHECKING:
     from overheard.storage.matrix import TermMatrix

@@ -7,9 +7,9 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from overheard.artists.evidence import evidence_matrix
 from overheard.artists.fusion import Fusion
 from overheard.artists.pairs import shared_terms
-from overheard.artists.evidence import evidence_matrix
 from overheard.artists.ranking import Ranked
 from overheard.artists.tag_hierarchy import hierarchy, tag_key
 from overheard.artists.weighting import scale_rows

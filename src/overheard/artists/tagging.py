@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from overheard.artists.diffusion import SPARE_EVIDENCE, neighbourhoods
+from overheard.artists.evidence import evidence_matrix
 from overheard.artists.forms import SHE
 from overheard.artists.fusion import Fusion
 from overheard.artists.known_tags import ballots
-from overheard.artists.evidence import evidence_matrix
 from overheard.artists.ranking import Ranked, best_in_rows, in_blocks
 from overheard.artists.support import trust
 from overheard.artists.tag_hierarchy import UNLISTED, hierarchy, tag_key

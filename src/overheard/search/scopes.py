@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from overheard.artists.graph import link_cells
 from overheard.artists.evidence import evidence
+from overheard.artists.graph import link_cells
 from overheard.artists.postings import Postings, all_posts
 from overheard.artists.rows import in_rows
 from overheard.indexer.term_sets import DICTIONARY
