@@ -58,3 +58,10 @@ def test_edits_are_corrections_that_can_be_undone(station, client_of):
     assert client.post(LINK, json={"post": "2", "plays": []}).status_code == 404
     assert client.post(OPINION, json={"post": "1", "opinion": "angry"}).status_code == 422
     assert LINK in client.get("/api").text
+
+
+def test_a_correction_made_twice_running_is_stored_once(station):
+    number = station.correct_link("1", None)
+    assert station.correct_link("1", None) == number
+    station.undo()
+    assert station.links()["play_id"].to_list() == ["p"]

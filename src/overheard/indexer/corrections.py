@@ -16,6 +16,8 @@ def add_correction(update: Update, kind: str, **fields: str | None) -> int:
     stored = update.writer.table("corrections")
     number = max(stored["number"], default=0) + 1
     row = conform(pl.DataFrame([{"number": number, "kind": kind, **fields}]), CORRECTION)
+    if stored.tail(1).drop("number").equals(row.drop("number")):
+        return int(stored["number"][-1])  # a command that was cut off may be run again
     _put(update, pl.concat([stored, row]), row)
     return int(number)
 
