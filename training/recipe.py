@@ -17,7 +17,6 @@ import orjson
 from overheard.hub import fetch_encoder
 from overheard.ner.taggers import crf
 from overheard.ner.taggers.augment import names_in, retyped, swapped
-from overheard.ner.taggers.batches import cues
 from overheard.ner.taggers.fast import FastModel
 from overheard.ner.taggers.lexicon import Lexicon
 from overheard.ner.taggers.network import WIDTH
@@ -323,7 +322,7 @@ def _post(row: dict[str, Any]) -> LabelledPost:
 def _doubts(model: FastModel, texts: Sequence[str]) -> np.ndarray:
     """For each text, the tags that the model can expect to get wrong, for its length."""
     tokens = tokenise(texts)
-    scores = model.scores(tokens, cues(tokens, model.lexicon))
+    scores = model.scores(tokens)
     wrong = np.bincount(tokens.post, crf.doubts(scores, tokens), len(texts))
     return np.minimum(wrong, 2) / (np.bincount(tokens.post, minlength=len(texts)) + 20)
 

@@ -1,22 +1,22 @@
 """Cut posts into tokens, each with its place in the original text.
 
 Unlike index terms, these keep their case and include punctuation, since both mark out names. Each
-line of a post is read apart, and a long line in overlapping windows. Emoji and HTML tags are no
-tokens: they leave a gap, which no name crosses.
+line of a post is read apart, and a long line in overlapping windows. HTML tags are no tokens, and
+emoji only on request: they leave a gap, which no name crosses.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 from numpy.typing import NDArray
 
 from overheard.text.folding import fold_each
-from overheard.text.patterns import EMOJI, HTML_BREAK, HTML_TAG
+from overheard.text.patterns import EMOJI, HTML_BREAK, HTML_TAG, SHORTCODE
 
 Ints = NDArray[np.int64]
 
@@ -25,6 +25,8 @@ _MARGIN = 20  # tokens at a window's edge that only give context
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"[^\W_{_UNSPACED}]"
+# The names of flags have a capital: ":Brazil:".
+_EMOJI_RUN = rf"(?:{EMOJI}|{SHORTCODE}|(?<!\w):[A-Z][\w-]+:)+"
 _TOKEN = re.compile(
     rf"""\s*(?:
         (?:https?://|www\.)\S+
@@ -33,13 +35,15 @@ _TOKEN = re.compile(
       | (?<!\w)@\w+
       | &(?:amp|quot|lt|gt|\#\d+);
       | [{_UNSPACED}]+
+      | {_EMOJI_RUN}
       | \.{{2,}} | -{{2,}}
       | \S
     )""",
     re.VERBOSE,
 )
 _HASHTAG_JOINT = re.compile(r"(?<=#)(?=\w)|(?<=[a-z])(?=[A-Z\d])|(?<=\d)(?=[A-Z])")
-_NOT_WORDS = re.compile(f"({HTML_BREAK})|{HTML_TAG}|{EMOJI}+")
+_IS_EMOJI = re.compile(rf"\s*{_EMOJI_RUN}")
+_HTML = re.compile(f"({HTML_BREAK})|{HTML_TAG}")
 _GAP = "\u2001"  # a space that nobody types
 _LINKS = ("http://", "https://", "www.")
 _STAND_INS = {"&amp;": "&", "`": "'", "": "\ufffd"}
@@ -50,12 +54,15 @@ class Tokens:
     """The tokens of some posts, window after window."""
 
     forms: list[str]  # the distinct tokens, each with the space before it
+    plain: list[str]  # the same without the space, folded
     form: Ints  # by token: which of those it is
     start: Ints
     end: Ints
     post: Ints
     owned: NDArray[np.bool_]  # false in a margin: another window answers for that token
+    follows_gap: NDArray[np.bool_]  # an HTML tag, or an emoji that was left out, comes just before
     lengths: Ints  # by window
+    posts: int  # how many texts there were, blank ones included
 
     @cached_property
     def firsts(self) -> Ints:
@@ -72,22 +79,37 @@ class Tokens:
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
     @cached_property
-    def plain(self) -> list[str]:
-        """Each form without its space, folded."""
-        return plain([form.lstrip() for form in self.forms])
+    def is_emoji(self) -> NDArray[np.bool_]:
+        """By form: whether it is a run of emoji or shortcodes."""
+        return np.array([bool(_IS_EMOJI.match(form)) for form in self.forms], bool)
 
-    @cached_property
-    def follows_gap(self) -> NDArray[np.bool_]:
-        """By token: whether an emoji or an HTML tag comes just before it."""
-        return np.array([_GAP in form for form in self.forms], bool)[self.form]
+    def without_emoji(self) -> "Tokens":
+        is_emoji = self.is_emoji[self.form]
+        lengths = np.bincount(self.window[~is_emoji])
+        follows_gap = self.follows_gap | np.roll(is_emoji, 1)
+        follows_gap[self.firsts] = False
+        marked = replace(self, follows_gap=follows_gap)
+        return marked._of_rows(np.flatnonzero(~is_emoji), lengths[lengths > 0])
 
     def of_windows(self, windows: Ints) -> "Tokens":
         """The tokens of those windows alone."""
-        rows = ranges(self.firsts[windows], self.lengths[windows])
-        used, form = np.unique(self.form[rows], return_inverse=True)
-        start, end, post = self.start[rows], self.end[rows], self.post[rows]
-        forms = [self.forms[number] for number in used.tolist()]
-        return Tokens(forms, form, start, end, post, self.owned[rows], self.lengths[windows])
+        lengths = self.lengths[windows]
+        return self._of_rows(ranges(self.firsts[windows], lengths), lengths)
+
+    def _of_rows(self, rows: Ints, lengths: Ints) -> "Tokens":
+        is_used = np.bincount(self.form[rows], minlength=len(self.forms)) > 0
+        return Tokens(
+            forms=list(compress(self.forms, is_used.tolist())),
+            plain=list(compress(self.plain, is_used.tolist())),
+            form=(np.cumsum(is_used) - 1)[self.form[rows]],
+            start=self.start[rows],
+            end=self.end[rows],
+            post=self.post[rows],
+            owned=self.owned[rows],
+            follows_gap=self.follows_gap[rows],
+            lengths=lengths,
+            posts=self.posts,
+        )
 
     def covering(self, spans: Sequence[tuple[int, int, int]]) -> tuple[Ints, Ints, Ints]:
         """Find (post, start, end) spans, given in order, in every window that holds them whole.
@@ -108,7 +130,12 @@ class Tokens:
 
 
 def tokenise(texts: Sequence[str]) -> Tokens:
-    """Split ``texts`` into tokens. A blank text gives no window."""
+    """Split ``texts`` into words and signs. A text that has neither gives no window."""
+    return tokenise_with_emoji(texts).without_emoji()
+
+
+def tokenise_with_emoji(texts: Sequence[str]) -> Tokens:
+    """Like :func:`tokenise`, but each run of emoji is a token too."""
     flat: list[str] = []
     windows: list[tuple[int, int, int, int, int]] = []
     for post, text in enumerate(texts):
@@ -127,14 +154,18 @@ def tokenise(texts: Sequence[str]) -> Tokens:
     end = np.cumsum(widths)
     end += np.repeat(offsets - (end - widths)[firsts], lengths)
     place = np.arange(len(form)) - np.repeat(firsts, lengths)
+    bare = [token.lstrip() for token in index]
     return Tokens(
         forms=list(index),
+        plain=plain(bare),
         form=form,
-        start=end - np.array([len(token.lstrip()) for token in index], np.int64)[form],
+        start=end - np.array(list(map(len, bare)), np.int64)[form],
         end=end,
         post=np.repeat(posts, lengths),
         owned=(place >= np.repeat(owned_froms, lengths)) & (place < np.repeat(owned_tos, lengths)),
+        follows_gap=np.array([_GAP in token for token in index], bool)[form],
         lengths=lengths,
+        posts=len(texts),
     )
 
 
@@ -150,10 +181,10 @@ def plain(tokens: Sequence[str]) -> list[str]:
 
 
 def _with_gaps(text: str) -> str:
-    """Blank out emoji and HTML tags, keeping every offset."""
-    if text.isascii() and "<" not in text:
+    """Blank out HTML tags, keeping every offset."""
+    if "<" not in text:
         return text
-    return _NOT_WORDS.sub(lambda found: ("\n" if found[1] else _GAP) * len(found[0]), text)
+    return _HTML.sub(lambda found: ("\n" if found[1] else _GAP) * len(found[0]), text)
 
 
 def _split(line: str) -> list[str]:

@@ -12,7 +12,6 @@ import polars as pl
 
 from overheard.ner.finding.topic import about_music
 from overheard.ner.taggers import crf, load_tagger
-from overheard.ner.taggers.batches import cues
 from overheard.ner.taggers.fast import FastModel
 from overheard.text.tokens import Tokens, tokenise
 from overheard.threads import in_threads
@@ -50,7 +49,7 @@ def faint_spans(texts: list[str]) -> tuple[Tokens, crf.Candidates]:
     """The tokens of some texts, and every span that the default tagger gives a chance."""
     model, tokens = load_tagger().model, tokenise(texts)
     assert isinstance(model, FastModel)
-    scores = model.scores(tokens, cues(tokens, model.lexicon))
+    scores = model.scores(tokens)
     return tokens, crf.candidates(scores, tokens, _FAINTEST)
 
 

@@ -14,7 +14,7 @@ from overheard.ner.taggers.batches import CUE_CODES, cues, training_chunks
 from overheard.ner.taggers.lexicon import Lexicon, find
 from overheard.records import Mention
 from overheard.sources.labelled import LabelledPost
-from overheard.text.tokens import Ints, Tokens, ranges, tokenise
+from overheard.text.tokens import Ints, Tokens, tokenise
 from overheard.threads import in_threads, one_blas_thread
 
 # The embeddings are one table: cues, hashed parts of words, the unknown word, the vocabulary.
@@ -22,7 +22,6 @@ _PARTS = 1 << 14
 _UNKNOWN = CUE_CODES + _PARTS
 
 _POSTS_AT_ONCE = 5000
-_TOKENS_AT_ONCE = 2048  # small enough for a layer's values to stay in the processor's cache
 _KEEP_PROBABILITY = np.float32(0.8)  # of dropout on the embeddings
 _VOWELS_AND_DOUBLES = re.compile(r"(?<=.)[aeiouyh]|(.)(?=\1)")
 
@@ -43,7 +42,7 @@ class FastModel:
         def tag_chunk(start: int) -> list[list[Mention]]:
             chunk = texts[start : start + _POSTS_AT_ONCE]
             tokens = tokenise(chunk)
-            return crf.decode(self.scores(tokens, cues(tokens, self.lexicon)), tokens, chunk)
+            return crf.decode(self.scores(tokens), tokens, chunk)
 
         chunks = in_threads(tag_chunk, range(0, len(texts), _POSTS_AT_ONCE))
         return [mentions for chunk in chunks for mentions in chunk]
@@ -71,8 +70,8 @@ class FastModel:
         """Take one pass of gradient descent over ``posts``."""
         from scipy.sparse import csc_array
 
-        optimisers = {name: _Adam(values) for name, values in self.weights.items()}
-        table = _Adam(self.embeddings)
+        optimisers = {name: network.Adam(values) for name, values in self.weights.items()}
+        table = network.Adam(self.embeddings)
         for chunk in training_chunks(posts, self.lexicon, 768, rng):
             rows = np.hstack([self._rows(chunk.tokens)[chunk.tokens.form], chunk.cues])
             # Hiding words, in names above all, teaches it to read context and spelling.
@@ -113,16 +112,15 @@ class FastModel:
         return cls(Lexicon.from_arrays(arrays), vocabulary, embeddings, weights)
 
     @one_blas_thread()
-    def scores(self, tokens: Tokens, codes: Ints) -> Floats:
-        """Each token's score for each tag, given its cues."""
+    def scores(self, tokens: Tokens) -> Floats:
+        """Each token's score for each tag."""
+        codes = cues(tokens, self.lexicon)
         by_form = self._summed(self._rows(tokens))
-        scores = np.empty((len(tokens.form), crf.TAGS), np.float32)
-        for group in crf.length_buckets(tokens.lengths, _TOKENS_AT_ONCE):
-            lengths = tokens.lengths[group]
-            batch = ranges(tokens.firsts[group], lengths)
-            embedded = by_form[tokens.form[batch]] + self._summed(codes[batch])
-            scores[batch], _ = network.forward(self.weights, embedded, crf.Packing(lengths))
-        return scores
+        return network.scores(
+            self.weights,
+            tokens,
+            lambda batch: by_form[tokens.form[batch]] + self._summed(codes[batch]),
+        )
 
     def _summed(self, rows: Ints) -> Floats:
         total: Floats = self.embeddings[rows[:, 0]]
@@ -147,17 +145,3 @@ class FastModel:
             )
         )
         return np.column_stack([words, CUE_CODES + parts.reshape(-1, 5) % _PARTS])
-
-
-class _Adam:
-    """Adam (Kingma and Ba 2015) on an array, or on just the rows of it that a batch used."""
-
-    def __init__(self, values: Floats) -> None:
-        self._values = values
-        self._mean, self._square = np.zeros_like(values), np.zeros_like(values)
-
-    def step(self, gradient: Floats, rate: float, rows: Ints | slice = slice(None)) -> None:
-        mean = self._mean[rows] = 0.9 * self._mean[rows] + 0.1 * gradient
-        # The floor keeps the average clear of denormal numbers, which are slow.
-        square = self._square[rows] = 0.99 * self._square[rows] + 0.01 * gradient**2 + 1e-8
-        self._values[rows] -= rate * mean / np.sqrt(square)

@@ -4,7 +4,8 @@ Those are a low-rank adaptation of its linear layers (LoRA, Hu et al. 2021), an 
 token's case and lexicon hints, and the layer that scores the tags.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from threading import Lock
 from typing import Any
@@ -35,21 +36,55 @@ _RATE_MULTIPLIERS = {"cue_inputs": 20, "head": 3}
 _KEPT_SHARE, _FIXED_SHARE = 3 / 4, 1 / 4
 
 
+class LowRank:
+    """Trainable changes of low rank to the linear layers within some ``layers``."""
+
+    def __init__(self, layers: Iterable[nn.Module], rank: int, rng: np.random.Generator) -> None:
+        self._linears = [m for layer in layers for m in layer.modules() if isinstance(m, nn.Linear)]
+        self.down = nn.ParameterList(_drawn(rank, each.in_features, rng) for each in self._linears)
+        self.up = nn.ParameterList(torch.zeros(each.out_features, rank) for each in self._linears)
+        self._originals: list[Tensor] = []
+
+    def merge(self) -> None:
+        """Fold the changes into the layers' weights, which is quicker to run."""
+        if self._originals:
+            return
+        for layer, down, up in zip(self._linears, self.down, self.up, strict=True):
+            self._originals.append(layer.weight.data)
+            changed = torch.addmm(layer.weight.float(), up, down, alpha=_LORA_SCALE)
+            layer.weight.data = changed.to(layer.weight.dtype)
+
+    @contextmanager
+    def training(self) -> Iterator[None]:
+        """Apply the changes beside the layers' own weights, so that gradients reach them."""
+        for layer, original in zip(self._linears, self._originals, strict=False):
+            layer.weight.data = original
+        self._originals = []
+        with ExitStack() as hooks:
+            for layer, down, up in zip(self._linears, self.down, self.up, strict=True):
+                hooks.enter_context(layer.register_forward_hook(partial(_adapted, down, up)))
+            yield
+
+
 class LoraEncoder(nn.Module):
     def __init__(self, encoder_name: str, rng: np.random.Generator) -> None:
         super().__init__()
         self.encoder_name = encoder_name
-        self._load_encoder()
+        self.tokenizer, self.encoder = fetch_encoder(encoder_name, "--model fast")
+        self.encoder.requires_grad_(False).eval()
+        layers = next((m for m in self.encoder.modules() if isinstance(m, nn.ModuleList)), None)
+        if not layers or None in (self.tokenizer.cls_token_id, self.tokenizer.mask_token_id):
+            raise InputError(f"{encoder_name} is not an encoder of BERT's kind.")
+        fixed = int(len(layers) * _FIXED_SHARE)
+        del layers[max(int(len(layers) * _KEPT_SHARE), 6) :]
+        self._adapted_layers = list(layers)[fixed:]
+        self._low_rank = LowRank(self._adapted_layers, _RANK, rng)
+        self.down, self.up = self._low_rank.down, self._low_rank.up
+
         width = self.encoder.config.hidden_size
-
-        def drawn(rows: int, columns: int) -> Tensor:
-            return torch.from_numpy(rng.normal(0, (3 * columns) ** -0.5, (rows, columns))).float()
-
-        self.down = nn.ParameterList(drawn(_RANK, layer.in_features) for layer in self._linears)
-        self.up = nn.ParameterList(torch.zeros(each.out_features, _RANK) for each in self._linears)
         self.cue_inputs = nn.Parameter(torch.zeros(CUE_CODES, 32))
-        self.cue_projection = nn.Parameter(drawn(width, 32))
-        self.head = nn.Parameter(drawn(crf.TAGS, 2 * width))
+        self.cue_projection = nn.Parameter(_drawn(width, 32, rng))
+        self.head = nn.Parameter(_drawn(crf.TAGS, 2 * width, rng))
         self.head_bias = nn.Parameter(torch.tensor([3.0] + [0.0] * (crf.TAGS - 1)))
         self._in_use = Lock()
 
@@ -57,9 +92,9 @@ class LoraEncoder(nn.Module):
         """Each token's score for each tag, given its cues."""
         scores = np.empty((len(tokens.form), crf.TAGS), np.float32)
         with self._in_use, torch.no_grad():
-            self._merge()
+            self._low_rank.merge()
             pieces = self._pieces(tokens)
-            for group in crf.length_buckets(self._sizes(tokens), _PIECES_TO_TAG):
+            for group in crf.length_buckets(piece_counts(pieces, tokens), _PIECES_TO_TAG):
                 lengths = tokens.lengths[group]
                 batch = ranges(tokens.firsts[group], lengths)
                 words = [pieces[form] for form in tokens.form[batch]]
@@ -70,19 +105,13 @@ class LoraEncoder(nn.Module):
         self, posts: Sequence[LabelledPost], lexicon: Lexicon, rng: np.random.Generator, rate: float
     ) -> None:
         """Take one pass of gradient descent over ``posts``."""
-        if self._merged:
-            self._load_encoder()
         trained = list(self._trained().values())
         groups = [
             {"params": [each], "peak": rate * _RATE_MULTIPLIERS.get(name, 1)}
             for name, each in self._trained().items()
         ]
         optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
-        hooks = [
-            layer.register_forward_hook(partial(_adapted, down, up))
-            for layer, down, up in zip(self._linears, self.down, self.up, strict=True)
-        ]
-        try:
+        with self._low_rank.training():
             for chunk in training_chunks(posts, lexicon, _PIECES_TO_TRAIN, rng, self._sizes):
                 pieces = self._pieces(chunk.tokens)
                 for batch, lengths, rate_scale in chunk.batches:
@@ -102,20 +131,10 @@ class LoraEncoder(nn.Module):
                         group["lr"] = group["peak"] * rate_scale
                     optimiser.step()
                     optimiser.zero_grad()
-        finally:
-            for hook in hooks:
-                hook.remove()
 
     def forward(self, words: list[list[int]], codes: Ints, lengths: Ints) -> Tensor:
         """Each token's scores, from its word pieces and cues."""
-        widths = np.array(list(map(len, words)))
-        sizes = np.add.reduceat(widths, np.cumsum(lengths) - lengths)
-        shape = (len(sizes), sizes.max() + 2)
-        places = ranges(np.arange(len(sizes)) * shape[1] + 1, sizes)
-        ids = np.full(shape, self.tokenizer.pad_token_id)
-        ids.flat[places] = np.concatenate(words)
-        ids[:, 0] = self.tokenizer.cls_token_id
-        ids[np.arange(len(sizes)), sizes + 1] = self.tokenizer.sep_token_id
+        inputs, places, widths = padded(self.tokenizer, words, lengths)
         hints = self.cue_inputs[np.repeat(codes, widths, axis=0)].sum(1) @ self.cue_projection.T
 
         def with_hints(_: nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -125,10 +144,7 @@ class LoraEncoder(nn.Module):
 
         # The cues go in above the fixed layers, so that no gradient has to pass through those.
         with self._adapted_layers[0].register_forward_pre_hook(with_hints):
-            states = self.encoder(
-                input_ids=torch.from_numpy(ids),
-                attention_mask=torch.from_numpy(np.arange(shape[1]) < sizes[:, None] + 2),
-            ).last_hidden_state.flatten(0, 1)
+            states = self.encoder(**inputs).last_hidden_state.flatten(0, 1)
         ends = np.cumsum(widths)
         outer = torch.hstack([states[places[ends - widths]], states[places[ends - 1]]])
         return nn.functional.linear(outer.float(), self.head, self.head_bias)
@@ -144,34 +160,8 @@ class LoraEncoder(nn.Module):
             values.data = torch.from_numpy(arrays[name].reshape(values.shape)).float()
         return adapter
 
-    def _load_encoder(self) -> None:
-        self.tokenizer, self.encoder = fetch_encoder(self.encoder_name, "--model fast")
-        self.encoder.requires_grad_(False).eval()
-        layers = next((m for m in self.encoder.modules() if isinstance(m, nn.ModuleList)), None)
-        if not layers or None in (self.tokenizer.cls_token_id, self.tokenizer.mask_token_id):
-            raise InputError(f"{self.encoder_name} is not an encoder of BERT's kind.")
-        fixed = int(len(layers) * _FIXED_SHARE)
-        del layers[max(int(len(layers) * _KEPT_SHARE), 6) :]
-        self._adapted_layers = list(layers)[fixed:]
-        self._linears = [
-            module
-            for layer in self._adapted_layers
-            for module in layer.modules()
-            if isinstance(module, nn.Linear)
-        ]
-        self._merged = False
-
     def _trained(self) -> dict[str, nn.Parameter]:
         return {name: values for name, values in self.named_parameters() if values.requires_grad}
-
-    def _merge(self) -> None:
-        """Fold the low-rank changes into the encoder's weights, which is quicker to run."""
-        if self._merged:
-            return
-        for layer, down, up in zip(self._linears, self.down, self.up, strict=True):
-            changed = torch.addmm(layer.weight.float(), up, down, alpha=_LORA_SCALE)
-            layer.weight.data = changed.to(layer.weight.dtype)
-        self._merged = True
 
     def _pieces(self, tokens: Tokens) -> list[list[int]]:
         """The encoder's word pieces for each form."""
@@ -180,9 +170,34 @@ class LoraEncoder(nn.Module):
         return [ids[:_PIECES] or [self.tokenizer.unk_token_id] for ids in encoded]
 
     def _sizes(self, tokens: Tokens) -> Ints:
-        """The word pieces in each window, with the two that enclose it."""
-        widths = np.array(list(map(len, self._pieces(tokens))), np.int64)[tokens.form]
-        return np.add.reduceat(widths, tokens.firsts) + 2
+        return piece_counts(self._pieces(tokens), tokens)
+
+
+def piece_counts(pieces: list[list[int]], tokens: Tokens) -> Ints:
+    """The word pieces in each window, with the two that enclose it, given those of each form."""
+    widths = np.array(list(map(len, pieces)), np.int64)[tokens.form]
+    return np.add.reduceat(widths, tokens.firsts) + 2
+
+
+def padded(
+    tokenizer: Any, words: list[list[int]], lengths: Ints
+) -> tuple[dict[str, Tensor], Ints, Ints]:
+    """An encoder's inputs for windows of words, each piece's place there, and each word's width."""
+    widths = np.array(list(map(len, words)))
+    sizes = np.add.reduceat(widths, np.cumsum(lengths) - lengths)
+    shape = (len(sizes), sizes.max() + 2)
+    places = ranges(np.arange(len(sizes)) * shape[1] + 1, sizes)
+    ids = np.full(shape, tokenizer.pad_token_id)
+    ids.flat[places] = np.concatenate(words)
+    ids[:, 0] = tokenizer.cls_token_id
+    ids[np.arange(len(sizes)), sizes + 1] = tokenizer.sep_token_id
+    mask = np.arange(shape[1]) < sizes[:, None] + 2
+    inputs = {"input_ids": torch.from_numpy(ids), "attention_mask": torch.from_numpy(mask)}
+    return inputs, places, widths
+
+
+def _drawn(rows: int, columns: int, rng: np.random.Generator) -> Tensor:
+    return torch.from_numpy(rng.normal(0, (3 * columns) ** -0.5, (rows, columns))).float()
 
 
 def _spelling(form: str, plain: str) -> str:

@@ -1,4 +1,4 @@
-"""The fast model's network, forwards and backwards, in NumPy.
+"""The network of the fast tagger and the classifier, forwards and backwards, in NumPy.
 
 Summed embeddings, a convolution over three tokens, an LSTM in each direction, and one hidden layer.
 """
@@ -8,32 +8,44 @@ from collections.abc import Callable
 import numpy as np
 
 from overheard.ner.taggers.arrays import Floats
-from overheard.ner.taggers.crf import TAGS, Packing
-from overheard.text.tokens import Ints
+from overheard.ner.taggers.crf import TAGS, Packing, length_buckets
+from overheard.text.tokens import Ints, Tokens, ranges
 
 Weights = dict[str, Floats]
 
 WIDTH = 64
-_LOCAL = 128
-_LSTM = 64
-_HIDDEN = 96
+
+_TOKENS_AT_ONCE = 2048  # small enough for a layer's values to stay in the processor's cache
 
 
-def initial_weights(rng: np.random.Generator) -> Weights:
+def initial_weights(
+    rng: np.random.Generator, local: int = 128, lstm: int = 64, hidden: int = 96, scores: int = TAGS
+) -> Weights:
+    """Random weights for layers of those widths."""
     shapes = {
-        "local": (3 * WIDTH, _LOCAL),
-        "gates": (2, _LOCAL, 4 * _LSTM),
-        "recurrent": (2, _LSTM, 4 * _LSTM),
-        "hidden": (_LOCAL + 2 * _LSTM, _HIDDEN),
-        "tags": (_HIDDEN, TAGS),
+        "local": (3 * WIDTH, local),
+        "gates": (2, local, 4 * lstm),
+        "recurrent": (2, lstm, 4 * lstm),
+        "hidden": (local + 2 * lstm, hidden),
+        "tags": (hidden, scores),
     }
     weights = {}
     for name, shape in shapes.items():
         weights[name] = rng.normal(0, shape[-2] ** -0.5, shape).astype(np.float32)
         if name != "recurrent":
             weights[f"{name}_bias"] = np.zeros((*shape[:-2], 1, shape[-1]), np.float32)
-    weights["gates_bias"][..., _LSTM : 2 * _LSTM] = 0.5  # begin by remembering
+    weights["gates_bias"][..., lstm : 2 * lstm] = 0.5  # begin by remembering
     return weights
+
+
+def scores(weights: Weights, tokens: Tokens, embed: Callable[[Ints], Floats]) -> Floats:
+    """Each token's scores. ``embed`` gives the inputs for a batch of tokens, by their numbers."""
+    found = np.empty((len(tokens.form), weights["tags"].shape[1]), np.float32)
+    for group in length_buckets(tokens.lengths, _TOKENS_AT_ONCE):
+        lengths = tokens.lengths[group]
+        batch = ranges(tokens.firsts[group], lengths)
+        found[batch], _ = forward(weights, embed(batch), Packing(lengths))
+    return found
 
 
 def forward(
@@ -65,7 +77,8 @@ def forward(
             return d_outputs @ weights[name].mT
 
         d_context = back("hidden", context, back("tags", hidden, d_scores) * (hidden > 0))
-        d_local, d_ahead, d_behind = np.split(d_context, [_LOCAL, _LOCAL + _LSTM], axis=1)
+        d_local, d_both = np.split(d_context, [local.shape[1]], axis=1)
+        d_ahead, d_behind = np.split(d_both, 2, axis=1)
         d_states = np.stack([d_ahead[packing.order[0]], d_behind[packing.order[1]]])
         d_gates = _lstm_backward(d_states, gates, cells, weights["recurrent"], packing)
         gradients["recurrent"] = _previous(states, packing).mT @ d_gates
@@ -84,9 +97,10 @@ def _lstm(gates: Floats, recurrent: Floats, packing: Packing) -> tuple[Floats, F
     A gate opens by (1 + tanh x) / 2, a sigmoid that lets one call squash all four parts.
     """
     half = np.float32(0.5)
-    states = np.empty((2, gates.shape[1], _LSTM), gates.dtype)
+    width = recurrent.shape[1]
+    states = np.empty((2, gates.shape[1], width), gates.dtype)
     cells = np.empty_like(states)
-    state = cell = np.zeros((2, len(packing.lengths), _LSTM), gates.dtype)
+    state = cell = np.zeros((2, len(packing.lengths), width), gates.dtype)
     for step in packing.steps:
         alive = step.stop - step.start
         now = gates[:, step]
@@ -113,7 +127,7 @@ def _lstm_backward(
     state_by_cell = 0.5 * (1 + output_gate) * (1 - squashed * squashed)
     cell_by_cell = 0.5 * (1 + forget_gate)
     transposed = np.ascontiguousarray(recurrent.mT)
-    d_state, d_cell = np.zeros((2, 2, len(packing.lengths), _LSTM), gates.dtype)
+    d_state, d_cell = np.zeros((2, 2, len(packing.lengths), cells.shape[2]), gates.dtype)
     for step in reversed(packing.steps):
         alive = step.stop - step.start
         state = d_state[:, :alive] + d_states[:, step]
@@ -125,7 +139,8 @@ def _lstm_backward(
 
 
 def _parts(gates: Floats) -> list[Floats]:
-    return [gates[..., part * _LSTM : (part + 1) * _LSTM] for part in range(4)]
+    width = gates.shape[-1] // 4
+    return [gates[..., part * width : (part + 1) * width] for part in range(4)]
 
 
 def _previous(values: Floats, packing: Packing) -> Floats:
@@ -134,3 +149,17 @@ def _previous(values: Floats, packing: Packing) -> Floats:
     earlier = values[:, np.arange(values.shape[1]) - np.repeat(np.roll(sizes, 1), sizes)]
     earlier[:, packing.steps[0]] = 0
     return earlier
+
+
+class Adam:
+    """Adam (Kingma and Ba 2015) on an array, or on just the rows of it that a batch used."""
+
+    def __init__(self, values: Floats) -> None:
+        self._values = values
+        self._mean, self._square = np.zeros_like(values), np.zeros_like(values)
+
+    def step(self, gradient: Floats, rate: float, rows: Ints | slice = slice(None)) -> None:
+        mean = self._mean[rows] = 0.9 * self._mean[rows] + 0.1 * gradient
+        # The floor keeps the average clear of denormal numbers, which are slow.
+        square = self._square[rows] = 0.99 * self._square[rows] + 0.01 * gradient**2 + 1e-8
+        self._values[rows] -= rate * mean / np.sqrt(square)

@@ -16,6 +16,7 @@ from overheard.ner.taggers.batches import cues
 from overheard.ner.taggers.fast import FastModel
 from overheard.ner.taggers.lora import LoraEncoder
 from overheard.records import Mention
+from overheard.text.language import detect_languages
 from overheard.text.tokens import Tokens, ranges, tokenise
 
 ENCODER = "sentence-transformers/all-mpnet-base-v2"
@@ -31,6 +32,7 @@ class NeuralModel:
     #: The encoder reads a window if one of its tags is this likely to be wrong. A fast model that
     #: has seen few posts is sure of its mistakes, so by default the encoder reads everything.
     least_doubt: float = 0.0
+    english_only: bool = False  # whether the encoder leaves other languages to the fast model
 
     @classmethod
     def blank(cls, rng: np.random.Generator, encoder: str | None = None) -> Self:
@@ -41,25 +43,29 @@ class NeuralModel:
         for start in range(0, len(texts), _POSTS_AT_ONCE):
             chunk = texts[start : start + _POSTS_AT_ONCE]
             tokens = tokenise(chunk)
-            found += crf.decode(self._scores(tokens), tokens, chunk)
+            found += crf.decode(self.scores(tokens), tokens, chunk)
         return found
 
     def to_arrays(self) -> Arrays:
-        cascade = {"least_doubt": np.array(self.least_doubt)}
+        cascade = {name: np.array(getattr(self, name)) for name in ("least_doubt", "english_only")}
         return {**self.adapter.to_arrays(), **self.fast.to_arrays(), **cascade}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        least_doubt = float(arrays.get("least_doubt", 0))
-        return cls(LoraEncoder.from_arrays(arrays), FastModel.from_arrays(arrays), least_doubt)
+        cascade = float(arrays.get("least_doubt", 0)), bool(arrays.get("english_only", False))
+        return cls(LoraEncoder.from_arrays(arrays), FastModel.from_arrays(arrays), *cascade)
 
-    def _scores(self, tokens: Tokens) -> Floats:
-        codes = cues(tokens, self.fast.lexicon)
-        scores = self.fast.scores(tokens, codes)
+    def scores(self, tokens: Tokens) -> Floats:
+        """Each token's score for each tag."""
+        scores = self.fast.scores(tokens)
         is_doubtful = crf.doubts(scores, tokens) >= self.least_doubt
+        if self.english_only:
+            is_english = detect_languages(tokens).fill_null("en") == "en"
+            is_doubtful &= is_english.to_numpy()[tokens.post]
         windows = np.unique(tokens.window[is_doubtful])
         if len(windows):
             rows = ranges(tokens.firsts[windows], tokens.lengths[windows])
-            encoded = self.adapter.scores(tokens.of_windows(windows), codes[rows])
+            doubtful = tokens.of_windows(windows)
+            encoded = self.adapter.scores(doubtful, cues(doubtful, self.fast.lexicon))
             scores[rows] += _ENCODER_WEIGHT * (encoded - scores[rows])
         return scores
