@@ -8,7 +8,8 @@ _NAME_WORD = re.compile(r"[^\W_]+")
 _STRETCH = re.compile(r"([^\W\d])\1{2,}")
 _MOST_EMOJI = 3
 # Unicode's names are older than coloured emoji, so the red heart is a "heavy black heart".
-_FILLER = frozenset(["heavy", "black", "white", "sign", "symbol", "of", "the", "with", "shaped", "and", "face", "in"])
+_FILLER = {"heavy", "black", "white", "sign", "symbol", "shaped", "face"}
+_FILLER |= {"of", "the", "with", "and", "in"}
 
 
 def emoji_words(run: str) -> list[str]:
