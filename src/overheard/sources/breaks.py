@@ -23,13 +23,12 @@ _STATION = r"(?i)\w ?fm$|^radio \d|\w radio(?: ?\d)?$|\d\d\.\d|^\w+ news$"
 
 def is_not_music() -> pl.Expr:
     """Whether a row of a log says so in its type, or shows it by its credit and title."""
-    kind, title = pl.col("play_type"), pl.col("title").fill_null("")
+    title = pl.col("title").fill_null("")
     credit = pl.coalesce("artist", "composer", pl.col("performers").list.first())
     is_ours = _letters(credit) == _letters(pl.col("station"))
     is_anonymous = credit.is_null() | credit.str.contains(_STATION)
     is_short = pl.col("duration") <= 65
     signs = [
-        _is(kind, f"{_IMAGING}|{_SPEECH}|{_OTHER_TYPES}"),
         _is(credit, _IMAGING),
         _is(credit, _SPEECH) & (_has(title, rf"{_NEWS}|update|report|hour|\d+ ?[ap]m|\d+:?00")),
         _has(title, _UNMISTAKABLE),
@@ -38,8 +37,12 @@ def is_not_music() -> pl.Expr:
         is_anonymous & is_short & _has(title, f"{_IMAGING}|{_SPEECH}"),
         is_short & _has(title, r"advert|commercial|ident|sweeper|[1-6][05] ?(?:s|secs?)"),
     ]
-    is_music = _is(kind, "music|song|track|trackplay").fill_null(False)
-    return pl.any_horizontal(signs) & ~is_music
+    is_marked = _has_type(f"{_IMAGING}|{_SPEECH}|{_OTHER_TYPES}")
+    return is_marked | (pl.any_horizontal(signs) & ~_has_type("music|song"))
+
+
+def _has_type(words: str) -> pl.Expr:
+    return pl.col("play_type").list.eval(_is(pl.element(), words)).list.any()
 
 
 def _is(text: pl.Expr, words: str) -> pl.Expr:

@@ -155,7 +155,7 @@ def _read_lengths(table: Table) -> None:
 
 def _end_at_breaks(table: Table) -> None:
     """A break is no play, but it tells when the play before it ended."""
-    table.withdraw(pl.col("play_type").str.to_lowercase() == "airbreak", "breaks")
+    table.withdraw(pl.col("play_type").list.contains("airbreak"), "breaks")
     table.withdraw(is_not_music(), NOT_MUSIC)
     start, is_break = pl.col("start"), pl.col("withdrawn").is_not_null()
     to_break = pl.when(is_break.shift(-1)).then((start.shift(-1) - start).dt.total_seconds())

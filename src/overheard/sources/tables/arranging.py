@@ -120,8 +120,8 @@ class Arranger:
         for each in {*map(tuple, (own, titled, untitled, picks.get("former_text", ())))} - {()}:
             raw = self._read(cells, fields["text"], each)
             texts += [raw, restored(raw, markup)]
-        for each in filter(None, (titled, untitled)):
-            texts.append(self._read(cells, fields["text"], each, [*markup, *GARBLING]))
+        for other in filter(None, (titled, untitled)):
+            texts.append(self._read(cells, fields["text"], other, [*markup, *GARBLING]))
         rivals = {*picks.get("author", ()), *self.plan.other_authors}
         authors = [tidied(self._read(cells, fields["author"], [pick])) for pick in rivals]
         others = {

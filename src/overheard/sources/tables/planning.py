@@ -99,9 +99,13 @@ class Plan:
             for name in chain(*found):
                 free[header_key(name)] = [n for n in free.get(header_key(name), ()) if n != name]
         shared = {field.name for field in self._kind.fields if field.shared and not is_own}
-        for name, found in picks.items():
-            columns = _names(found[:1] if name == "author" and not self._layout.name else found)
-            self.claimed.update(n for n in columns if name not in shared or header_key(n) == name)
+        for name, chosen in picks.items():
+            # A column that only fills the author's gaps may say more, such as an account's id.
+            for column in _names(
+                chosen[:1] if name == "author" and not self._layout.name else chosen
+            ):
+                if name not in shared or header_key(column) == header_key(name):
+                    self.claimed.add(column)
 
     def _require(self, cells: Cells, picks: Picks) -> None:
         fields = self._kind.fields
