@@ -1,11 +1,15 @@
 """A rule that keeps posts for so many days."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from starlette.testclient import TestClient
 
 import overheard
 from overheard.indexer.erasing import retention
+from overheard.web import server
 from tests.made_up import found, frame
 
 START = datetime(2024, 3, 31, 15, tzinfo=UTC)
@@ -72,9 +76,36 @@ def test_a_question_is_not_answered_with_an_expired_post(collection, wait):
     assert collection._backend.state().posts == 1
 
 
+@pytest.mark.parametrize("process", ["serve", "follow"])
+def test_an_idle_process_erases_at_midnight(tmp_path, wait, monkeypatch, process):
+    collection = overheard.open(tmp_path / "collection")
+    collection.ingest(aged(ten=10, new=0))
+    collection.retain(10)
+
+    def pass_midnight():
+        wait(1)
+        deadline = time.monotonic() + 60
+        while collection._backend.state().posts == 2 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return collection._backend.state().posts
+
+    if process == "serve":
+        monkeypatch.setattr(server, "_IDLE_SECONDS", 0.05)
+        with TestClient(server._worker(tmp_path / "collection")):
+            left = pass_midnight()
+    else:
+        (inbox := tmp_path / "inbox").mkdir()
+        with ThreadPoolExecutor() as pool:
+            outcome = pool.submit(next, collection.follow(inbox, interval=0.05))
+            left = pass_midnight()
+            (inbox / "last.csv").write_text("artist,text\nA,the end\n")
+            outcome.result()
+    assert left == 1
+
+
 def said(id, days, text, author="bo"):
-    time = None if days is None else START - timedelta(days)
-    return {"id": id, "created_at": time, "text": f"{text} jazz", "author": author, "artist": "A"}
+    when = None if days is None else START - timedelta(days)
+    return {"id": id, "created_at": when, "text": f"{text} jazz", "author": author, "artist": "A"}
 
 
 @pytest.mark.parametrize("rule_comes_first", [False, True])

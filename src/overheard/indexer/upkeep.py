@@ -62,7 +62,7 @@ class Upkeep:
         revision = self._backend.state().revision
         if (copy := self._copy) is None or copy[0] != revision:
             self._copy = None
-            with suppress(UnavailableError):
+            with suppress(UnavailableError, OSError):  # read-only, full, or busy for too long
                 return _made_fit(self._backend)
             copy = self._copy = revision, _private_copy(self._backend)
         return _made_fit(copy[1])
