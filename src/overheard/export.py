@@ -32,7 +32,7 @@ _OTHER_FORMATS = ("tsv", "xls", "xlsx", "ods", "parquet", "gz", "zst", "zip")
 
 #: The fields of exported posts. Scripts may count columns, so new ones go at the end.
 _OWN_FIELDS = [name for name in POST if name not in ("context", "parent")]
-_POST_FIELDS = [*_OWN_FIELDS, "artists", "context", "parent"]
+_POST_FIELDS = [*_OWN_FIELDS, "artists", "context", "works", "parent"]
 _OF_AN_AUTHOR = [
     *(
         name

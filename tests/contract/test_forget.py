@@ -249,6 +249,16 @@ def test_a_forgotten_title_leaves_the_context_of_its_replies(collection):
     assert b"xylobright" not in held_bytes(collection)
 
 
+def test_an_export_adds_its_new_fields_at_the_end_and_replaces_an_earlier_one(folder, tmp_path):
+    folder.ingest(frame({"text": "Beethoven's Symphony No. 5 is great", "video_title": "Proms"}))
+    (post,) = exported(folder)
+    assert list(post)[-5:] == ["extra", "artists", "context", "works", "parent"]
+    assert (post["context"], len(post["works"])) == ("Proms", 1)
+    (file := tmp_path / "earlier.csv").write_text(",".join(list(post)[:-3]))
+    folder.export("posts", file)
+    assert pl.read_csv(file).columns == list(post)
+
+
 def test_a_tables_other_columns_say_whose_words_a_post_holds(folder):
     columns = ["Screen Name", "retweeted_username", "retweet_screen_name", "in_reply_to_username"]
     folder.ingest(frame(*({"text": name, "author": "bo", name: "Ann"} for name in columns)))

@@ -231,6 +231,8 @@ class ErasingMethods(BaseCollection):
         """
         from overheard.export import Selection, export
 
-        with self._slice(where, None, since, until, tz) as (view, posts):
+        # Storing every post's works first is worth it only if all of them are wanted.
+        stored = ["works"] if what == "posts" and n is None and author is None else []
+        with self._slice(where, None, since, until, tz, annotations=stored) as (view, posts):
             wanted = Selection(what, terms, weighting, n, author, posts)
             export(view, wanted, to, format, self._backend.mode, replace)
