@@ -70,7 +70,7 @@ def _count(
             (np.ones(len(post), bool), term, starts), (posts.height, len(terms))
         )
         held.sum_duplicates()
-        return TermMatrix((weights @ held).sorted_indices(), view.artists, terms)
+        return TermMatrix((weights @ held).tocsc().tocsr(), view.artists, terms)
 
     every = pl.Series([EVERY_POST_TERM]), np.arange(posts.height), np.zeros(posts.height, int)
     counted: dict[tuple[Count, str], TermMatrix] = {

@@ -57,7 +57,10 @@ class Descriptions:
         else:
             is_kept = found.count(self._in_name) == 0
             is_said = found.count(self._is_masked) == 0
-            is_said &= is_musical(tokens, found, forms["terms"], self._is_masked)
+            if term_set == DICTIONARY:
+                is_said &= self._is_musical
+            else:
+                is_said &= is_musical(tokens, found, forms["terms"], self._is_masked)
         terms, columns = encode(forms["term"])
         kept = np.flatnonzero(is_kept)[np.argsort(found.start[is_kept], kind="stable")]
         return Uses(
@@ -86,11 +89,15 @@ class Descriptions:
         return self._in_name | in_titles(self.tokens, self._in_name, terms, self._forms)
 
     @cached_property
+    def _is_musical(self) -> Mask:
+        return is_musical(self.tokens, self._terms, self._forms, self._is_masked)
+
+    @cached_property
     def _is_everyday(self) -> Mask:
         """The terms used in an everyday sense. A place stays a word to search for."""
         terms, size = self._terms, len(self.tokens)
-        is_kept = is_musical(self.tokens, terms, self._forms, self._is_masked)
-        is_kept |= self._forms.is_in(dictionary_forms("places").implode()).to_numpy()[terms.phrase]
+        is_place = self._forms.is_in(dictionary_forms("places").implode()).to_numpy()
+        is_kept = self._is_musical | is_place[terms.phrase]
         return terms.where(~is_kept).mask(size) & ~terms.where(is_kept).mask(size)
 
 

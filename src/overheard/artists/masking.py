@@ -5,6 +5,7 @@ from the collection and the catalogues, or by their capitals, quotes or the dash
 model is run, so posts that came with an artist column need not be tagged first.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from overheard.artists.tokens import Ints, Mask, Spans, Tokens
 from overheard.catalogue.builtin import built_in
 from overheard.indexer.view import View
 from overheard.text.everyday import FUNCTION_WORDS, is_everyday
+from overheard.text.names import name_key
 from overheard.text.phrases import spellings
 
 #: Words that a title leaves in lower case.
@@ -35,11 +37,9 @@ def known_names(view: View) -> KnownNames:
 
     def collect() -> KnownNames:
         roster = view.vocabulary.roster
-        columns = ["contributor", "work"]
-        listed = pl.concat([built_in().rows[columns], view.table("catalogue")[columns]])
-        contributors = listed["contributor"].unique()
-        owner = pl.col("contributor").replace_strict(contributors, roster.resolve(contributors))
-        works = listed.select("work", artist=owner).drop_nulls()
+        famous, built_in_works = _built_in()
+        works = pl.concat([built_in_works, _keyed_works(view.table("catalogue"))])
+        works = works.join(roster.names.select("key", "artist"), on="key")
         titles = spellings(works["work"]).filter(pl.col("terms").str.contains(" "))
         owned = pl.concat(
             [
@@ -47,10 +47,7 @@ def known_names(view: View) -> KnownNames:
                 titles.select("terms", artist=works["artist"].gather(titles["phrase"])),
             ]
         )
-        famous = spellings(built_in().rows["contributor"].unique())["terms"]
-        names = pl.concat([roster.forms["terms"], famous]).unique()
-        names = names.filter(names.str.contains(" "))
-        names = names.filter(pl.Series([not is_everyday(name) for name in names], dtype=pl.Boolean))
+        names = pl.concat([_distinctive(roster.forms["terms"]), famous])
         phrases = pl.concat([owned["terms"], names]).unique()
         # A band called Death Metal does not own the style.
         phrases = phrases.filter(~phrases.is_in(dictionary_forms("genres|styles").implode()))
@@ -59,6 +56,25 @@ def known_names(view: View) -> KnownNames:
         return KnownNames(phrases, is_distinctive, owners.select("phrase", "artist").unique())
 
     return view.memo("known names", collect)
+
+
+@cache
+def _built_in() -> tuple[pl.Series, pl.DataFrame]:
+    rows = built_in().rows
+    return _distinctive(spellings(rows["contributor"].unique())["terms"]), _keyed_works(rows)
+
+
+def _keyed_works(catalogue: pl.DataFrame) -> pl.DataFrame:
+    """Each ``work``, with the ``key`` of its contributor."""
+    works = catalogue.drop_nulls("work")
+    names = works["contributor"].unique()
+    return works.select("work", key=pl.col("contributor").replace(names, name_key(names)))
+
+
+def _distinctive(names: pl.Series) -> pl.Series:
+    """The analysed names of several words that no sentence holds by chance."""
+    names = names.filter(names.str.contains(" ")).unique()
+    return names.filter(pl.Series([not is_everyday(name) for name in names], dtype=pl.Boolean))
 
 
 def in_known_names(tokens: Tokens, known: KnownNames, about: pl.DataFrame) -> Mask:

@@ -1,12 +1,15 @@
 """Read the posts about artists without the reposts and copy-paste spam among them."""
 
 from collections.abc import Iterator
+from contextlib import closing
 
 import polars as pl
 
+from overheard.indexer.spool import Spool
 from overheard.indexer.view import View
 from overheard.progress import report
 from overheard.records import IDENTITY
+from overheard.storage.interface import in_batches
 from overheard.text.analysis import URL
 from overheard.text.patterns import REPOST
 
@@ -27,27 +30,23 @@ def without_repeats(view: View) -> Iterator[pl.DataFrame]:
     Of an artist's copies the shortest is kept, so the order of the posts does not matter.
     """
     text, artists = pl.col("text"), pl.col("artists")
-    key = pl.col("source").hash(1) ^ pl.col("id").hash(2)
-
-    def batches() -> Iterator[pl.DataFrame]:
-        for posts in view.posts(columns=[*IDENTITY, "text", "artists"]):
-            if (posts := posts.filter(artists.list.len() > 0)).height:
-                yield posts.select(_unmarked(text), artists, key=key)
-
-    def summary(posts: pl.DataFrame) -> pl.DataFrame:
-        size = artists.list.len().cast(pl.UInt64) * 2**32 + text.str.len_bytes()
-        rows = posts.select("key", artists, gist=gist(text), size=size, text=text.hash())
-        return rows.explode("artists").with_columns(artists.cast(pl.Enum(view.artists)))
-
-    if not (summaries := list(map(summary, batches()))):
-        return
-    copies = pl.concat(summaries).filter(pl.len().over("artists", "gist") > 1)
-    copies = copies.sort("size", "text").filter(~pl.struct("artists", "gist").is_first_distinct())
-    repeats = copies.group_by("key").agg(repeats=artists.cast(pl.String))
-    done = 0
-    for posts in batches():
-        report("Reading descriptions", done := done + posts.height, view.state.posts)
-        yield posts.join(repeats, on="key", how="left").drop("key")
+    size = artists.list.len().cast(pl.UInt64) * 2**32 + text.str.len_bytes()
+    with closing(Spool()) as spool:
+        summaries = []
+        for batch in view.posts(columns=[*IDENTITY, "text", "artists"]):
+            posts = batch.filter(artists.list.len() > 0).with_columns(_unmarked(text))
+            posts = posts.with_columns(key=posts.select(IDENTITY).hash_rows())
+            spool.add(posts)
+            rows = posts.select("key", artists, gist=gist(text), size=size, text=text.hash())
+            summaries.append(rows.explode("artists").with_columns(artists.cast(pl.Enum(view.artists))))
+        if not len(spool):
+            return
+        copies = pl.concat(summaries).filter(pl.col("gist").is_duplicated()).sort("size", "text")
+        copies = copies.filter(~pl.struct("artists", "gist").is_first_distinct())
+        repeats, done = copies.group_by("key").agg(repeats=artists.cast(pl.String)), 0
+        for posts in in_batches(spool):
+            report("Reading descriptions", done := done + posts.height, len(spool))
+            yield posts.join(repeats, on="key", how="left").select("text", "artists", "repeats")
 
 
 def _unmarked(text: pl.Expr) -> pl.Expr:

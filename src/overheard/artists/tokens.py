@@ -69,6 +69,7 @@ class Tokens:
         def matches(pattern: str) -> Mask:
             return np.asarray(pieces.str.contains(pattern).to_numpy())
 
+        self._marks: dict[frozenset[str], Mask] = {}
         is_first = np.diff(place, prepend=-1) > 0
         starts_post = np.diff(self.post, prepend=-1) > 0
         own, before = piece[place], piece[place - 1]
@@ -83,7 +84,10 @@ class Tokens:
         return len(self.word)
 
     def is_in(self, words: frozenset[str]) -> Mask:
-        return np.asarray(self.vocabulary.is_in(list(words)).to_numpy()[self.word])
+        """Marks each use of some words."""
+        if words not in self._marks:
+            self._marks[words] = self.vocabulary.is_in(list(words)).to_numpy().take(self.word)
+        return self._marks[words]
 
     def find(self, phrases: pl.Series) -> Spans:
         """Every use, within one post, of some distinct analysed phrases."""
