@@ -38,7 +38,9 @@ def without_repeats(view: View) -> Iterator[pl.DataFrame]:
             posts = posts.with_columns(key=posts.select(IDENTITY).hash_rows())
             spool.add(posts)
             rows = posts.select("key", artists, gist=gist(text), size=size, text=text.hash())
-            summaries.append(rows.explode("artists").with_columns(artists.cast(pl.Enum(view.artists))))
+            summaries.append(
+                rows.explode("artists").with_columns(artists.cast(pl.Enum(view.artists)))
+            )
         if not len(spool):
             return
         copies = pl.concat(summaries).filter(pl.col("gist").is_duplicated()).sort("size", "text")
