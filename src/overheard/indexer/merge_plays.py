@@ -107,7 +107,7 @@ def _mended(
 
 
 def _is_alike(title: str, other: str) -> bool:
-    """Whether titles differ by a slip of the hand. Part I is not Part II."""
+    """Whether titles differ only by a typo. Part I is not Part II."""
     title, other = title.casefold(), other.casefold()
     is_close = OSA.distance(title, other) <= max(1, len(title) // 5)
     return is_close and _NUMBER.findall(title) == _NUMBER.findall(other)

@@ -1,4 +1,4 @@
-"""The account of what a file's reader passes over, so that no row is lost in silence."""
+"""Counts the rows that a file's reader skips, so that none is lost in silence."""
 
 from collections import Counter
 from dataclasses import dataclass, field

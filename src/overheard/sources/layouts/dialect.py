@@ -24,7 +24,7 @@ NOT_MUSIC = "not music"
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
-    """One service's way of writing records."""
+    """One service's JSON format: ``owns`` recognises a record, and ``rows`` reads it."""
 
     name: str
     owns: Callable[[Record], bool]

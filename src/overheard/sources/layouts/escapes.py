@@ -56,6 +56,11 @@ def plain_text(content: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", text).strip()
 
 
+def _from_html(text: str) -> str:
+    """People write "<3" and put titles in angle brackets, so only well-known tags show HTML."""
+    return plain_text(text) if _SURE_TAG.search(text) else unescape(text)
+
+
 def _from_latin_1(text: str) -> str:
     with suppress(UnicodeError):
         return text.encode("latin-1").decode()
@@ -87,8 +92,8 @@ _ESCAPES: dict[Escape, tuple[str, Callable[[str], str]]] = {
     "line breaks": (r"\\n", lambda text: text.replace("\\n", "\n")),
     "r": (_R_RUN, lambda text: re.sub(_R_RUN, _from_r, text)),
     "entities": (r"&#?\w+;", unescape),
-    "html": (r"[<&]", lambda text: plain_text(text) if _SURE_TAG.search(text) else unescape(text)),
-    "mojibake": (r"\P{ASCII}", _from_mojibake),
+    "html": (r"<[/a-zA-Z]|&#?\w+;", _from_html),
+    "mojibake": (r"[\x80-\u25ff\uf8ff-\ufb02\ufffd]{2}|[ÂÃâ]", _from_mojibake),
 }
 
 

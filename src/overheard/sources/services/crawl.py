@@ -74,7 +74,7 @@ class _Walk:
     satisfied: int = 0  # the limit that it last stopped at
     exhausted: bool = False
     overlap: int = 0  # how many posts it has read again
-    is_restarted: bool = False  # its place had expired, so it has no end but the limit
+    is_restarted: bool = False  # its cursor expired, so it began again and runs to the limit
 
 
 class _Mark:

@@ -61,12 +61,12 @@ def recheck_posts(platform: Lookup, run: Run) -> None:
 
 
 def _place(address: str) -> str:
-    """An order to resume in that does not spell out the address, which can name its author."""
+    """A sort key to resume by. It is a hash, since the address can name its author."""
     return hashlib.blake2b(address.encode(), digest_size=8).hexdigest()
 
 
 def _changes(platform: Lookup, ids: list[str], record: Record | None) -> Iterator[Record]:
-    """A post that a reader would now leave out goes as one that is gone does."""
+    """A post that would now be left out, as a private one is, is deleted too."""
     rows = platform.dialect.rows(record) if record else ()
     shown = [row for row in rows if isinstance(row, dict) and "withdrawn" not in row]
     yield from (row for row in shown if row["id"] in ids)

@@ -154,7 +154,7 @@ class Run:
         self.collected.fetched[kind] += rows.height
 
     def mark(self, key: str, value: Any) -> None:
-        """Note how far the records added so far reach."""
+        """Note where to resume after the records that have been added so far."""
         self.marks[key] = self._moved[key] = value
         if time.monotonic() - self._saved_at > _SAVE_EVERY:
             self._save()

@@ -42,7 +42,7 @@ class Arranger:
         self.empty = Table(kind, rows, format, row_log, self.plan.headers, layout, native)
 
     def tables(self, records: Iterable[Numbered]) -> Iterator[Table]:
-        """Arrange JSON values in bounded tables. The last is empty, for what is left to tell."""
+        """Arrange JSON values, in tables. The last is empty, and carries the final counts."""
         layout, row_log = self.empty.layout, self.empty.row_log
         if layout.records:
             records = ((line, each) for line, outer in records for each in layout.records_in(outer))
@@ -111,6 +111,7 @@ class Arranger:
         """The texts and authors that another release, or other rows, may have given each post.
 
         A text may have kept its markup, and may or may not have had its title put before it.
+        ``indexer/identity.py`` looks a post up under each of them.
         """
         picks, fields = self.plan.picks, {each.name: each for each in self._fields}
         own, markup = picks.get("text", []), self.empty.layout.escapes or MARKUP

@@ -19,7 +19,7 @@ _REPLIES = ("comment", "reply")
 
 
 class Chooser:
-    """Takes one field after another out of the columns that are ``free``, which it holds by key."""
+    """Chooses each field's columns in turn. ``free`` has the unused ones, by ``header_key``."""
 
     def __init__(
         self, cells: Cells, kind: Kind, free: dict[str, list[str]], origin: str, has_zone: bool
@@ -57,8 +57,8 @@ class Chooser:
                 return []
             for at in tied if self.text and not level else ():
                 if {self._level(found[each][0]) for each in (best, at)} == {"post", "comment"}:
-                    raise self._doubt(field, found[best][0], found[at][0])
-        # Any name of an author is better than none. Other fields take only a column that is theirs.
+                    raise self._ambiguous(field, found[best][0], found[at][0])
+        # Any name of an author is better than none. Other fields take no overlapping column.
         filled = samples[best].is_not_null()
         chosen = [found[best]] + [
             names
@@ -98,14 +98,14 @@ class Chooser:
             lost = pairs.height - pairs["id"].n_unique()
             if values.str.contains(ROUNDED).any():
                 return 0.5  # to be refused with its cause, unless another column is whole
-            bearable = max(pairs.height / 2, 2) if key == "id" else pairs.height / 10
-            return -1 if lost > bearable else 1 if lost else 2
+            allowed = max(pairs.height / 2, 2) if key == "id" else pairs.height / 10
+            return -1 if lost > allowed else 1 if lost else 2
         if field.test == "time":
             return self._time_score(values.head(50), key)
         return 1
 
     def _time_score(self, values: pl.Series, key: str) -> float:
-        """A moment is better than a day, and one that needs no --tz better than one that does."""
+        """Prefer a time of day to a bare date, and a time that needs no --tz to one that does."""
         parts = time_parts(values)
         parses, exact, placed = (
             parts.select(pl.any_horizontal(pl.col("epoch", *each).is_not_null()).mean()).item()
@@ -116,7 +116,7 @@ class Chooser:
         return 1 + exact + bool(exact and placed) if parses else 0.5
 
     def _prose(self, found: list[list[str]], samples: list[pl.Series], field: Field) -> int:
-        """A post's text comes again in the row of each comment on it, and so it varies less."""
+        """Choose the most varied text: in a table of comments, the post's own is repeated."""
         variety = [
             each.filter(each.str.contains(r"\S\s+\S|\P{ASCII}")).n_unique() for each in samples
         ]
@@ -126,7 +126,7 @@ class Chooser:
             return first if _is_in(samples[named[0]], samples[first]) else named[0]
         for at in rest:
             if variety[at] >= 0.9 * max(variety) > 0 and not _is_in(samples[at], samples[first]):
-                raise self._doubt(field, found[first][0], found[at][0])
+                raise self._ambiguous(field, found[first][0], found[at][0])
         return first
 
     def _title(self, texts: pl.Series) -> list[str]:
@@ -142,7 +142,7 @@ class Chooser:
                 return [] if both.height == pairs.height and _is_in(titles, texts) else names
         return []
 
-    def _doubt(self, field: Field, *names: str) -> InputError:
+    def _ambiguous(self, field: Field, *names: str) -> InputError:
         options = " or ".join(f"--column {quoted(f'{field.name}={name}')}" for name in names)
         return InputError(
             f"{self._origin}: {field.name} could be {' or '.join(map(quoted, names))}, and their "

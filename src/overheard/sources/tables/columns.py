@@ -31,12 +31,12 @@ class Field:
     spare: bool = False  # and is read only then
     mended: bool = False  # holds words, in which entities and mojibake are undone
     internal: bool = False  # is read only from our own exports, platforms and known layouts
-    inner: str = "name title #text"  # the keys that stand for it, where a cell holds an object
+    inner: str = "name title #text"  # the keys to read, where a cell holds an object
     raw: bool = False  # an object without a name is taken whole, as JSON
     kept: bool = False  # is stored among the other columns, under its own name
     shared: bool = False  # its column stays among the others too
-    test: Literal["filled", "prose", "unique", "time", "handle"] = "filled"  # of rival columns
-    resembles: str = ""  # a pattern for headers that are worth a remark if it has none
+    test: Literal["filled", "prose", "unique", "time", "handle"] = "filled"  # to rank columns
+    resembles: str = ""  # a pattern for headers to suggest, if no column was read
     shape: str = ""  # likewise for values
     former: str | None = None  # the field of which this is 0.1.0's reading
 

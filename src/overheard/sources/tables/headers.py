@@ -10,7 +10,7 @@ from overheard.sources.tables.cells import Cells
 from overheard.sources.tables.columns import Kind, candidates, header_key
 
 HEADER_ROWS = 50  # how far down the header is looked for
-BEYOND_DOUBT = (True, 3, True)  # a header's score
+BEYOND_DOUBT = (True, 3, True)  # a header with this score needs no further search
 
 
 class Header(NamedTuple):

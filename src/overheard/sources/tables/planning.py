@@ -1,4 +1,4 @@
-"""Where a file's fields are: by the user's word, then by its layout, then by its headers."""
+"""Where a file's fields are: as --column says, or else its layout, or else its headers."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -38,13 +38,13 @@ class Plan:
         self._row_log, self._trusted = row_log, trusted
         self._seen: set[str] = set()
         self.picks: Picks = {}
-        self.headers: dict[str, str] = {}  # the picks as the user knows them
-        self.claimed: set[str] = set()  # the columns that are not among the others
+        self.headers: dict[str, str] = {}  # each field's headers, for messages
+        self.claimed: set[str] = set()  # the columns that do not go into ``extra``
         self.other_authors: list[Pick] = []  # from which another run may have read the author
-        self.is_own = trusted  # in which an empty text is not the same as none
+        self.is_own = trusted  # our own export or reader, whose values stay as they are
 
     def cover(self, cells: Cells) -> None:
-        """Plan for any new headers. Keys that only later records have can fill gaps, no more."""
+        """Plan for new headers. A key that only later records have is used just to fill gaps."""
         if self._seen and self._seen.issuperset(cells.places):
             return
         is_own = self.is_own = self._trusted or is_export(cells, self._kind)
@@ -81,7 +81,7 @@ class Plan:
         return {name: [Pick(tuple(each))] if each else [] for name, each in asked.items()}
 
     def _by_headers(self, cells: Cells, picks: Picks, is_own: bool) -> None:
-        """Find the fields that ``picks`` leaves open among the columns that it leaves free."""
+        """Choose columns for the fields that have none yet, among the unused ones."""
         taken = {*_names(chain(*picks.values()))}
         free = {key: [n for n in names if n not in taken] for key, names in cells.by_key.items()}
         has_zone = bool(self._options.tz or self._layout.zone)
@@ -117,7 +117,7 @@ class Plan:
                 raise self.refusal(cells, f"no {field.name} column", field.name)
 
     def refusal(self, cells: Cells, problem: str, field: str | None = None) -> InputError:
-        """Say what keeps the file from being read. In a folder, one of another kind is let be."""
+        """Say why the file cannot be read. In a folder, a file of another kind is skipped."""
         seen = ", ".join(map(quoted, islice(cells.places, 12))) or "none"
         message = f"{self._row_log.origin}: {problem} (found: {seen})."
         if field and _LOG_LINE.match(next(iter(cells.places), "")):

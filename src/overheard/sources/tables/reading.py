@@ -90,7 +90,7 @@ def record_tables(
 
 
 def _gathered(tables: Iterable[Table]) -> Iterator[Table]:
-    """Put a file's blocks together, since much of what an ingest costs is paid for each batch."""
+    """Join a file's blocks into large batches, since an ingest has a fixed cost for each."""
     parts: list[Table] = []
     rows = size = 0.0
     for table in tables:
@@ -188,7 +188,7 @@ def _arranged(
     row_log: RowLog,
     header: Header | None = None,
 ) -> Iterator[Table]:
-    """The tables of rows under one header. They are of another kind only if not of the first."""
+    """Arrange rows that share a header, as the first kind if they fit it, or else as another."""
     first = next(runs)
     possible = known(kinds[:1] if fitness(first, kinds[0], options)[0] else kinds, options)
     stated = header and header.layout
@@ -205,7 +205,7 @@ def _arranged(
 
 
 def _below(header: Header, rows: pl.DataFrame, numbers: pl.Series, kind: Kind) -> Cells:
-    """Cells of text, less empty rows and the headers of files that were joined."""
+    """The cells below a header, without empty rows or repeats of the header."""
     first = pl.first().fill_null("")
     if rows.select((~first.str.contains(r"\S") | (first == header.names[0])).any()).item():
         unwanted = pl.all_horizontal(~pl.all().str.contains(r"\S").fill_null(False))

@@ -1,4 +1,4 @@
-"""Rows with one column of text for each field of a kind, and the account of those left out."""
+"""Rows with one column of text for each field of a kind, and counts of those left out."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -31,7 +31,7 @@ class Table:
     headers: dict[str, str] = field(default_factory=dict)  # of the fields that the file has
     layout: Layout = PLAIN
     native: bool = False  # in a platform's own format, so that its ids are the platform's
-    delimited: bool = False  # so its numbers are spelt in some country's way
+    delimited: bool = False  # from CSV, so its numbers may have any decimal mark
 
     def reject(self, condition: pl.Expr, problem: str, column: str | None = None) -> None:
         """Treat as bad the rows that meet the condition, showing their value in ``column``."""
