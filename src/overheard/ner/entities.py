@@ -7,10 +7,9 @@ import polars as pl
 
 from overheard.catalogue.catalogue import Catalogue, built_in_catalogue
 from overheard.errors import InputError
-from overheard.ner.finding.spans import read_spans, with_spans
-from overheard.ner.finding.topic import topic_around
 from overheard.ner.mention_rows import KEYED_MENTION, mention_rows, widened
 from overheard.ner.naming import default_mentions, linker_for, name_mentions
+from overheard.ner.reader import load_reader, unpack
 from overheard.ner.taggers import Tagger, load_tagger
 from overheard.progress import report
 from overheard.sources import Source
@@ -59,7 +58,10 @@ def entities_in(
         report("Finding entities", start, posts.height)
         batch = posts.slice(start, _TEXTS_AT_ONCE)
         if tagger.fingerprint == load_tagger().fingerprint:
-            topic, found = read_spans(with_spans(batch, batch["spans"].is_null())["spans"])
+            is_unread = batch["spans"].is_null()
+            read = load_reader().read(batch["text"].filter(is_unread))
+            whole, found = unpack(batch["spans"].clone().scatter(is_unread.arg_true(), read))
+            topic = whole["music"]
             mentions = default_mentions(batch["text"], found, catalogue)
             rows = name_mentions(
                 batch["text"], mentions, topic, linker_for(mentions, catalogue), roster
@@ -102,5 +104,5 @@ def named(
     rows = posts.select("key", post=pl.int_range(pl.len()))
     mentions = rows.join(tagged, on="key", maintain_order="left_right").drop("key")
     mentions = mentions.cast({"label": pl.String, "score": pl.Float64, "name_score": pl.Float64})
-    topic = topic_around(posts["text"].to_list(), mentions)
+    topic = unpack(load_reader().read(posts["text"])).posts["music"]
     return name_mentions(posts["text"], mentions, topic, linker_for(mentions, catalogue), roster)

@@ -34,15 +34,19 @@ def with_attributions(mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFra
     """Put the words that gave each post an artist in place of any mention that they overlap."""
     from overheard.ner.finding.spans import with_texts
 
-    found = json_rows(posts["attributions"], ATTRIBUTION).select(
-        "post",
-        "start",
-        "end",
-        "score",
-        label=pl.lit("Contributor"),
-        is_faint=False,
-        name="artist",
-        name_score="score",
+    found = (
+        json_rows(posts["attributions"], ATTRIBUTION)
+        .drop_nulls("start")
+        .select(
+            "post",
+            "start",
+            "end",
+            "score",
+            label=pl.lit("Contributor"),
+            is_faint=False,
+            name="artist",
+            name_score="score",
+        )
     )
     rows = mentions.select(
         pl.col("post", "start", "end").cast(pl.Int64), "score", "label", "is_faint"
