@@ -44,7 +44,12 @@ POST = pl.Schema(
 #: counted by the values in a list. A string is only kept, and mostly holds JSON.
 ANNOTATORS: dict[str, dict[str, pl.DataType]] = {
     "reading": {"spans": pl.String()},
-    "artists": {"parent_title": pl.String(), "attributions": pl.String(), "artists": NAMES},
+    "artists": {
+        "parent_title": pl.String(),
+        "context_words": NAMES,  # to find the posts whose ``CONTEXT`` may hold a name
+        "attributions": pl.String(),
+        "artists": NAMES,
+    },
     "mentions": {"mentions": pl.String()},
     "links": {"links": pl.String(), "plays": NAMES},
     "works": {"works": NAMES, "renamings": pl.String()},

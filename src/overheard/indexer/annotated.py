@@ -6,6 +6,7 @@ or while another writer is at work, and a few posts need not wait for the whole 
 
 import zlib
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import polars as pl
@@ -13,9 +14,10 @@ import polars as pl
 from overheard.errors import UnavailableError
 from overheard.indexer.annotator import Annotate, annotator, annotators_for, columns_given
 from overheard.indexer.spool import by_text_size
+from overheard.indexer.stale import holding
 from overheard.indexer.view import View
 from overheard.records import ANNOTATORS, IDENTITY, STORED_POST
-from overheard.storage.fields import FACETS, having
+from overheard.storage.fields import FACETS
 from overheard.storage.interface import EVERY_POST, PostFilter, State
 from overheard.threads import in_threads
 
@@ -81,14 +83,18 @@ def goal(view: View, name: str) -> Position:
 
 
 def summary_hashes(view: View, name: str) -> pl.DataFrame | None:
-    """Each group of posts in an annotator's summary, with a ``hash`` of its rows."""
+    """Each group of posts in an annotator's summary, with a hash of it and one of its rows.
+
+    Only the hashes are saved, since a summary may hold words of a post that is later forgotten.
+    """
     if (summarise := annotator(name).summary) is None:
         return None
 
     def hashes() -> pl.DataFrame:
         rows = summarise(view)
-        keys = [key for key in rows.columns if key in (*FACETS, "since", "until")]
-        return rows.select(*keys, hash=rows.hash_rows()).group_by(keys).sum()
+        keys = [key for key in rows.columns if key in ("phrase", *FACETS, "since", "until")]
+        groups = rows.select(*keys, rows=rows.hash_rows()).group_by(keys).sum()
+        return groups.with_columns(group=groups.select(keys).hash_rows())
 
     return view.memo(("summary hashes", name), hashes)
 
@@ -97,12 +103,19 @@ def summary_changes(view: View, name: str) -> list[PostFilter]:
     """The posts whose rows in an annotator's summary are not those that it last went by."""
     if position(view.state, name).revision == goal(view, name).revision:
         return []
-    hashes, saved = summary_hashes(view, name), view.reader.table("summaries")
+    hashes, saved = (
+        summary_hashes(view, name),
+        view.reader.table("summaries").filter(annotator=name),
+    )
     assert hashes is not None
-    changed = hashes.join(saved.filter(annotator=name), on="hash", how="anti").drop("hash")
+    if not saved.join(hashes, on="group", how="anti").is_empty():
+        return [EVERY_POST]
+    changed = hashes.join(saved, on=["group", "rows"], how="anti").drop("group", "rows")
     if changed.is_empty():
         return []
     tests = {key.name: key.unique().sort().to_list() for key in changed if not key.has_nulls()}
+    if "phrase" in tests:
+        return holding(tests["phrase"])
     since, until = tests.pop("since", [None])[0], tests.pop("until", [None])[-1]
     return [PostFilter(since=since, until=until, values=tests)]
 
@@ -116,7 +129,11 @@ def _is_stale(view: View, name: str, posts: pl.DataFrame) -> pl.Series:
     reached = position(view.state, name)
     if reached.version != goal(view, name).version:
         return pl.repeat(True, posts.height, eager=True)
-    is_stale = posts["changed"] > reached.done
-    for where in summary_changes(view, name):
-        is_stale |= posts["changed"].is_in(having(posts, where.values)["changed"].implode())
-    return is_stale
+
+    def places() -> pl.Series:
+        found = (view.reader.posts(where, ["changed"]) for where in summary_changes(view, name))
+        return pl.concat([posts.clear()["changed"], *(batch["changed"] for batch in chain(*found))])
+
+    changed = posts["changed"]
+    moved = view.memo(("stale by summary", name, view.state.write), places)
+    return (changed > reached.done) | changed.is_in(moved.implode())

@@ -127,5 +127,5 @@ def _differences(annotate: Annotate, batch: tuple[int, pl.DataFrame]) -> pl.Data
 
 def _save_hashes(update: Update, name: str, hashes: pl.DataFrame) -> None:
     others = update.writer.table("summaries").remove(pl.col("annotator") == name)
-    own = hashes.select(annotator=pl.lit(name), hash="hash").sort("hash")
+    own = hashes.select(annotator=pl.lit(name), group="group", rows="rows").sort("group")
     update.writer.put_table("summaries", pl.concat([others, own]))

@@ -32,9 +32,9 @@ class Annotator(Generic[Tables]):
     prepare: Callable[[Tables], Annotate]
     #: Changes with whatever all its answers rest on, such as a model. Every post is then stale.
     version: Callable[[Tables], str] = lambda _: ""
-    #: What it takes from the other posts, such as each artist's titles. Columns named for facets
-    #: of posts, and ``since`` and ``until``, say which posts a row bears on; a null stands for any.
-    #: Those posts are stale when their rows change, so give every group of posts at least one row.
+    #: What it takes from the other posts, such as the titles that recur. Each row says which posts
+    #: it bears on: by a ``phrase`` that they hold, or by facets, ``since`` and ``until``, where a
+    #: null stands for any. Those posts are stale when their rows change, and all are if those go.
     summary: Callable[[Tables], pl.DataFrame] | None = None
 
 

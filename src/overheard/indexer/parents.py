@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from overheard.records import IDENTITY, STORED_POST
+from overheard.records import CONTEXT, IDENTITY, NAMES, STORED_POST
 from overheard.storage.interface import PostFilter, Store
+from overheard.text.analysis import analyse
 
 _PARENT = ["source", "parent"]
 _LACKS_CONTEXT = pl.col("context").is_null() & pl.col("parent").is_not_null()
@@ -35,6 +36,11 @@ def parent_titles(
     return pl.concat(posts.select("source", parent="id", parent_title=_TITLE) for posts in found)
 
 
-def with_parent_titles(posts: pl.DataFrame, titles: pl.DataFrame) -> pl.DataFrame:
+def with_contexts(posts: pl.DataFrame, titles: pl.DataFrame) -> pl.DataFrame:
+    """Fill in each post's ``parent_title`` and ``context_words``."""
     found = posts.select(_PARENT).join(titles, on=_PARENT, how="left", maintain_order="left")
-    return posts.with_columns(parent_title=pl.when(_LACKS_CONTEXT).then(found["parent_title"]))
+    posts = posts.with_columns(parent_title=pl.when(_LACKS_CONTEXT).then(found["parent_title"]))
+    contexts = posts.select(CONTEXT.drop_nulls().unique()).to_series()
+    words = analyse(contexts).str.extract_all("[^ ]+").list.unique().list.sort()
+    own = CONTEXT.replace_strict(contexts, words, default=pl.lit([], NAMES), return_dtype=NAMES)
+    return posts.with_columns(context_words=own if len(contexts) else pl.lit([], NAMES))

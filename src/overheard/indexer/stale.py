@@ -5,13 +5,12 @@ annotator remembers the place that it has come to. To have other posts annotated
 moves them to the end. It picks them by a query, which may take too many but never too few.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
 import polars as pl
 
-from overheard.catalogue.credits import CREDIT_COLUMNS
 from overheard.onair.schedule import MAX_LENGTH
 from overheard.records import IDENTITY
 from overheard.storage.interface import EVERY_POST, PostFilter, State, Writer, in_batches
@@ -42,8 +41,19 @@ def enqueue(writer: Writer, state: State, annotator: str, posts: Sequence[PostFi
     return state
 
 
+def holding(phrases: Iterable[str]) -> list[PostFilter]:
+    """Filters for the posts whose text or context may hold one of these analysed phrases."""
+    sought = sorted(set(phrases) - {""})
+    if len(sought) > _MOST_PHRASES:
+        return [EVERY_POST]
+    words = sorted({max(phrase.split(" "), key=len) for phrase in sought})
+    return (
+        [PostFilter(holding=sought), PostFilter(values={"context_words": words})] if sought else []
+    )
+
+
 def after_write(
-    writer: Writer, plays: pl.DataFrame, names_before: pl.DataFrame
+    writer: Writer, plays: pl.DataFrame, newly_played: pl.Series, names_before: pl.DataFrame
 ) -> list[tuple[str, Sequence[PostFilter]]]:
     """What goes stale, besides a write's own posts, with the plays and names that it changed."""
     if not writer.state.annotated:
@@ -55,7 +65,7 @@ def after_write(
     names = pl.concat(given).unique(keep="none")["name"]
     return [
         ("links", _near(writer, plays)),
-        ("mentions", _holding(pl.concat([names, _newly_played(writer, plays)]))),
+        ("mentions", holding(_with_words(pl.concat([names, newly_played])))),
     ]
 
 
@@ -85,20 +95,8 @@ def _near(writer: Writer, plays: pl.DataFrame) -> list[PostFilter]:
     return [*near, PostFilter(ids=corrected)]
 
 
-def _newly_played(writer: Writer, plays: pl.DataFrame) -> pl.Series:
-    """The names and titles in those ``plays`` whose credits no other play has."""
-    if not plays.is_empty():
-        others = writer.plays().join(plays, on=["station", "id"], how="anti", nulls_equal=True)
-        plays = plays.join(others, on=list(CREDIT_COLUMNS), how="anti", nulls_equal=True)
-    names = plays.select(pl.concat_list("title", "composer", "artist", "performers"))
-    return names.to_series().explode().drop_nulls().rename("name")
-
-
-def _holding(names: pl.Series) -> list[PostFilter]:
-    """The posts that hold one of these names, or a longer word of one."""
+def _with_words(names: pl.Series) -> set[str]:
+    """The terms of each name, and also each of its longer words."""
     whole = analyse(names.drop_nulls().unique())
     words = whole.str.split(" ").explode()
-    phrases = sorted({*whole, *words.filter(words.str.len_chars() > 3)} - {""})
-    if len(phrases) > _MOST_PHRASES:
-        return [EVERY_POST]
-    return [PostFilter(holding=phrases)] if phrases else []
+    return {*whole, *words.filter(words.str.len_chars() > 3)}

@@ -178,6 +178,9 @@ class Update:
     def _derive(self, is_erasure: bool) -> None:
         """Bring the artists of posts, their documents and the stale queue up to the records."""
         documents, names = self._documents, self.writer.table("names")
+        plays = pl.concat(self._plays)
+        played = _newly_played(self.writer, plays)
+        self._changes_artists |= not played.is_empty()
         if self._changes_artists:
             self._attribute()
         documents.count()
@@ -185,7 +188,7 @@ class Update:
             self._attribution.store_names()
         if gone := _unused_columns(self.writer, self._columns_in_doubt):
             self.state = replace(self.state, columns=sorted({*self.state.columns} - gone))
-        self._stale += stale.after_write(self.writer, pl.concat(self._plays), names)
+        self._stale += stale.after_write(self.writer, plays, played, names)
         self.state = replace(
             self.state,
             term_sets=documents.write(self._may_lag and not is_erasure),
@@ -199,7 +202,7 @@ class Update:
         titles = self._gather()
 
         def waiting() -> Iterator[pl.DataFrame]:
-            return (parents.with_parent_titles(posts, titles) for posts in self._waiting)
+            return (parents.with_contexts(posts, titles) for posts in self._waiting)
 
         attribution, total = self._attribution, len(self._waiting)
         in_doubt = attribution.settle(waiting, self.state.is_finding)
@@ -279,6 +282,15 @@ class Update:
         from overheard.indexer.attribution import Attribution
 
         return Attribution(self.writer, self._workers)
+
+
+def _newly_played(store: Store, plays: pl.DataFrame) -> pl.Series:
+    """The names and titles in those of ``plays`` whose credits no other play has."""
+    credits = ["title", "composer", "artist", "performers"]
+    if not plays.is_empty():
+        others = store.plays().join(plays, on=["station", "id"], how="anti", nulls_equal=True)
+        plays = plays.join(others, on=credits, how="anti", nulls_equal=True)
+    return plays.select(name=pl.concat_list(credits)).to_series().explode().drop_nulls()
 
 
 def _unused_columns(store: Store, names: set[str]) -> set[str]:

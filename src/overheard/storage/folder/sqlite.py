@@ -15,7 +15,7 @@ import polars.selectors as cs
 
 from overheard.errors import UnavailableError
 from overheard.records import IDENTITY, NAMES, PLAY, STORED_POST, TIME
-from overheard.storage.fields import DEFERRED, KEYED_POST, having, stored_as
+from overheard.storage.fields import FACETS, KEYED_POST, having, stored_as
 from overheard.storage.interface import (
     EVERY_POST,
     RECORD_TABLES,
@@ -26,6 +26,7 @@ from overheard.storage.interface import (
 )
 
 _ROWS_AT_ONCE = 2_000
+_MOST_TO_SCAN_FOR = 50
 _SEPARATOR = "\x1f"  # between the names in a list; readers keep control characters out of names
 
 
@@ -161,9 +162,12 @@ class SqliteStore:
         )
         if where.unnamed:
             condition += " AND named IS NULL"
-        for field in where.values.keys() & DEFERRED:  # a rough test; ``having`` is exact
-            condition += f" AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr({field}, value))"
-            values.append(json.dumps(list(where.values[field])))
+        for field, wanted in where.values.items():  # a quick test; ``having`` makes the exact one
+            if field in FACETS:
+                condition += f" AND {field} IS NOT NULL"
+                if 0 < len(wanted) <= _MOST_TO_SCAN_FOR:
+                    condition += f" AND ({' OR '.join([f'instr({field}, ?)'] * len(wanted))})"
+                    values += wanted
         if where.changed is not None:
             condition += " AND key IN (SELECT key FROM posts WHERE changed >= ? AND changed < ?)"
             values += [where.changed.start, where.changed.stop]
