@@ -6,7 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 import overheard
-from overheard.artists import evidence, repeats
+from overheard.artists import counting
 from overheard.artists.fusion import Fusion
 from overheard.web import create_app
 from tests.cluster.stand_in import failure
@@ -33,7 +33,7 @@ def test_a_second_machine_works_nothing_out(via, server, name, monkeypatch, tmp_
     assert "xylophones" in expected[0][0]["because"]
     with monkeypatch.context() as elsewhere:
         elsewhere.setenv("OVERHEARD_CACHE", str(tmp_path))
-        for owner, work in (Fusion, "link"), (evidence, "_everyones"), (repeats, "_find_extra"):
+        for owner, work in (Fusion, "link"), (counting, "count_evidence"):
             elsewhere.setattr(owner, work, lambda *_: pytest.fail("worked out again"))
         assert ask(second) == expected
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from overheard.errors import InputError
 from overheard.indexer.erasing.screening import Screen
-from overheard.indexer.exported import with_exported_artists
+from overheard.indexer.exported import with_exported_artists, without_parents_titles
 from overheard.indexer.identity import admitted, withdrawn
 from overheard.indexer.merge import Merged, merge_posts
 from overheard.indexer.merge_plays import merge_plays
@@ -107,7 +107,7 @@ class Ingest:
         posts = admitted(batch, find, screen.admit, tally.left_out, self._replace)
 
         stored = self._update.find_posts(posts.select(IDENTITY).unique())
-        posts = with_exported_artists(posts, stored, self._store)
+        posts = without_parents_titles(with_exported_artists(posts, stored, self._store), stored)
         merged = merge_posts(posts, stored, batch, self._replace, self._renamed(posts))
         self._account(tally, merged)
         new = merged.new.with_columns(origin(files, self._update.state.write + 1))

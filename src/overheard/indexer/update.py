@@ -16,6 +16,7 @@ from overheard.indexer.term_sets import analysis_fingerprint
 from overheard.indexer.virtual_documents import VirtualDocuments
 from overheard.progress import report
 from overheard.records import IDENTITY, PLAY, POST, STORED_POST, conform
+from overheard.storage.cache import Cache
 from overheard.storage.fields import column_names, column_terms
 from overheard.storage.interface import FORMAT, Backend, PostFilter, Store, Writer, in_batches
 from overheard.storage.migrations import migrate, migrated_posts
@@ -38,7 +39,7 @@ def updating(
     A collection that is damaged, or from an earlier version, is first rebuilt in its own write.
     """
     while True:
-        with backend.write(wait) as writer, closing(Update(writer, workers)) as update:
+        with backend.write(wait) as writer, closing(Update(backend, writer, workers)) as update:
             if not (rebuild or update.is_outdated):
                 yield update
                 update.commit()
@@ -55,9 +56,11 @@ class Update:
     that it is stored and indexed once. Read posts through ``store`` or ``find_posts``.
     """
 
-    def __init__(self, writer: Writer, workers: Workers) -> None:
+    def __init__(self, backend: Backend, writer: Writer, workers: Workers) -> None:
         self.writer, self._workers = writer, workers
         self.state = migrate(writer)
+        self.state = replace(self.state, erasure=self.state.erasure or uuid.uuid4().hex)
+        self._cache_home = backend.cache_home
         #: Hashes of the identities of the posts for which this write has found no artist.
         self.unattributed = pl.Series(dtype=pl.UInt64)
         self._resources = ExitStack()
@@ -90,9 +93,6 @@ class Update:
         """Like the ``store``'s, but the other posts go on waiting."""
         self._store_early(self._waiting.take(identities))
         return self.writer.find_posts(identities)
-
-    def holding(self, phrases: Sequence[str]) -> PostFilter:
-        return PostFilter(holding=phrases)
 
     def put_posts(self, new: pl.DataFrame, changed: pl.DataFrame, old: pl.DataFrame) -> None:
         """Store ``new`` posts, and ``changed`` ones over ``old``."""
@@ -193,7 +193,6 @@ class Update:
             self.state,
             term_sets=documents.write(self._may_lag and not is_erasure),
             revision=uuid.uuid4().hex,
-            erasure=self.state.erasure or uuid.uuid4().hex,
             analysis=analysis_fingerprint(),
         )
 
@@ -271,6 +270,10 @@ class Update:
     def _is_of_another_version(self) -> bool:
         stored = self.writer.state
         return (stored.format, stored.analysis) != (FORMAT, analysis_fingerprint())
+
+    @property
+    def _cache(self) -> Cache:
+        return Cache(self._cache_home, self.state.erasure, lambda: self.state.erasure)
 
     @cached_property
     def _documents(self) -> VirtualDocuments:

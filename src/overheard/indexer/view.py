@@ -4,7 +4,7 @@ import threading
 import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import polars as pl
 
@@ -16,15 +16,6 @@ from overheard.storage.interface import Backend, PostFilter, Reader, State
 from overheard.storage.matrix import TermMatrix
 
 T = TypeVar("T")
-
-PROVISIONAL = "provisional"
-
-
-class Job(NamedTuple):
-    name: str
-    work: Callable[["View"], pl.DataFrame]
-    is_shared: bool = True
-
 
 #: Slow work on every artist at once. Its rows name artists, so a later state can use them.
 Work = Callable[["View"], pl.DataFrame]
@@ -77,19 +68,17 @@ class View:
         on_disk = stamp or self.state.revision
         return self.memo(("cached", name), lambda: self.cache.get(name, on_disk, compute), stamp)
 
-    def recent(self, name: Any, work: Any = None, is_shared: bool = True) -> Result:
+    def recent(self, name: str, work: Work, is_shared: bool = True) -> Result:
         """Like ``cached``, but a server may give an earlier revision's rows, noted in ``as_of``.
 
         On a cluster, one machine works out a result that ``is_shared`` for all of them.
         """
-        if isinstance(name, Job):
-            name, work, is_shared = name
         revision, shared = self.state.revision, self.reader.shared if is_shared else None
 
         def fetch_or_work() -> pl.DataFrame:
             if shared and (found := shared.load(name, revision)):
                 return found.rows
-            rows: pl.DataFrame = work(self)
+            rows = work(self)
             if shared:
                 shared.save(name, Result(revision, rows))
             return rows
@@ -104,12 +93,6 @@ class View:
                 self.as_of.add(earlier.revision)
                 return earlier
         return Result(revision, self.cached(name, fetch_or_work))
-
-    def overall(self, job: Job) -> Result:
-        return Result(self.state.revision, self.cached(job.name, lambda: job.work(self)))
-
-    def at_hand(self, job: Job) -> Result | None:
-        return self.recent(job)
 
     @property
     def cache(self) -> Cache:

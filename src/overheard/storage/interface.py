@@ -38,7 +38,6 @@ TABLES = {
     **RECORD_TABLES,
     # A hash of each group of rows in each annotator's summary: see ``indexer/stale.py``.
     "summaries": pl.Schema({"annotator": pl.String(), "group": pl.UInt64(), "rows": pl.UInt64()}),
-    "changes": pl.Schema({"revision": pl.String(), "write": pl.Int64()}),
     # Derived: how many posts give each spelling in their column, and the tagger's scores for it.
     "spellings": pl.Schema({"name": pl.String(), "posts": pl.Int64(), "score": pl.Int64()}),
     # Derived, for finding artists: see ``indexer/name_tables.py``.

@@ -1,3 +1,0 @@
-from overheard.indexer.view import View
-
-followed_plays = View.plays

@@ -1,5 +1,0 @@
-from overheard.indexer import annotated
-
-
-def with_annotations(view, annotator, posts):
-    return annotated.with_annotations(view, [annotator], posts)
