@@ -50,9 +50,9 @@ ANNOTATORS: dict[str, dict[str, pl.DataType]] = {
         "attributions": pl.String(),
         "artists": NAMES,
     },
-    "mentions": {"mentions": pl.String()},
+    "mentions": {"mentions": pl.String(), "context_mentions": pl.String()},
     "links": {"links": pl.String(), "plays": NAMES},
-    "works": {"works": NAMES, "renamings": pl.String()},
+    "works": {"works": NAMES, "titles": pl.String()},
     "requests": {"requests": pl.String()},
     "opinions": {"opinions": pl.String(), "opinion": NAMES, "stances": NAMES},
 }

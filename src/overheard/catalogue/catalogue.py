@@ -45,14 +45,18 @@ class Catalogue:
 
     A contributor is spelt as ``given`` spells them in full, or else as built in, and a work takes
     its title in the same order. Indexing a million rows takes many seconds, so a ``store`` may
-    keep the result.
+    keep the result, and ``given`` may be a function that reads the rows only if it has not.
     """
 
-    def __init__(self, given: pl.DataFrame | None = None, store: FrameCache = _uncached) -> None:
-        if given is None or given.is_empty():
+    def __init__(
+        self,
+        given: pl.DataFrame | Callable[[], pl.DataFrame] | None = None,
+        store: FrameCache = _uncached,
+    ) -> None:
+        if given is None or (isinstance(given, pl.DataFrame) and given.is_empty()):
             entries, store, self.names = built_in_entries({}), _uncached, built_in_names()
         else:
-            entries = store("entries", lambda: given_entries(given))
+            entries = store("entries", lambda: given_entries(given() if callable(given) else given))
             self.names = NameIndex(store("names", lambda: name_rows(people(entries))))
         #: The entries that are works.
         self.works = entries.drop_nulls("work")

@@ -6,7 +6,7 @@ import polars as pl
 
 from overheard.catalogue.builtin import built_in
 from overheard.catalogue.credits import natural_order
-from overheard.catalogue.names import NameIndex, Rank, name_rows
+from overheard.catalogue.names import IS_CLASSICAL, NameIndex, Rank, name_rows
 from overheard.catalogue.wording import ordinary_words
 from overheard.records import CATALOGUE, NAMES, conform
 from overheard.text.names import name_key
@@ -15,7 +15,7 @@ from overheard.text.names import name_key
 GIVEN, BUILT_IN, SEEN = range(3)
 
 _GUESTS = r"(?i)[\s(\[]+(?:featuring|feat\.?|ft\.|duet with)\s.*"
-#: The others' names are taken as they are, since a long list holds many that are one letter apart.
+#: A longer list has many names that are a letter apart, so only its composers are searched for.
 _MOST_TO_SEARCH = 2_000
 
 
@@ -82,7 +82,10 @@ def _identified(added: pl.DataFrame) -> pl.DataFrame:
     # Lists of works write their composers with initials, and in other transliterations.
     name = pl.col("name")
     unsure = names.filter("has_works", pl.col("built_in").is_null(), name.str.contains(" "))["name"]
-    found = index.find(unsure.to_list(), misspelt=len(unsure) <= _MOST_TO_SEARCH)
+    if is_long := len(unsure) > _MOST_TO_SEARCH:
+        surnames = index.rows.filter(IS_CLASSICAL, pl.col("rank") > Rank.ALIAS.value)["key"]
+        unsure = unsure.filter(name_key(unsure.str.extract(r"(\S+)$")).is_in(surnames.implode()))
+    found = index.find(unsure.to_list(), misspelt=not is_long)
     likely = {each: who[0] for each, who in zip(unsure, found, strict=True) if len(who) == 1}
     guess = name.replace_strict(likely, default=None, return_dtype=pl.String)
     names = names.with_columns(pl.col("built_in").fill_null(guess))

@@ -1,4 +1,4 @@
-"""Commands that tell, mend and score what posts think of artists."""
+"""Commands that tell, mend and score what posts think of artists and their works."""
 
 from __future__ import annotations
 
@@ -29,6 +29,7 @@ from overheard.cli.options import (
     where_values,
 )
 from overheard.cli.output import print_rows, progress_bars, say
+from overheard.messages import counted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -38,6 +39,10 @@ _MODELS = "fast|neural|DIR"
 
 def opinions(
     text: TextArgument = None,
+    of: Annotated[
+        Literal["artists", "works"],
+        typer.Option(case_sensitive=False, help="A row for each post and artist, or work."),
+    ] = "artists",
     artist: ArtistOption = None,
     since: SinceOption = None,
     until: UntilOption = None,
@@ -48,15 +53,35 @@ def opinions(
     format: FormatOption = "table",
     n: LimitOption = None,
 ) -> None:
-    """Say what a text, or each post, thinks of its artists."""
-    texts = one_post(text) if text else None
+    """Say what a text, or each post, thinks of its artists or works."""
+    texts, values = one_post(text) if text else None, where_values(where)
     with progress_bars():
         rows = overheard.open(collection).opinions(
-            texts, model, artist=artist, since=since, until=until, tz=tz, where=where_values(where)
+            texts, model, of=of, artist=artist, since=since, until=until, tz=tz, where=values
         )
+    if unread := rows["opinion"].null_count():
+        say(f"No opinion in {counted(unread, 'row')}: this model cannot read their language.")
     print_rows(
         rows.drop("source", "created_at", strict=False) if format == "table" else rows, format, n
     )
+
+
+def works(
+    artist: ArtistOption = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
+    tz: TimeZoneOption = None,
+    where: WhereOption = None,
+    collection: CollectionOption = DEFAULT_COLLECTION,
+    format: FormatOption = "table",
+    n: LimitOption = None,
+) -> None:
+    """List the songs and albums that posts discuss, the most discussed first."""
+    with progress_bars():
+        rows = overheard.open(collection).works(
+            artist, since=since, until=until, tz=tz, where=where_values(where)
+        )
+    print_rows(rows, format, n)
 
 
 def correct(
@@ -67,13 +92,19 @@ def correct(
     ],
     artist: Annotated[str | None, text_option("NAME", "Only its opinion of this artist.")] = None,
     play: Annotated[str | None, text_option("ID", "Only its opinion of this play.")] = None,
+    work: Annotated[str | None, text_option("TITLE", "Only its opinion of this work.")] = None,
     source: Annotated[str | None, text_option("NAME", "If several posts have the id.")] = None,
     collection: CollectionOption = DEFAULT_COLLECTION,
 ) -> None:
     """Set or reject a post's opinion."""
     with progress_bars():
         number = overheard.open(collection).correct_opinion(
-            post, None if opinion == "none" else opinion, artist=artist, play=play, source=source
+            post,
+            None if opinion == "none" else opinion,
+            artist=artist,
+            play=play,
+            work=work,
+            source=source,
         )
     say(f"Stored correction {number}. Take it back with: overheard correct undo {number}")
 

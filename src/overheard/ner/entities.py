@@ -8,7 +8,7 @@ import polars as pl
 from overheard.catalogue.catalogue import Catalogue, built_in_catalogue
 from overheard.errors import InputError
 from overheard.ner.mention_rows import KEYED_MENTION, mention_rows, widened
-from overheard.ner.naming import default_mentions, linker_for, name_mentions
+from overheard.ner.naming import default_mentions, name_mentions
 from overheard.ner.reader import load_reader, unpack
 from overheard.ner.taggers import Tagger, load_tagger
 from overheard.progress import report
@@ -63,9 +63,7 @@ def entities_in(
             whole, found = unpack(batch["spans"].clone().scatter(is_unread.arg_true(), read))
             topic = whole["music"]
             mentions = default_mentions(batch["text"], found, catalogue)
-            rows = name_mentions(
-                batch["text"], mentions, topic, linker_for(mentions, catalogue), roster
-            )
+            rows = name_mentions(batch["text"], mentions, topic, catalogue, roster)
         else:
             rows = named(batch, tag_texts(batch, tagger), catalogue, roster)
         parts.append(widened(rows, batch))
@@ -105,4 +103,4 @@ def named(
     mentions = rows.join(tagged, on="key", maintain_order="left_right").drop("key")
     mentions = mentions.cast({"label": pl.String, "score": pl.Float64, "name_score": pl.Float64})
     topic = unpack(load_reader().read(posts["text"])).posts["music"]
-    return name_mentions(posts["text"], mentions, topic, linker_for(mentions, catalogue), roster)
+    return name_mentions(posts["text"], mentions, topic, catalogue, roster)

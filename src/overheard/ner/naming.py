@@ -9,8 +9,9 @@ from overheard.catalogue.catalogue import Catalogue
 from overheard.catalogue.wording import ordinary_words
 from overheard.ner.attachment import maker
 from overheard.ner.finding.alone import name_scores
-from overheard.ner.finding.spans import Tagged, likeliest, with_texts
+from overheard.ner.finding.spans import Tagged
 from overheard.ner.linking import Linker
+from overheard.ner.reader import likeliest, with_texts
 from overheard.ner.taggers.crf import THRESHOLD, without_overlaps
 from overheard.records import Mention
 from overheard.text.folding import fold
@@ -19,6 +20,8 @@ from overheard.text.roster import Roster
 
 #: A name from a catalogue is given where the mention is likelier than not to be a musician.
 _LEAST_SCORE = 0.5
+#: A work's ``maker`` is the catalogue's, and ``credited`` is the row of the name beside it.
+_LINKED = {"name": pl.String, "maker": pl.String, "is_maker": pl.Boolean, "credited": pl.Int64}
 
 
 def default_mentions(texts: pl.Series, spans: pl.DataFrame, catalogue: Catalogue) -> pl.DataFrame:
@@ -48,19 +51,11 @@ def default_mentions(texts: pl.Series, spans: pl.DataFrame, catalogue: Catalogue
     )
 
 
-def linker_for(
-    mentions: pl.DataFrame, catalogue: Catalogue, artists: pl.Series | None = None
-) -> Linker:
-    said = mentions.select("text", "label", "name").unique().rows()
-    subjects = () if artists is None else artists.explode().drop_nulls().unique()
-    return Linker([*said, *((artist, "Contributor", None) for artist in subjects)], catalogue)
-
-
 def name_mentions(
     texts: pl.Series,
     mentions: pl.DataFrame,
     topic: pl.Series,
-    linker: Linker,
+    catalogue: Catalogue,
     roster: Roster | None = None,
     artists: pl.Series | None = None,
 ) -> pl.DataFrame:
@@ -70,27 +65,7 @@ def name_mentions(
     ``name_score``. One that has a name keeps it. ``roster`` has a collection's own spellings,
     and ``artists`` those whom each of its posts is about.
     """
-    fields = mentions.select("post", "start", "end", "text", "label", "score", "name").rows()
-    posts = {
-        post: [Mention(*row[1:]) for row in own] for post, own in groupby(fields, itemgetter(0))
-    }
-    read = texts.gather(list(posts)).to_list()
-    subjects = [()] * len(posts) if artists is None else artists.gather(list(posts)).to_list()
-    linked = list(map(linker.link, read, posts.values(), subjects))
-    names = pl.Series("name", [m.name for post, _ in linked for m in post], pl.String)
-    credited: list[int | None] = []
-    for text, (post, _) in zip(read, linked, strict=True):
-        first = len(credited)
-        near = (maker(text, post, at) if m.label == "Work" else None for at, m in enumerate(post))
-        credited += [None if at is None else first + at for at in near]
-    makers = pl.Series(
-        [by.get(at) for post, by in linked for at in range(len(post))], dtype=pl.String
-    )
-    # "Mozart Requiem" leaves no doubt that Mozart is the composer.
-    is_maker = pl.Series(
-        [m.name in by.values() for post, by in linked for m in post], dtype=pl.Boolean
-    )
-
+    names, makers, is_maker, credited = _linked(texts, mentions, catalogue, artists)
     is_work = mentions["label"] == "Work"
     is_open = ~is_work & mentions["name"].is_null()
     if roster is not None:
@@ -113,15 +88,37 @@ def name_mentions(
         is_word.scatter(words, name_key(rows["text"][words]) != name_key(names[words]))
     has_work = rows["post"].is_in(rows["post"].filter(is_work & names.is_not_null()).implode())
     is_sure = (score >= _LEAST_SCORE) & ~(is_open & is_word & ~has_work)
+    # "Mozart Requiem" leaves no doubt that Mozart is the composer.
     is_named = names.is_not_null() & (is_work | is_sure | is_maker)
     rows = rows.with_columns(
         pl.when(is_named).then("name"), name_score=pl.when(is_named).then(score)
     )
-    beside = rows["name"].gather(pl.Series(credited, dtype=pl.Int64))
-    rows = rows.with_columns(artist=makers.fill_null(beside))
+    rows = rows.with_columns(artist=makers.fill_null(rows["name"].gather(credited)))
     return (
         rows.remove(pl.col("is_faint") & pl.col("name").is_null()) if "is_faint" in rows else rows
     )
+
+
+def _linked(
+    texts: pl.Series, mentions: pl.DataFrame, catalogue: Catalogue, artists: pl.Series | None
+) -> pl.DataFrame:
+    """What the catalogue and the sentence say of each mention."""
+    fields = mentions.select("post", "start", "end", "text", "label", "score", "name").rows()
+    posts = {
+        post: [Mention(*row[1:]) for row in own] for post, own in groupby(fields, itemgetter(0))
+    }
+    subjects = [[]] * len(posts) if artists is None else artists.gather(list(posts)).to_list()
+    said = mentions.select("text", "label", "name").unique().rows()
+    unsaid = {(artist, "Contributor", None) for own in subjects for artist in own}
+    linker = Linker([*said, *unsaid], catalogue)
+    rows: list[tuple[str | None, str | None, bool, int | None]] = []
+    for text, own, about in zip(texts.gather(list(posts)), posts.values(), subjects, strict=True):
+        (named, makers), first = linker.link(text, own, about), len(rows)
+        for at, mention in enumerate(named):
+            beside = maker(text, named, at) if mention.label == "Work" else None
+            credited = None if beside is None else first + beside
+            rows.append((mention.name, makers.get(at), mention.name in makers.values(), credited))
+    return pl.DataFrame(rows, _LINKED, orient="row")
 
 
 def _faint(texts: pl.Series, spans: pl.DataFrame) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from functools import partial
 import polars as pl
 
 from overheard.catalogue.builtin import built_in
-from overheard.catalogue.catalogue import Catalogue, FrameCache
+from overheard.catalogue.catalogue import Catalogue, FrameCache, built_in_catalogue
 from overheard.catalogue.credits import CREDIT_COLUMNS, Credits
 from overheard.indexer.view import View
 from overheard.ner.finding.corrections import KINDS
@@ -18,7 +18,9 @@ def given_catalogue(view: View) -> Catalogue:
     """The built-in catalogue with the user's. Indexing a long one is slow, so that is cached."""
 
     def load() -> Catalogue:
-        return Catalogue(view.table("catalogue"), _store(view, "given", given_stamp(view)))
+        if not _fingerprint(view)["rows"].item():
+            return built_in_catalogue()
+        return Catalogue(lambda: view.table("catalogue"), _store(view, "given", given_stamp(view)))
 
     return view.memo("given catalogue", load, given_stamp(view))
 
@@ -46,7 +48,9 @@ def full_catalogue(view: View, added: pl.DataFrame | None = None) -> Catalogue:
 
 def given_stamp(view: View) -> str:
     """Changes with ``given_catalogue``."""
-    return view.memo("given stamp", lambda: stamp_of(built_in().rows, view.table("catalogue")))
+    return view.memo(
+        "given stamp", lambda: stamp_of(built_in().rows) + _fingerprint(view)["stamp"][0]
+    )
 
 
 def listed_stamp(view: View) -> str:
@@ -58,6 +62,16 @@ def given_roster(view: View) -> Roster:
     """The artists that users have given, listed or in a column. Found ones change too often."""
     is_given = pl.col("origin").ne_missing("found")
     return view.memo("given names", lambda: Roster(view.table("names").filter(is_given)))
+
+
+def _fingerprint(view: View) -> pl.DataFrame:
+    """The ``stamp`` and count of ``rows`` of the user's catalogue, so that it need not be read."""
+
+    def take() -> pl.DataFrame:
+        rows = view.table("catalogue")
+        return pl.DataFrame({"stamp": [stamp_of(rows)], "rows": [rows.height]})
+
+    return view.cached("catalogue's fingerprint", take)
 
 
 def _extended(view: View, which: str, seen: pl.DataFrame) -> Catalogue:

@@ -8,18 +8,21 @@ import polars as pl
 
 from overheard.indexer.annotated import annotated_posts
 from overheard.indexer.annotations.catalogues import full_catalogue
-from overheard.indexer.annotations.scheduled import named_by_links, with_matched
-from overheard.indexer.annotations.works import named_mentions
+from overheard.indexer.annotations.links import LINK_ITEM
+from overheard.indexer.annotations.scheduled import named_by_links, named_by_plays, with_matched
+from overheard.indexer.annotations.works import TITLE
 from overheard.indexer.spool import by_text_size
 from overheard.indexer.view import View
 from overheard.ner.entities import Texts, added_rows, entities_in, named, tag_texts
 from overheard.ner.mention_rows import KEYED_MENTION, widened
+from overheard.ner.reader import with_texts
 from overheard.ner.taggers import Tagger, load_tagger
-from overheard.records import ORDER, STORED_POST
+from overheard.records import MENTION, ORDER, STORED_POST, json_rows
 from overheard.sources import Source
 
-STORED_COLUMNS = ["mentions", "renamings"]
+STORED_COLUMNS = ["mentions", "titles", "links"]
 
+_PLACE = ["post", "start", "end"]
 #: The identities and times of some posts, and their mentions, whose ``post`` is a row of those.
 _Part = tuple[pl.DataFrame, pl.DataFrame]
 
@@ -52,13 +55,28 @@ def collection_entities(
 
 
 def _stored(view: View) -> pl.DataFrame:
-    parts = []
-    for posts in chain([STORED_POST.to_frame()], annotated_posts(view, [*ORDER, *STORED_COLUMNS])):
-        mentions = named_mentions(posts)
+    parts, batches = [], annotated_posts(view, [*ORDER, "text", *STORED_COLUMNS])
+    for posts in chain([STORED_POST.to_frame()], batches):
+        links = json_rows(posts["links"], LINK_ITEM)
+        mentions = named_by_plays(view, _with_titles(posts), links)
         times = posts["created_at"].gather(mentions["post"])
         parts.append(widened(mentions, posts).with_columns(times))
     rows = pl.concat(parts).sort("created_at", "source", "post_id", maintain_order=True)
     return rows.drop("created_at")
+
+
+def _with_titles(posts: pl.DataFrame) -> pl.DataFrame:
+    """The stored mentions, with each of a post's works in place of those that it overlaps."""
+    mentions = json_rows(posts["mentions"], MENTION)
+    titles = json_rows(posts["titles"], TITLE).drop_nulls("start")
+    titles = titles.select(*_PLACE, "score", label=pl.lit("Work"), name="work", name_score="score")
+    # Where the two agree, the score of the span is still the reader's.
+    titles = titles.update(mentions.filter(label="Work").select(*_PLACE, "score"), on=_PLACE)
+    overlapped = mentions.join(titles, on="post").filter(
+        pl.col("start") < pl.col("end_right"), pl.col("end") > pl.col("start_right")
+    )
+    kept = mentions.join(overlapped, on=_PLACE, how="anti")
+    return pl.concat([kept, with_texts(titles, posts["text"])], how="diagonal").sort(_PLACE)
 
 
 def _tagged_apart(view: View, tagger: Tagger, added: pl.DataFrame | None) -> Iterator[_Part]:

@@ -1,4 +1,4 @@
-"""The annotator that stores each post's mentions."""
+"""The Contributors and Works that each post names, and those that its context does."""
 
 from functools import partial
 
@@ -7,32 +7,60 @@ import polars as pl
 from overheard.catalogue.catalogue import Catalogue
 from overheard.indexer.annotations.catalogues import full_catalogue, given_roster, listed_stamp
 from overheard.indexer.annotator import Annotator
-from overheard.records import ATTRIBUTION, MENTION, json_lists, json_rows
+from overheard.ner.naming import default_mentions, name_mentions
+from overheard.ner.reader import load_reader, unpack, with_texts
+from overheard.records import ATTRIBUTION, CONTEXT, MENTION, json_lists, json_rows
+from overheard.text.names import name_key
 from overheard.text.roster import Roster
 
 
-def _mentions(catalogue: Catalogue, roster: Roster, posts: pl.DataFrame) -> pl.DataFrame:
-    """A Contributor that gave its post an artist has that name. Others are looked up."""
-    from overheard.ner.finding.spans import read_spans
-    from overheard.ner.naming import default_mentions, linker_for, name_mentions
-
-    texts, (topic, spans) = posts["text"], read_spans(posts["spans"])
-    found = with_attributions(default_mentions(texts, spans, catalogue), posts)
-    named = _placed(name_mentions(texts, found, topic, linker_for(found, catalogue), roster), posts)
-    return json_lists(named, MENTION, posts.height).to_frame("mentions")
+def _annotate(catalogue: Catalogue, roster: Roster, posts: pl.DataFrame) -> pl.DataFrame:
+    threads = posts.select("artists", text=CONTEXT)
+    distinct = threads.drop_nulls("text").unique(maintain_order=True)
+    distinct = distinct.with_columns(
+        spans=load_reader().read(distinct["text"]), attributions=pl.lit(None, pl.String)
+    )
+    distinct = distinct.with_columns(context_mentions=_mentions(catalogue, roster, distinct))
+    threads = threads.join(distinct, on=["text", "artists"], how="left", maintain_order="left")
+    return threads.select("context_mentions", mentions=_mentions(catalogue, roster, posts))
 
 
 ANNOTATOR = Annotator(
     "Naming entities",
-    reads=["text", "spans", "attributions", "artists"],
-    prepare=lambda view: partial(_mentions, full_catalogue(view), given_roster(view)),
+    reads=["text", "context", "parent_title", "spans", "attributions", "artists"],
+    prepare=lambda view: partial(_annotate, full_catalogue(view), given_roster(view)),
     version=listed_stamp,
 )
 
 
+def _mentions(catalogue: Catalogue, roster: Roster, posts: pl.DataFrame) -> pl.Series:
+    """A Contributor who is one of the post's artists has that name. Others are looked up."""
+    texts, readings = posts["text"], unpack(posts["spans"])
+    found = with_attributions(default_mentions(texts, readings.spans, catalogue), posts)
+    found = _with_artists(found, posts["artists"])
+    named = name_mentions(
+        texts, found, readings.posts["music"], catalogue, roster, posts["artists"]
+    )
+    return json_lists(named, MENTION, posts.height)
+
+
+def _with_artists(mentions: pl.DataFrame, artists: pl.Series) -> pl.DataFrame:
+    """Name the mentions that spell an artist whom the post has from its column or its context."""
+    own = pl.select(post=pl.int_range(len(artists)), own=artists).explode("own").drop_nulls()
+    own = own.with_columns(key=name_key(own["own"])).unique(["post", "key"], keep="first")
+    rows = mentions.with_columns(key=name_key(mentions["text"]))
+    rows = rows.join(own, on=["post", "key"], how="left", maintain_order="left")
+    is_own = (
+        (pl.col("label") == "Contributor") & pl.col("name").is_null() & pl.col("own").is_not_null()
+    )
+    return rows.with_columns(
+        name=pl.when(is_own).then("own").otherwise("name"),
+        name_score=pl.when(is_own).then(1.0).otherwise("name_score"),
+    ).drop("key", "own")
+
+
 def with_attributions(mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
     """Put the words that gave each post an artist in place of any mention that they overlap."""
-    from overheard.ner.finding.spans import with_texts
 
     found = (
         json_rows(posts["attributions"], ATTRIBUTION)
@@ -71,12 +99,3 @@ def with_attributions(mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFra
         on=["post", "start", "end"],
     )
     return with_texts(pl.concat([rows, found], how="diagonal").sort("post", "start"), posts["text"])
-
-
-def _placed(mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
-    """A work goes under one of its post's artists: its maker, or the only one there is."""
-    artists = pl.col("artists").list
-    own = pl.when(artists.contains(pl.col("artist"))).then("artist")
-    is_alone = (artists.len() == 1) & ~(pl.col("label") == "Contributor").any().over("post")
-    rows = mentions.with_columns(posts["artists"].gather(mentions["post"]))
-    return rows.with_columns(artist=pl.when(is_alone).then(artists.first()).otherwise(own))

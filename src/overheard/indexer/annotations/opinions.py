@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from overheard.indexer.annotated import annotated_posts
-from overheard.indexer.annotations.link_opinions import opinions_version, with_corrected_opinions
+from overheard.indexer.annotations.link_opinions import with_corrected_opinions
 from overheard.indexer.annotations.links import LINK_ITEM
 from overheard.indexer.annotations.opinion_corrections import opinion_corrections, overruled
 from overheard.indexer.annotator import Annotator
@@ -26,34 +25,29 @@ from overheard.records import (
 )
 from overheard.storage.interface import EVERY_POST, PostFilter
 
-if TYPE_CHECKING:
-    from overheard.ner.opinion import OpinionModel
-
-#: One item of a post's ``opinions``. It has an ``artist`` or a ``play_id``.
+#: One item of a post's ``opinions``. It has an ``artist`` or a ``play_id``, and no ``opinion`` if
+#: the post's language is beyond the model.
 _ITEM = pl.Struct(
     {"artist": pl.String, "play_id": pl.String, "opinion": pl.String, "score": pl.Float64}
 )
-_POST = ["source", "post_id"]
+_UNSURE = 0.5
 
 
 def _opinions(corrections: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
-    from overheard.ner.opinion import load_opinion_model
-
-    items = _judged(posts, load_opinion_model(), corrections)
+    items = _with_plays(posts, _of_each_artist(posts), corrections)
     sided = items.drop_nulls("artist").filter(pl.col("opinion") != "neutral")
     stances = sided.select("post", stance=pl.format("{} {}", "opinion", "artist"))
     return pl.select(
         opinions=json_lists(items, _ITEM, posts.height),
-        opinion=value_lists(items, "opinion", posts.height),
+        opinion=value_lists(items.drop_nulls("opinion"), "opinion", posts.height),
         stances=value_lists(stances, "stance", posts.height),
     )
 
 
 ANNOTATOR = Annotator[View](
     "Reading opinions",
-    reads=["text", "artists", "mentions", "links"],
+    reads=["text", "spans", "artists", "mentions", "links"],
     prepare=lambda view: partial(_opinions, opinion_corrections(view)),
-    version=lambda _: opinions_version(),
 )
 OPINION = "opinions"
 
@@ -92,15 +86,19 @@ def _by_another_model(
     view: View, where: PostFilter, columns: list[str], model: str | Path
 ) -> Iterator[pl.DataFrame]:
     from overheard.ner.opinion import load_opinion_model
+    from overheard.ner.opinion.targets import artist_targets, judge
 
-    loaded, done = load_opinion_model(model), 0
+    loaded, done, corrections = load_opinion_model(model), 0, opinion_corrections(view)
     # The stored ``opinion`` is the default model's, so it cannot choose posts for this one.
     values = {field: wanted for field, wanted in where.values.items() if field != "opinion"}
     needed = list(dict.fromkeys([*columns, *ANNOTATOR.reads]))
     for posts in annotated_posts(view, needed, replace(where, values=values)):
         report(ANNOTATOR.task, done)
         done += posts.height
-        yield _of_artists(_judged(posts, loaded, opinion_corrections(view)), posts, columns)
+        mentions = pl.col("mentions").str.json_decode(pl.List(MENTION))
+        targets = artist_targets(posts.with_columns(mentions, post=pl.int_range(pl.len())))
+        judged = targets.select("post", "artist").hstack(judge(targets, loaded))
+        yield _of_artists(_with_plays(posts, judged, corrections), posts, columns)
 
 
 def _of_artists(items: pl.DataFrame, posts: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
@@ -109,25 +107,49 @@ def _of_artists(items: pl.DataFrame, posts: pl.DataFrame, columns: Sequence[str]
     return rows.select("artist", "opinion", "score", *shown)
 
 
-def _judged(posts: pl.DataFrame, model: "OpinionModel", corrections: pl.DataFrame) -> pl.DataFrame:
-    """The ``_ITEM`` for each of the posts' artists and plays, with the row of its ``post``."""
-    from overheard.ner.opinion.targets import artist_targets, judge
+def _of_each_artist(posts: pl.DataFrame) -> pl.DataFrame:
+    """The reader's ``opinion`` and ``score`` for each ``post`` and ``artist``."""
+    from overheard.ner.reader import opinions_of, unpack
 
-    numbered = posts.with_columns(
-        pl.col("mentions").str.json_decode(pl.List(MENTION)),
-        post_id="id",
-        post=pl.int_range(pl.len()),
+    mentions, artist = json_rows(posts["mentions"], MENTION), pl.col("artist")
+    places = (
+        mentions.filter(label="Contributor")
+        .group_by("post", artist="name")
+        .agg(places=pl.struct("start", "end"))
     )
-    links = json_rows(posts["links"], LINK_ITEM).join(numbered.select("post", *_POST), on="post")
+    makers = mentions.filter(label="Work").drop_nulls("artist").group_by("post").agg(makers=artist)
+    targets = (
+        posts.select(artist="artists", post=pl.int_range(pl.len()))
+        .explode("artist")
+        .drop_nulls("artist")
+        .join(places, on=["post", "artist"], how="left", maintain_order="left")
+        .join(makers, on="post", how="left", maintain_order="left")
+    )
+    judged = targets.hstack(opinions_of(unpack(posts["spans"]), targets))
+    # Praise for another's song says nothing of an artist whom only a column or a thread names.
+    is_bystander = pl.col("places").is_null() & ~pl.col("makers").list.contains(artist)
+    is_bystander &= pl.col("opinion").is_not_null()
+    return judged.select(
+        "post",
+        "artist",
+        opinion=pl.when(is_bystander).then(pl.lit("neutral")).otherwise("opinion"),
+        score=pl.when(is_bystander).then(_UNSURE).otherwise("score"),
+    )
+
+
+def _with_plays(
+    posts: pl.DataFrame, artists: pl.DataFrame, corrections: pl.DataFrame
+) -> pl.DataFrame:
+    """Each ``post``'s items: the opinions of its ``artists`` and of its plays, as corrected."""
+    identities = posts.select("source", post_id="id", post=pl.int_range(pl.len()))
+    links = json_rows(posts["links"], LINK_ITEM).join(identities, on="post")
     plays = with_corrected_opinions(links, corrections).with_columns(score="sureness")
     credited = plays.explode("contributors").group_by("post", artist="contributors").agg("play_id")
-    targets = artist_targets(numbered)
-    artists = (
-        targets.select("post", *_POST, "artist")
-        .hstack(judge(targets, model))
-        .join(credited, on=["post", "artist"], how="left", maintain_order="left")
+    artists = artists.join(identities, on="post", maintain_order="left").join(
+        credited, on=["post", "artist"], how="left", maintain_order="left"
     )
     subjects = pl.concat_list("artist", pl.col("play_id").fill_null(pl.lit([], NAMES)))
     artists = overruled(artists, corrections, subjects).drop("play_id")
     items = pl.concat([artists, plays.sort("play_id", "station")], how="diagonal")
-    return items.drop_nulls("opinion").select("post", *_ITEM.to_schema())
+    is_rejected = pl.col("opinion").is_null() & pl.col("score").is_not_null()
+    return items.remove(is_rejected).select("post", *_ITEM.to_schema())

@@ -4,26 +4,25 @@ import polars as pl
 
 from overheard.catalogue.credits import CREDIT_COLUMNS
 from overheard.indexer.annotations.catalogues import listed_catalogue
-from overheard.indexer.annotations.credited import linked_plays
+from overheard.indexer.annotations.credited import corrected_plays, linked_plays
 from overheard.indexer.annotations.links import POST_COLUMNS, collection_links, stretches, tracks
 from overheard.indexer.view import View
 from overheard.ner.mention_rows import KEYED_MENTION, mention_rows
 from overheard.onair.formal_names import names_from_plays
 from overheard.onair.thesis import ThesisMatcher
-from overheard.onair.tracks import Tracks
 
 _POST = ["source", "post_id"]
 _MENTIONS_AT_ONCE = 20_000
 
 
-def named_by_plays(
-    mentions: pl.DataFrame, links: pl.DataFrame, plays: pl.DataFrame, tracks: Tracks
-) -> pl.DataFrame:
+def named_by_plays(view: View, mentions: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
     """A mention of a play that its ``post`` is linked to takes its name from that play."""
     if links.is_empty() or mentions.is_empty():
         return mentions
     key = pl.struct(CREDIT_COLUMNS).hash()
-    played = linked_plays(plays, links).select("station", "play_id", *CREDIT_COLUMNS, key=key)
+    played = linked_plays(corrected_plays(view), links).select(
+        "station", "play_id", *CREDIT_COLUMNS, key=key
+    )
     keys = links.join(played, on=["station", "play_id"], nulls_equal=True, maintain_order="left")
     said = ["text", "label", "name", "key"]
     linked = mentions.with_row_index("row").join(
@@ -32,7 +31,7 @@ def named_by_plays(
     credits = played.select("key", *CREDIT_COLUMNS).unique("key")
     parts = [linked.select(said).clear().with_columns(new=pl.col("name"))]
     for batch in linked.select(said).unique().sort("key").iter_slices(_MENTIONS_AT_ONCE):
-        on_air = tracks.of(batch.join(credits, on="key", maintain_order="left"))
+        on_air = tracks(view).of(batch.join(credits, on="key", maintain_order="left"))
         names = names_from_plays(list(zip(*batch.drop("key"), on_air, strict=True)))
         parts.append(batch.with_columns(new=pl.Series(names, dtype=pl.String)))
     named = linked.join(pl.concat(parts), on=said, nulls_equal=True, maintain_order="left")
@@ -44,7 +43,7 @@ def named_by_plays(
 def named_by_links(view: View, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
     """``named_by_plays``, with the collection's links."""
     links = collection_links(view).join(_numbers(posts), on=_POST, maintain_order="left")
-    return named_by_plays(mentions, links, view.plays(), tracks(view))
+    return named_by_plays(view, mentions, links)
 
 
 def with_matched(view: View, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:

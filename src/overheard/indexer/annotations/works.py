@@ -1,73 +1,131 @@
-"""The annotator for the names that a mention gets from outside its post, and for its works."""
+"""The songs and albums that each post is about, and its opinion of each."""
 
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import polars as pl
 
+from overheard.catalogue.entries import SEEN
+from overheard.catalogue.phrases import listed_titles
 from overheard.indexer.annotated import annotated_posts
-from overheard.indexer.annotations.links import LINK_ITEM, tracks
+from overheard.indexer.annotations.catalogues import (
+    full_catalogue,
+    given_catalogue,
+    given_stamp,
+)
+from overheard.indexer.annotations.credited import WORK_MERGES, merges
+from overheard.indexer.annotations.opinion_corrections import opinion_corrections, overruled
 from overheard.indexer.annotator import Annotator
 from overheard.indexer.view import View
-from overheard.records import MENTION, json_lists, json_rows, value_lists
+from overheard.ner.reader import opinions_of, unpack
+from overheard.ner.works.finding import marked_titles, with_context, works_in
+from overheard.ner.works.table import title_table
+from overheard.onair.spellings import merged
+from overheard.records import CONTEXT, MENTION, json_lists, json_rows, value_lists
+from overheard.storage.cache import stamp_of
+from overheard.storage.interface import PostFilter
 
-if TYPE_CHECKING:
-    from overheard.onair.tracks import Tracks
+#: An item of ``titles``: a use of a work's title, or a work of the context, which has no place.
+#: ``score`` is how likely it is to be that work. All uses of one work share an opinion.
+TITLE = pl.Struct(
+    {
+        **dict.fromkeys(["start", "end"], pl.Int64),
+        **dict.fromkeys(["work", "artist"], pl.String),
+        "score": pl.Float64,
+        "opinion": pl.String,
+        "sureness": pl.Float64,
+    }
+)
+_WORK = ["post", "work", "artist"]
+#: A context's reading is not kept, so one that names no artist gets this chance to be on music.
+_MUSIC_IN_A_CONTEXT = 0.1
 
-#: An item of ``renamings``: the name of the mention that starts there.
-_RENAMING = pl.Struct({"start": pl.Int64, "name": pl.String})
-_IS_UNCATALOGUED = pl.col("artist").is_not_null() & pl.col("name").is_null()
 
-
-def _works(
-    titles: pl.DataFrame, plays: pl.DataFrame, tracks: "Tracks", posts: pl.DataFrame
+def _annotate(
+    titles: pl.DataFrame,
+    merged_titles: pl.DataFrame,
+    corrections: pl.DataFrame,
+    posts: pl.DataFrame,
 ) -> pl.DataFrame:
-    """A work that no catalogue has goes by its commonest spelling under its artist.
+    readings = unpack(posts["spans"])
+    read = posts.select("text", "artists").hstack(readings.posts.select("language", "music"))
+    own = works_in(read, readings.spans, json_rows(posts["mentions"], MENTION), titles)
+    found = with_context(own, _of_contexts(posts, titles), posts["artists"])
+    found = found.with_columns(merged(found["work"], merged_titles))
 
-    A mention of the play that its post is linked to takes its name from that play.
-    """
-    from overheard.indexer.annotations.scheduled import named_by_plays
-
-    stored = json_rows(posts["mentions"], MENTION)
-    titled = stored.join(titles, on=["artist", "text"], how="left", maintain_order="left")
-    title = pl.when(_IS_UNCATALOGUED).then(pl.coalesce("title", "text"))
-    titled = titled.with_columns(pl.coalesce("name", title))
-    named = named_by_plays(titled, json_rows(posts["links"], LINK_ITEM), plays, tracks)
-    renamed = named.filter(pl.col("name").ne_missing(stored["name"]))
+    works = found.group_by(_WORK).agg(places=pl.struct("start", "end"))
+    works = works.hstack(opinions_of(readings, works).select("opinion", sureness="score"))
+    works = works.hstack(posts.select("source", post_id="id")[works["post"]])
+    works = overruled(works, corrections, pl.concat_list("work"), "sureness")
+    found = found.join(works, on=_WORK, maintain_order="left")
     return pl.select(
-        works=value_lists(titled.filter(label="Work").drop_nulls("name"), "name", posts.height),
-        renamings=json_lists(renamed, _RENAMING, posts.height),
+        works=value_lists(found, "work", posts.height),
+        titles=json_lists(found, TITLE, posts.height),
     )
 
 
-def _summary(view: View) -> pl.DataFrame:
-    every = view.table("documents").select("artist")
-    return every.join(_titles(view), on="artist", how="left").rename({"artist": "artists"})
-
-
-ANNOTATOR = Annotator(
-    "Grouping works",
-    reads=["mentions", "links"],
-    prepare=lambda view: partial(_works, _titles(view), view.plays(), tracks(view)),
-    summary=_summary,
-)
-
-
-def named_mentions(posts: pl.DataFrame) -> pl.DataFrame:
-    """The stored ``mentions`` of some posts, with their ``renamings``. ``post`` is its row."""
-    renamings = json_rows(posts["renamings"], _RENAMING)
-    return json_rows(posts["mentions"], MENTION).update(renamings, on=["post", "start"])
+def _of_contexts(posts: pl.DataFrame, titles: pl.DataFrame) -> pl.DataFrame:
+    """The works in each post's context. A thread's title is weighed once for all its comments."""
+    threads = posts.select("artists", "context_mentions", text=CONTEXT, row=pl.int_range(pl.len()))
+    threads = threads.drop_nulls("text").group_by(pl.exclude("row"), maintain_order=True).agg("row")
+    mentions = json_rows(threads["context_mentions"], MENTION)
+    spans = mentions.select("post", "start", "end", "score", is_work=pl.col("label") == "Work")
+    read = threads.with_columns(language=pl.lit(None, pl.String), music=_MUSIC_IN_A_CONTEXT)
+    found = works_in(read, spans, mentions, titles)
+    return found.with_columns(post=threads["row"].gather(found["post"])).explode("post")
 
 
 def _titles(view: View) -> pl.DataFrame:
-    """The ``title`` of each ``artist`` and ``text`` that is a rarer spelling of another."""
-    from overheard.ner.titles import grouped_titles
+    """The collection's ``title_table``."""
 
-    def collect() -> pl.DataFrame:
-        spelt = [pl.DataFrame(schema={"artist": pl.String, "text": pl.String})]
-        for posts in annotated_posts(view, ["mentions"]):
-            works = json_rows(posts["mentions"], MENTION).filter(_IS_UNCATALOGUED)
-            spelt.append(works.select("artist", "text"))
-        return grouped_titles(pl.concat(spelt).group_by("artist", "text").len())
+    def make() -> pl.DataFrame:
+        posts = pl.DataFrame(
+            list(view.vocabulary.posts_of.items()),
+            {"artist": pl.String, "posts": pl.Int64},
+            orient="row",
+        )
+        names = view.table("names").select("key", "artist").join(posts, on="artist")
+        return title_table(
+            _listed(view), view.cached("marked titles", marked), names, view.state.posts
+        )
 
-    return view.cached("titles", collect)
+    def marked() -> pl.DataFrame:
+        parts = [pl.DataFrame(schema={"artist": pl.String, "text": pl.String, "posts": pl.UInt32})]
+        for posts in annotated_posts(view, ["artists", "mentions", "context_mentions"]):
+            for column in ("mentions", "context_mentions"):
+                rows = marked_titles(json_rows(posts[column], MENTION), posts["artists"])
+                parts.append(rows.group_by("artist", "text").agg(posts=pl.n_unique("post")))
+        return pl.concat(parts).group_by("artist", "text").sum()
+
+    return view.memo("titles", make)
+
+
+def _listed(view: View) -> pl.DataFrame:
+    """The titles in the catalogues, and those that have been played."""
+    given = view.cached(
+        "listed titles", lambda: listed_titles(given_catalogue(view).works), given_stamp(view)
+    )
+    if not view.state.plays:
+        return given
+    played = full_catalogue(view).works.filter(source=SEEN)
+    titles = view.cached("played titles", lambda: listed_titles(played), stamp_of(played))
+    return pl.concat([given, titles])
+
+
+ANNOTATOR = Annotator[View](
+    "Finding works",
+    reads=["text", "context", "parent_title", "spans", "artists", "mentions", "context_mentions"],
+    prepare=lambda view: partial(
+        _annotate, _titles(view), merges(view, WORK_MERGES), opinion_corrections(view)
+    ),
+    version=lambda view: stamp_of(merges(view, WORK_MERGES).with_row_index()),
+    # The other rows follow from the catalogue alone, which the version of the mentions covers.
+    summary=lambda view: _titles(view).filter("may_change"),
+)
+
+
+def stored_works(view: View, where: PostFilter, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+    """Batches with a ``TITLE`` for each post and work, and some ``columns`` of the post."""
+    for posts in annotated_posts(view, [*columns, "titles"], where):
+        rows = json_rows(posts["titles"], TITLE).unique(_WORK, keep="first", maintain_order=True)
+        yield rows.drop("post").with_columns(posts[name].gather(rows["post"]) for name in columns)

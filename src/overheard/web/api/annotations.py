@@ -1,8 +1,10 @@
-"""What the models find in posts: entities and opinions."""
+"""What the models find in posts: entities, works and opinions."""
 
-from typing import Annotated
+from datetime import datetime
+from typing import Annotated, Literal
 
 from fastapi import Query, Request, Response
+from pydantic import BaseModel
 
 from overheard.indexer.slices import parse_where
 from overheard.web import schemas
@@ -11,6 +13,27 @@ from overheard.web.parameters import MAX_TEXT_LENGTH, Listed, Offset, OnlyArtist
 from overheard.web.schemas import Rows
 
 router = api_router()
+
+
+class Work(BaseModel):
+    work: str
+    artist: str
+    posts: int
+    positive: int
+    negative: int
+
+
+class PostOpinion(BaseModel):
+    """Only opinions of works have ``work``. A post in a language beyond the model has none."""
+
+    post_id: str
+    source: str
+    work: str | None = None
+    artist: str
+    opinion: schemas.Opinion | None
+    score: float | None
+    text: str
+    created_at: datetime | None
 
 
 @router.get("/entities", response_model=Rows[schemas.Entity])
@@ -31,8 +54,8 @@ def entities_of_texts(request: Request, body: schemas.Texts) -> Response:
     )
 
 
-@router.get("/opinions", response_model=Rows[schemas.PostOpinion])
-def opinions(
+@router.get("/works", response_model=Rows[Work])
+def works(
     request: Request,
     artist: OnlyArtist = None,
     since: Time = None,
@@ -42,14 +65,37 @@ def opinions(
     n: Listed = 100,
     offset: Offset = 0,
 ) -> Response:
-    """What each post thinks of each of its artists."""
+    """The songs and albums that posts discuss, the most discussed first."""
+    values = parse_where(where)
+    return page_of_rows(
+        request,
+        n,
+        offset,
+        lambda collection: collection.works(artist, since=since, until=until, tz=tz, where=values),
+        list(values),
+    )
+
+
+@router.get("/opinions", response_model=Rows[PostOpinion])
+def opinions(
+    request: Request,
+    of: Literal["artists", "works"] = "artists",
+    artist: OnlyArtist = None,
+    since: Time = None,
+    until: Time = None,
+    tz: Zone = None,
+    where: Tests = [],  # noqa: B006
+    n: Listed = 100,
+    offset: Offset = 0,
+) -> Response:
+    """What each post thinks of each of its artists, or of its works."""
     values = parse_where(where)
     return page_of_rows(
         request,
         n,
         offset,
         lambda collection: collection.opinions(
-            artist=artist, since=since, until=until, tz=tz, where=values
+            of=of, artist=artist, since=since, until=until, tz=tz, where=values
         ),
         list(values),
     )

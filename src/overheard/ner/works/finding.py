@@ -1,0 +1,115 @@
+"""The works of each post: known titles, others that the reader marked, or else its context's."""
+
+import polars as pl
+
+from overheard.ner.taggers.crf import without_overlaps
+from overheard.ner.works.evidence import title_uses
+from overheard.text.analysis import analyse
+
+#: A work that a post is about. One that it takes from its context has no ``start`` or ``end``.
+FOUND = pl.Schema(
+    {
+        **dict.fromkeys(["post", "start", "end"], pl.Int64()),
+        **dict.fromkeys(["work", "artist"], pl.String()),
+        "score": pl.Float64(),
+    }
+)
+
+_PLACE = ["post", "start", "end"]
+#: A post that has artists is this much less likely to be on a title of someone else's.
+_ANOTHER_ARTIST = -0.5
+#: However rare the words, a title whose artist is not at hand needs this much to go by.
+_RAREST = 0.5
+
+
+def marked_titles(mentions: pl.DataFrame, artists: pl.Series) -> pl.DataFrame:
+    """The Works among some ``mentions`` that have an ``artist``, and whether each ``is_credited``.
+
+    One that no name stands beside goes to the post's artist, if it names nobody else.
+    """
+    is_work, artist = pl.col("label") == "Work", pl.col("artist")
+    only = pl.lit(artists.list.first().set(artists.list.len() != 1, None)).gather("post")
+    names_another = (~is_work & pl.col("name").ne_missing(only)).any().over("post")
+    rows = mentions.with_columns(
+        is_credited=artist.is_not_null(),
+        artist=artist.fill_null(pl.when(~names_another).then(only)),
+    )
+    return rows.filter(is_work, artist.is_not_null()).select(
+        *_PLACE, "artist", "score", "is_credited", text=pl.coalesce("name", "text")
+    )
+
+
+def works_in(
+    posts: pl.DataFrame, spans: pl.DataFrame, mentions: pl.DataFrame, titles: pl.DataFrame
+) -> pl.DataFrame:
+    """The ``FOUND`` rows of posts with ``text``, ``artists``, ``language`` and ``music``.
+
+    ``spans`` are the reader's, and ``titles`` is a ``title_table``.
+    """
+    listed = _listed(posts, spans, mentions, titles)
+    marked = marked_titles(mentions, posts["artists"])
+    spelt = marked.with_columns(phrase=analyse(marked["text"])).join(
+        titles.select("phrase", "artist", "work"), on=["phrase", "artist"], how="left"
+    )
+    # A known title goes before the reader's guess, unless the post gives that to someone else.
+    rank = pl.when("is_credited").then(2).otherwise(0)
+    rows = pl.concat(
+        [
+            listed.with_columns(rank=pl.when("is_own").then(3).otherwise(1)),
+            spelt.with_columns(work=pl.coalesce("work", "text"), rank=rank),
+        ],
+        how="diagonal_relaxed",
+    ).sort(*_PLACE, "rank", "score", "artist", "work")
+    rows = rows.unique(_PLACE, keep="last", maintain_order=True)
+    length = pl.col("end") - pl.col("start")
+    order = rows.select(*_PLACE, order=length + 2.0 * pl.col("rank"))
+    return rows[without_overlaps(*(column.to_numpy() for column in order))].select(FOUND.names())
+
+
+def with_context(own: pl.DataFrame, of_context: pl.DataFrame, artists: pl.Series) -> pl.DataFrame:
+    """A post that names no work takes its context's, unless it is about another artist."""
+    held = pl.lit(artists).gather("post")
+    taken = of_context.join(own, on="post", how="anti").filter(
+        held.list.contains(pl.col("artist")) | (held.list.len() == 0)
+    )
+    taken = taken.unique(["post", "work", "artist"], keep="first", maintain_order=True)
+    nowhere = pl.lit(None, pl.Int64)
+    return pl.concat([own, taken.with_columns(start=nowhere, end=nowhere)]).sort(
+        "post", "start", "work"
+    )
+
+
+def _listed(
+    posts: pl.DataFrame, spans: pl.DataFrame, mentions: pl.DataFrame, titles: pl.DataFrame
+) -> pl.DataFrame:
+    """The uses of ``titles`` that are likelier than not to mean them."""
+    uses = title_uses(posts["text"], posts["language"], spans, titles["phrase"])
+    names = mentions.filter(label="Contributor").drop_nulls("name").select(_PLACE)
+    inside = uses.join(names, on="post").filter(
+        pl.col("start_right") <= pl.col("start"), pl.col("end_right") >= pl.col("end")
+    )
+    uses = uses.join(inside, on=_PLACE, how="anti")
+    titles = titles.filter(pl.col("phrase").is_in(uses["phrase"].implode()))
+
+    artists = posts.select(post=pl.int_range(pl.len()), artist="artists").explode("artist")
+    own = uses.join(artists, on="post").join(titles, on=["phrase", "artist"])
+    likeliest = titles.sort(pl.col("usual") + pl.col("share"), "artist").unique(
+        "phrase", keep="last"
+    )
+    others = uses.join(likeliest, on="phrase")
+    has_artists = pl.lit(posts["artists"].list.len() > 0).gather("post")
+    music = pl.lit(posts["music"]).gather("post").clip(0.001).log10()
+    topic = pl.when(has_artists).then(_ANOTHER_ARTIST).otherwise(music)
+    rows = pl.concat(
+        [
+            own.with_columns(prior=0.0, is_own=True),
+            others.with_columns(prior=pl.col("share") + topic, is_own=False),
+        ],
+        how="diagonal",
+    )
+    odds = pl.col("usual") + pl.col("prior") + pl.col("evidence") - pl.col("chance").clip(_RAREST)
+    return (
+        rows.with_columns(odds=odds.round(3))
+        .filter(pl.col("odds") > 0)
+        .with_columns(score=(1 / (1 + 10 ** -pl.col("odds"))).round(3))
+    )

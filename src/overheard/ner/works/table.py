@@ -1,0 +1,124 @@
+"""The titles to look for in a collection: its catalogue's, and those that its posts repeat."""
+
+import polars as pl
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from overheard.catalogue.phrases import INITIALS, title_phrases
+from overheard.text.names import best_spelling, name_key
+
+#: ``usual`` is the Zipf frequency of a title in posts on its artist. ``share`` is the logarithm
+#: of how likely any other post is to be on them. A row that ``may_change`` rests on posts or plays.
+TITLES = pl.Schema(
+    {
+        **dict.fromkeys(["phrase", "artist", "work"], pl.String()),
+        **dict.fromkeys(["usual", "share"], pl.Float64()),
+        "may_change": pl.Boolean(),
+    }
+)
+
+#: One word in a hundred, in posts on an artist, starts one of their titles.
+_ANY_TITLE = 7.0
+#: No list has all of an artist's titles.
+_UNLISTED_WORKS = 20
+_LEAST_REPEATS = 2
+#: As many posts as this are taken to be on no artist, so that a handful proves little.
+_OTHER_POSTS = 16
+_SHORTEST_SLIP = 8
+#: A slip is this many times rarer than the title that it is a slip of.
+_RARER = 3
+
+
+def title_table(
+    listed: pl.DataFrame, marked: pl.DataFrame, names: pl.DataFrame, posts: int
+) -> pl.DataFrame:
+    """The ``TITLES`` of a collection of so many ``posts``.
+
+    Args:
+        listed: The catalogue's ``listed_titles``.
+        marked: How many ``posts`` have each ``text`` marked as a title by each ``artist``.
+        names: The collection's ``artist`` for each name's ``key``, with their ``posts``.
+    """
+    listed = listed.join(names.select("key", "posts", own="artist"), on="key", how="left")
+    listed = listed.with_columns(artist=pl.coalesce("own", "artist"))
+    # Only fans write initials, so those of an artist whom nobody names would be chance matches.
+    is_discussed = pl.col("posts").is_not_null()
+    quiet = listed.filter(~is_discussed, pl.col("rarer") < INITIALS).with_columns(
+        uses=0, all_uses=0
+    )
+    discussed = _with_uses(listed.filter(is_discussed), marked, names)
+    rows = pl.concat([quiet, discussed], how="diagonal_relaxed")
+
+    titles = pl.col("works").fill_null(0) + _UNLISTED_WORKS
+    share_of_uses = _rough_log(pl.col("uses") + 1) - _rough_log(pl.col("all_uses") + titles)
+    share_of_posts = _rough_log(pl.col("posts")) - _rough_log(pl.lit(posts + _OTHER_POSTS))
+    rows = rows.with_columns(
+        usual=_ANY_TITLE + share_of_uses - pl.col("rarer"),
+        share=pl.max_horizontal("share", share_of_posts),
+        may_change=is_discussed | pl.col("is_played"),
+    )
+    return rows.select(TITLES.names()).cast(TITLES)
+
+
+def _with_uses(listed: pl.DataFrame, marked: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
+    """Add the titles that posts repeat, each work's ``uses`` and its artist's ``all_uses``."""
+    artists = names.select("artist", "posts").unique()
+    marked = marked.join(artists, on="artist", how="semi")
+    repeated = _repeated(marked, listed)
+    rows = pl.concat([listed.drop("posts"), repeated.drop("uses")], how="diagonal")
+    rows = rows.sort(pl.col("works").is_null(), "rarer", "work", "works", "share")
+    rows = rows.unique(["phrase", "artist"], keep="first")
+    totals = marked.group_by("artist").agg(all_uses=pl.col("posts").sum())
+    return (
+        rows.join(repeated.select("artist", "work", "uses").unique(), ["artist", "work"], "left")
+        .join(totals, on="artist", how="left")
+        .join(artists, on="artist")
+        .with_columns(pl.col("uses", "all_uses").fill_null(0), pl.col("works").max().over("artist"))
+    )
+
+
+def _rough_log(count: pl.Expr) -> pl.Expr:
+    """It changes only when the count doubles, so that one more post makes few others stale."""
+    return count.log(2).add(1e-9).floor() * 0.3
+
+
+def _repeated(marked: pl.DataFrame, listed: pl.DataFrame) -> pl.DataFrame:
+    """Each ``phrase`` of a title that is marked often enough, with its ``work`` and ``uses``."""
+    phrases = marked.join(title_phrases(marked["text"]), left_on="text", right_on="title")
+    whole = phrases.filter(rarer=0).join(listed, on=["phrase", "artist"])
+    known = whole.group_by("artist", "text").agg(pl.col("work").min())
+    spelt = _commonest_spellings(marked).join(known, on=["artist", "text"], how="left")
+    spelt = spelt.with_columns(
+        work=pl.coalesce(pl.col("work").min().over("artist", "title"), "title")
+    )
+    spelt = spelt.with_columns(uses=pl.col("posts").sum().over("artist", "work"))
+    spelt = spelt.filter(pl.col("uses") >= _LEAST_REPEATS).select("artist", "text", "work", "uses")
+    rows = phrases.filter(pl.col("rarer").is_in([0.0, INITIALS])).join(spelt, on=["artist", "text"])
+    return rows.select("phrase", "rarer", "work", "artist", "uses")
+
+
+def _commonest_spellings(marked: pl.DataFrame) -> pl.DataFrame:
+    """Add to each row the ``title`` that its ``text`` is a spelling or a misspelling of."""
+    text, key, posts = pl.col("text"), pl.col("key"), pl.col("posts")
+    spelt = marked.with_columns(key=name_key(marked["text"]))
+    titles = (
+        spelt.sort(text == text.str.to_lowercase(), -posts.cast(pl.Int64), *best_spelling(text))
+        .group_by("artist", "key")
+        .agg(posts.sum(), title=text.first())
+    )
+    # Titles that differ in a number, in figures or Roman, or in a musical key are different works.
+    is_plain = ~pl.col("title").str.contains(r"[0-9]|\b[IVX]+\b|\b[A-G]\b")
+    long = titles.filter(key.str.len_chars() >= _SHORTEST_SLIP, is_plain)
+    long = long.with_columns(initial=key.str.head(1), size=key.str.len_chars().cast(pl.Int64))
+    common = long.filter(posts >= _RARER)
+    common = pl.concat(common.with_columns(pl.col("size") + change) for change in (-1, 0, 1))
+    pairs = long.join(common, on=["artist", "initial", "size"])
+    pairs = pairs.filter(pl.col("posts_right") >= _RARER * posts)
+    keys = (pairs[side].to_list() for side in ("key", "key_right"))
+    edits = process.cpdist(*keys, scorer=OSA.distance, score_cutoff=1)
+    slips = pairs.filter(pl.Series(edits <= 1)).sort("posts_right", "key_right")
+    slips = slips.unique(["artist", "key"], keep="last").select(
+        "artist", "key", title="title_right"
+    )
+    titles = titles.update(slips, on=["artist", "key"]).drop("posts")
+    return spelt.join(titles, on=["artist", "key"])
