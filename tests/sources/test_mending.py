@@ -172,3 +172,14 @@ def test_a_remedy_is_offered_only_if_it_gives_the_right_result(posts):
         posts("Jul 1\n[21:01:00]  ana: so good, yes\n")
     (batch,) = posts([{"text": "a", "labels": {"x": 1}}, {"text": "b"}, {"text": "c"}]).batches
     assert not batch.notes
+
+
+def test_a_stream_may_be_named_after_its_artist(plays):
+    assert plays(f"start,artist,title\n{ISO},Can,Spoon\n", station="Can").title == ["Spoon"]
+
+
+def test_a_stored_ident_goes_when_its_log_is_read_again(collection):
+    rows = log("14:00|Acme|Sale", "14:01|Can|Spoon")
+    collection.ingest(plays=rows)
+    collection.ingest(plays=[rows[0] | {"type": "Advert"}, rows[1]])
+    assert held(collection) == ["14:01 Spoon"]

@@ -5,6 +5,8 @@ import json
 
 import pytest
 
+import overheard
+
 EXPORTED = {"source": "file", "repost_of": None, "edited_at": None, "extra": None}
 
 #: A file, and the first post that an earlier release stored from it, as that exports it.
@@ -128,3 +130,17 @@ def test_two_phones_may_number_the_same_words_alike(collection, write):
     assert (
         collection.ingest(write("_id,address,date,type,body\n1,+2,1709287260,1,ok\n"))[0].new == 1
     )
+
+
+def test_an_export_does_not_copy_a_threads_title_into_its_comments(collection, tmp_path):
+    thread = {"id": "p", "title": "Can - Spoon", "selftext": "", "created_utc": 1719864000}
+    comment = {"id": "c", "body": "so good", "link_id": "t3_p", "created_utc": 1719864001}
+    collection.ingest([thread, comment])
+    rows = exported(collection)
+    assert rows["reddit", "t1_c"]["context"] == "Can - Spoon"
+    assert collection.ingest([rows["reddit", "t1_c"]])[0].changed == 0
+
+    other = overheard.open(tmp_path / "other")
+    other.ingest([*rows.values()])
+    other.forget("t3_p")
+    assert [row["context"] for row in exported(other).values()] == [None]

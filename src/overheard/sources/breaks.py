@@ -26,13 +26,14 @@ def is_not_music() -> pl.Expr:
     title = pl.col("title").fill_null("")
     credit = pl.coalesce("artist", "composer", pl.col("performers").list.first())
     is_ours = _letters(credit) == _letters(pl.col("station"))
-    is_anonymous = credit.is_null() | credit.str.contains(_STATION)
+    is_anonymous = credit.is_null() | is_ours | credit.str.contains(_STATION)
     is_short = pl.col("duration") <= 65
     signs = [
         _is(credit, _IMAGING),
         _is(credit, _SPEECH) & (_has(title, rf"{_NEWS}|update|report|hour|\d+ ?[ap]m|\d+:?00")),
         _has(title, _UNMISTAKABLE),
-        is_ours,
+        # A concert's stream may be named after its artist.
+        is_ours & (is_short | credit.str.contains(r"(?i:fm\b|radio)|\d\.\d|^[KW][A-Z]{2,3}$")),
         is_anonymous & _is(title, f"{_IMAGING}|{_SPEECH}"),
         is_anonymous & is_short & _has(title, f"{_IMAGING}|{_SPEECH}"),
         is_short & _has(title, r"advert|commercial|ident|sweeper|[1-6][05] ?(?:s|secs?)"),
