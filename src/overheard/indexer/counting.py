@@ -1,12 +1,14 @@
 """Count every term set's terms in analysed documents, as arithmetic on numbered words."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
+import scipy  # its subpackages load on first use, which most questions never come to
 from numpy.typing import NDArray
-from scipy import sparse
 
 from overheard.records import ALL_TERMS
 from overheard.storage.matrix import TermMatrix
@@ -29,7 +31,7 @@ def count_terms(documents: pl.DataFrame, sets: Mapping[str, Phrases]) -> dict[st
 
     # A row for each word and then each phrase, and a column for each document.
     places, numbers = find_phrases(words, vocabulary, phrases)
-    uses = sparse.vstack(
+    uses = scipy.sparse.vstack(
         [
             _tally(words, np.arange(len(words), dtype=np.int32), ends, len(vocabulary)),
             _tally(numbers, places, ends, len(phrases)),
@@ -39,13 +41,13 @@ def count_terms(documents: pl.DataFrame, sets: Mapping[str, Phrases]) -> dict[st
     rows = pl.concat([vocabulary, phrases]).to_frame("terms").with_row_index("row")
     artists = documents["artist"].to_list()
 
-    def matrix(by_term: sparse.csr_array, terms: pl.Series) -> TermMatrix:
+    def matrix(by_term: scipy.sparse.csr_array, terms: pl.Series) -> TermMatrix:
         return TermMatrix(by_term.T.tocsr(), artists, terms.rename("term"))
 
     def count(forms: pl.DataFrame) -> TermMatrix:
         found = forms.join(rows, on="terms")
         terms, entries = encode(found["term"])
-        counts_as = sparse.csr_array(
+        counts_as = scipy.sparse.csr_array(
             (np.ones(found.height, np.int32), (entries, found["row"].cast(pl.Int32))),
             shape=(len(terms), rows.height),
         )
@@ -58,11 +60,11 @@ def count_terms(documents: pl.DataFrame, sets: Mapping[str, Phrases]) -> dict[st
 
 def _tally(
     numbers: NDArray[Any], places: NDArray[Any], ends: NDArray[Any], height: int
-) -> sparse.csr_array:
+) -> scipy.sparse.csr_array:
     """How often each number occurs in each document, given the rising place of every use."""
     starts = np.searchsorted(places, np.concatenate([[0], ends]).astype(places.dtype))
     uses = (np.ones(len(numbers), np.int32), numbers, starts.astype(np.int32))
     # Transposing sorts in linear time, and puts the repeats side by side.
-    counts = sparse.csr_array(uses, shape=(len(ends), height)).T.tocsr()
+    counts = scipy.sparse.csr_array(uses, shape=(len(ends), height)).T.tocsr()
     counts.sum_duplicates()
     return counts

@@ -8,7 +8,6 @@ from rapidfuzz.distance import OSA
 
 from overheard.indexer.merge import MADE_ID, Merged, unlike, with_ids
 from overheard.records import PLAY, Batch
-from overheard.sources.layouts.escapes import GARBLING, restored
 from overheard.storage.interface import Store
 
 _PLAY_IDENTITY = ["station", "id"]
@@ -83,6 +82,8 @@ def _mended(
 
     same = {name: pl.col(name) == pl.col(f"{name}_was") for name in ("title", "artist", "duration")}
     at_once = paired("station", "start")
+    from overheard.sources.layouts.escapes import GARBLING, restored  # slow to import
+
     titles = restored(at_once["title_was"], ["entities", *GARBLING])
     is_alike = pl.Series(map(_is_alike, at_once["title"], titles), dtype=pl.Boolean)
     is_mended = pl.col("is_new") & is_again

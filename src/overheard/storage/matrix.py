@@ -1,6 +1,7 @@
 """Term frequencies of virtual documents as a sparse matrix with named rows and columns."""
 
-from bisect import bisect_left
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -9,8 +10,8 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import scipy  # its subpackages load on first use, which most questions never come to
 from numpy.typing import NDArray
-from scipy import sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,40 +21,19 @@ class TermMatrix:
     Artists and terms are sorted and every term occurs, so equal posts give equal matrices.
     """
 
-    counts: sparse.csr_array
+    counts: scipy.sparse.csr_array
     artists: list[str]
     terms: pl.Series
-
-    @cached_property
-    def row_of(self) -> dict[str, int]:
-        """The row of each artist."""
-        return {artist: row for row, artist in enumerate(self.artists)}
 
     @cached_property
     def df(self) -> NDArray[np.int64]:
         """For each term, the number of artists whose posts hold it."""
         return np.bincount(self.counts.indices, minlength=len(self.terms))
 
-    @cached_property
-    def lengths(self) -> NDArray[np.int64]:
-        """How many uses of terms each row counts."""
-        return np.asarray(self.counts.sum(axis=1), np.int64)
-
-    def column(self, term: str) -> tuple[NDArray[Any], NDArray[Any]]:
-        """The rows that have ``term``, and how often each does."""
-        terms, by_term = self._by_term
-        place = bisect_left(terms, term)
-        own = slice(*by_term.indptr[[place, place + (terms[place : place + 1] == [term])]])
-        return by_term.indices[own], by_term.data[own]
-
-    @cached_property
-    def _by_term(self) -> tuple[list[str], sparse.csc_array]:
-        return self.terms.to_list(), self.counts.tocsc()
-
     @classmethod
     def add_up(
-        cls, matrices: Sequence["TermMatrix"], artists: Sequence[str] | None = None
-    ) -> "TermMatrix":
+        cls, matrices: Sequence[TermMatrix], artists: Sequence[str] | None = None
+    ) -> TermMatrix:
         """The sum of ``matrices``, with a row for each of ``artists`` (by default, all of theirs).
 
         An artist may have several rows in the input, as a document held in parts does, and
@@ -64,7 +44,7 @@ class TermMatrix:
             artists = [artist for matrix in matrices for artist in matrix.artists]
         wanted = sorted(dict.fromkeys(artists))
         if not matrices:
-            empty = sparse.csr_array((len(wanted), 0), dtype=np.int32)
+            empty = scipy.sparse.csr_array((len(wanted), 0), dtype=np.int32)
             return cls(empty, wanted, pl.Series("term", [], pl.String))
 
         terms = matrices[0].terms
@@ -75,7 +55,7 @@ class TermMatrix:
         aligned = (_in_rows(each._widened(terms), each.artists, row_of) for each in smallest_first)
         return cls(reduce(add, aligned), wanted, terms).without_unused_terms()
 
-    def without_unused_terms(self) -> "TermMatrix":
+    def without_unused_terms(self) -> TermMatrix:
         """The same counts without the columns that are empty."""
         used = self.df > 0
         if used.all():
@@ -83,27 +63,31 @@ class TermMatrix:
         counts = _columns_moved(self.counts, np.cumsum(used) - 1, int(used.sum()))
         return TermMatrix(counts, self.artists, self.terms.filter(used))
 
-    def without_empty_rows(self) -> "TermMatrix":
+    def without_empty_rows(self) -> TermMatrix:
         """The same counts without the artists that have none."""
         rows = np.flatnonzero(np.diff(self.counts.indptr))
         if len(rows) == len(self.artists):
             return self
         return TermMatrix(self.counts[rows], [self.artists[row] for row in rows], self.terms)
 
-    def _widened(self, terms: pl.Series) -> sparse.csr_array:
+    def _widened(self, terms: pl.Series) -> scipy.sparse.csr_array:
         if len(terms) == len(self.terms):
             return self.counts
         return _columns_moved(self.counts, terms.search_sorted(self.terms).to_numpy(), len(terms))
 
 
-def _columns_moved(counts: sparse.csr_array, to: NDArray[Any], width: int) -> sparse.csr_array:
+def _columns_moved(
+    counts: scipy.sparse.csr_array, to: NDArray[Any], width: int
+) -> scipy.sparse.csr_array:
     columns = to.astype(counts.indices.dtype)[counts.indices]
-    return sparse.csr_array((counts.data, columns, counts.indptr), shape=(counts.shape[0], width))
+    return scipy.sparse.csr_array(
+        (counts.data, columns, counts.indptr), shape=(counts.shape[0], width)
+    )
 
 
 def _in_rows(
-    counts: sparse.csr_array, labels: list[str], row_of: dict[str, int]
-) -> sparse.csr_array:
+    counts: scipy.sparse.csr_array, labels: list[str], row_of: dict[str, int]
+) -> scipy.sparse.csr_array:
     targets = np.array([row_of.get(label, -1) for label in labels], dtype=np.int64)
     is_in_order = targets[0] >= 0 and (np.diff(targets) > 0).all()
     if not is_in_order:
@@ -111,7 +95,7 @@ def _in_rows(
         counts, targets = counts[order], targets[order]
     # Rows with one label now lie together: dropping the boundaries between them merges them.
     starts = counts.indptr[np.searchsorted(targets, np.arange(len(row_of) + 1))]
-    summed = sparse.csr_array(
+    summed = scipy.sparse.csr_array(
         (counts.data, counts.indices, starts), shape=(len(row_of), counts.shape[1])
     )
     if not is_in_order:

@@ -4,6 +4,8 @@ A write adds one layer: the terms of the posts that came, less those of the post
 layers are merged as they gather, so their number grows with the logarithm of the collection.
 """
 
+from __future__ import annotations
+
 import threading
 import uuid
 import weakref
@@ -11,12 +13,12 @@ import zipfile
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+import scipy  # its subpackages load on first use, which most questions never come to
 from numpy.typing import NDArray
-from scipy import sparse
 
 from overheard.storage.bm25 import bm25
 from overheard.storage.interface import DamagedIndexError
@@ -29,33 +31,63 @@ _ARRAYS = ("data", "indices", "indptr")
 _FEWEST_TO_MERGE = 4
 
 
+class _Counts(NamedTuple):
+    """A layer's matrix in one term set, as the arrays of a compressed sparse row matrix."""
+
+    artists: list[str]
+    terms: pl.Series
+    data: NDArray[Any]
+    indices: NDArray[Any]
+    indptr: NDArray[Any]
+
+    def column(self, term: str) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The rows that have ``term``, and how often each does."""
+        place = self.terms.search_sorted(term)
+        is_held = self.terms[place : place + 1].to_list() == [term]
+        cells = np.flatnonzero(self.indices == place) if is_held else np.empty(0, np.intp)
+        return np.searchsorted(self.indptr, cells, side="right") - 1, self.data[cells]
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        """How many uses of terms each row counts. No row is empty."""
+        return np.add.reduceat(self.data, self.indptr[:-1], dtype=np.int64)
+
+
 class _Layer:
     """One file with a matrix for each term set. It is opened at once, and read when asked."""
 
     def __init__(self, path: Path) -> None:
         self._lock = threading.Lock()
-        self._matrices: dict[str, TermMatrix] = {}
+        self._counts: dict[str, _Counts] = {}
         self._file = np.load(path)
 
     def matrix(self, term_set: str) -> TermMatrix:
+        artists, terms, *arrays = self.counts(term_set)
+        layout = tuple(each.astype(np.promote_types(each.dtype, np.int32)) for each in arrays)
+        return TermMatrix(
+            scipy.sparse.csr_array(layout, (len(artists), len(terms))), artists, terms
+        )
+
+    def counts(self, term_set: str) -> _Counts:
         with self._lock:
-            if term_set not in self._matrices:
+            if term_set not in self._counts:
                 try:
-                    self._matrices[term_set] = self._read(term_set)
+                    self._counts[term_set] = self._read(term_set)
                 except zipfile.BadZipFile as error:
                     raise DamagedIndexError(
                         "The term vectors are damaged. Run: overheard rebuild"
                     ) from error
-            return self._matrices[term_set]
+            return self._counts[term_set]
 
-    def _read(self, term_set: str) -> TermMatrix:
+    def _read(self, term_set: str) -> _Counts:
         if f"{term_set}.names" not in self._file:
-            return TermMatrix.add_up([])
+            nothing = np.empty(0, np.int32)
+            return _Counts(
+                [], pl.Series("term", [], pl.String), nothing, nothing, np.zeros(1, np.int32)
+            )
         artists, terms = pl.read_ipc(self._file[f"{term_set}.names"].tobytes())["names"]
         arrays = (self._file[f"{term_set}.{part}"] for part in _ARRAYS)
-        layout = tuple(each.astype(np.promote_types(each.dtype, np.int32)) for each in arrays)
-        counts = sparse.csr_array(layout, (len(artists), len(terms)))
-        return TermMatrix(counts, artists.to_list(), terms.rename("term"))
+        return _Counts(artists.to_list(), terms.rename("term"), *arrays)
 
 
 #: A layer outlives its generation, so a process that stays open reads it once. No name recurs.
@@ -81,23 +113,22 @@ class TermVectors:
     def matrix(self, term_set: str) -> TermMatrix:
         return TermMatrix.add_up([layer.matrix(term_set) for layer in self._layers])
 
-    def scorer(self, term_set: str, artists: Callable[[], int]) -> "Scorer":
+    def scorer(self, term_set: str, artists: Callable[[], int]) -> Scorer:
         """``artists`` counts those that have posts, whether or not they hold any term."""
         if term_set not in self._scorers:
-            matrices = [layer.matrix(term_set) for layer in self._layers]
-            self._scorers[term_set] = Scorer(matrices, artists())
+            counts = [layer.counts(term_set) for layer in self._layers]
+            self._scorers[term_set] = Scorer(counts, artists())
         return self._scorers[term_set]
 
 
 class Scorer:
     """BM25 in one term set, without adding up its layers."""
 
-    def __init__(self, layers: Sequence[TermMatrix], documents: int) -> None:
+    def __init__(self, layers: Sequence[_Counts], documents: int) -> None:
         self._layers, self._documents = layers, documents
-        # The first layer is the largest by far, and keeps its rows.
-        self._row_of = dict(layers[0].row_of)
-        self._rows = [np.arange(len(self._row_of))]
-        for layer in layers[1:]:
+        self._row_of: dict[str, int] = {}
+        self._rows = []
+        for layer in layers:
             rows = [self._row_of.setdefault(name, len(self._row_of)) for name in layer.artists]
             self._rows.append(np.array(rows, np.intp))
         self._artists = np.array(list(self._row_of), object)
