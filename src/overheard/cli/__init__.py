@@ -1,5 +1,6 @@
 """The command line: each command calls the Python API and prints what it returns."""
 
+import atexit
 import gc
 import os
 import re
@@ -12,6 +13,7 @@ def main() -> None:
     """Run a command. A mistake that the user can mend is one line, not a traceback."""
     # Looking for cycles after every 700 new objects takes a tenth of a bulk job, and finds few.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # nor is there any need to look for them on the way out
     try:
         _run()
     except KeyboardInterrupt:  # during the imports, before Typer is there to catch it

@@ -47,7 +47,7 @@ def ingest(
         str | None, text_option("NAME", "Keep these ids apart from other files'.")
     ] = None,
     artist: Annotated[
-        str | None, text_option("NAME", "The artist of posts that name none.")
+        str | None, text_option("NAME", "The artist of posts and plays that name none.")
     ] = None,
     station: Annotated[
         str | None, text_option("NAME", "The station of rows that name none.")
@@ -60,7 +60,7 @@ def ingest(
         Literal["dmy", "mdy"] | None, typer.Option(help="How to read 01/02/2024.")
     ] = None,
     programme_start: Annotated[
-        str | None, text_option("TIME", "When BBC segments went on air.")
+        str | None, text_option("TIME", "When a stream began, for times that count from it.")
     ] = None,
     find_artists: Annotated[
         bool | None,
