@@ -1,6 +1,6 @@
-"""From a file of posts to six indexes and all neighbours; then small additions and start-up.
+"""From a file of posts with an artist column to six term sets and all neighbours.
 
-Every time is that of a whole new process, imports included, unless it says "in Python".
+Every time is that of a whole new process, imports included.
 """
 
 import argparse
@@ -9,11 +9,8 @@ from importlib.resources import files
 from pathlib import Path
 from statistics import median_low
 
-import polars as pl
-
-import overheard
 from benchmarks import corpus
-from benchmarks.measure import Cost, command, compare, python, seconds
+from benchmarks.measure import Cost, command, compare, python
 
 BUILD = """
 import sys, overheard
@@ -24,25 +21,6 @@ assert len(term_sets) == 6
 for terms in term_sets:
     collection.similar(method="paper", terms=terms, reasons=0)
 """
-
-
-def additions(folder: Path, posts: Path, build: float) -> None:
-    known = pl.read_ndjson(posts)
-    artists = known["artist"].unique().sort()
-    cases = {
-        "ten artists": artists.head(10),
-        "ten new artists": "New " + artists.head(10),
-        "1,000 artists": artists.head(1_000),
-    }
-    for number, (case, names) in enumerate(cases.items()):
-        file, copy = folder.with_name(f"more{number}.jsonl"), folder.with_name(f"copy{number}")
-        known.sample(1_000, seed=number).with_columns(
-            id="more" + pl.col("id"),
-            artist=names.gather([row % len(names) for row in range(1_000)]),
-        ).write_ndjson(file)
-        shutil.copytree(folder, copy, symlinks=True)
-        cost = seconds(lambda: overheard.open(copy).ingest(file))  # noqa: B023
-        print(f"1,000 posts about {case}, in Python: {cost:.2f} s, {cost / build:.3f} of the build")
 
 
 def one_round(data: corpus.Corpus, scratch: Path) -> dict[str, Cost]:
@@ -76,13 +54,6 @@ def main() -> None:
         for method, cost in zip(("paper", "default"), similar, strict=True):
             what = f"ingest ({ingest.seconds:.1f} s), then similar --all --method {method}"
             compare(what, ingest.seconds + cost.seconds, rival.seconds, "scikit-learn")
-
-        additions(scratch / "python", data.posts, build.seconds)
-
-        importing = seconds(lambda: python("-c", "import sklearn.feature_extraction.text"), 5)
-        for words in (["--help"], ["search", "jazz piano", "-c", scratch / "commands"]):
-            cost = seconds(lambda: command(*words), 5)  # noqa: B023
-            compare(f"overheard {words[0]}", cost, importing, "importing scikit-learn")
 
 
 if __name__ == "__main__":

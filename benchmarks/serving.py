@@ -3,9 +3,7 @@
 Sixteen clients ask one endpoint at a time, in turns of half a second. Another process feeds an
 ingest with a tenth more posts and commits it with about a quarter of the time left. Every URL is
 new, so the server's store of recent answers never helps. Afterwards each answer is compared with
-the Python API's, before the commit or after it, whichever it names. A search that mixes the two,
-or a provisional answer, is only counted.
-"""
+the Python API's, before the commit or after it, whichever it """
 
 import argparse
 import asyncio
@@ -146,7 +144,7 @@ def checked(loads: dict[str, Load], folders: dict[str, Path]) -> Counter[str]:
     for name, load in loads.items():
         for question, revision, body in load.answers:
             if (state := states.get(revision)) is None:
-                verdicts["mixed" if revision in ("mixed", "provisional") else "wrong"] += 1
+                verdicts["mixed" if revision == "mixed" else "wrong"] += 1
                 continue
             rows = ENDPOINTS[name][1](collections[state], question)
             is_right = json.loads(body)["rows"] == json.loads(with_iso_times(rows).write_json())
@@ -195,7 +193,7 @@ def main() -> None:
     print(
         f"Distinct answers: {verdicts['before']:,} right for the state before the commit, "
         f"{verdicts['after']:,} for the one after it, {verdicts['wrong']:,} for neither; "
-        f"{verdicts['mixed']:,} mixed or provisional"
+        f"{verdicts['mixed']:,} mixed"
     )
     if not verdicts["after"]:
         sys.exit("The ingest did not commit while the clients were asking. Give more --seconds.")

@@ -1,8 +1,11 @@
 """The table of commands."""
 
-from typing import Annotated
+from collections.abc import Callable
+from itertools import chain
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from overheard import __version__
 from overheard.cli import (
@@ -22,7 +25,22 @@ from overheard.cli import (
     trends,
 )
 
+
+class _CommandsByJob(TyperGroup):
+    """Lists the commands under the headings of ``_JOBS``."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for job, commands in _JOBS.items():
+            names = map(_name, commands)
+            with formatter.section(job):
+                formatter.write_dl(
+                    [(n.ljust(width), self.commands[n].get_short_help_str(100)) for n in names]
+                )
+
+
 app = typer.Typer(
+    cls=_CommandsByJob,
     help="Turn what listeners post about music into a searchable index. Start with: overheard demo",
     no_args_is_help=True,
     add_completion=False,
@@ -58,35 +76,43 @@ evaluations.command("opinions")(opinions.evaluate)
 evaluations.command("names")(onair.eval_names)
 evaluations.command("links")(onair.eval_links)
 
-app.command()(demo.demo)
-app.command()(manage.ingest)
-app.command()(artists.info)
-app.command()(artists.artists)
-app.command()(artists.why)
-app.command(cls=search.SearchCommand)(search.search)
-app.command(cls=search.SearchCommand)(search.count)
-app.command()(artists.profile)
-app.command()(artists.similar)
-app.command()(artists.tags)
-app.command()(trends.trends)
-app.command()(entities.entities)
-app.command()(opinions.works)
-app.command()(opinions.opinions)
-app.command()(onair.plays)
-app.command()(onair.links)
-app.command()(onair.requests)
-app.command()(report.report)
-app.command()(entities.train)
-app.command()(serve.serve)
-app.command()(erasing.export)
-app.command()(erasing.forget)
-app.command()(erasing.retention)
-app.command()(erasing.unblock)
-app.command()(erasing.remove)
-app.command()(manage.refresh)
-app.command()(manage.rebuild)
-app.command()(manage.copy)
-app.command()(erasing.drop)
-app.add_typer(collect.app, name="collect")
-app.add_typer(correct.app, name="correct")
-app.add_typer(evaluations, name="eval")
+_Command = Callable[..., None] | tuple[str, typer.Typer]
+
+_JOBS: dict[str, list[_Command]] = {
+    "Start": [demo.demo, manage.ingest, ("collect", collect.app), artists.info, serve.serve],
+    "Who and what is talked about": [
+        artists.artists,
+        opinions.works,
+        entities.entities,
+        opinions.opinions,
+        trends.trends,
+    ],
+    "Search and compare": [
+        search.search,
+        search.count,
+        artists.profile,
+        artists.similar,
+        artists.tags,
+    ],
+    "On air": [onair.plays, onair.links, onair.requests, report.report],
+    "Check and correct": [
+        artists.why,
+        ("correct", correct.app),
+        entities.train,
+        ("eval", evaluations),
+    ],
+    "Erase": [erasing.forget, erasing.retention, erasing.unblock, erasing.remove, erasing.drop],
+    "Maintain": [manage.refresh, manage.rebuild, manage.copy, erasing.export],
+}
+
+
+def _name(command: _Command) -> str:
+    return command[0] if isinstance(command, tuple) else command.__name__
+
+
+for _command in chain.from_iterable(_JOBS.values()):
+    if isinstance(_command, tuple):
+        app.add_typer(_command[1], name=_command[0])
+    else:
+        _takes_query = _command in (search.search, search.count)
+        app.command(cls=search.SearchCommand if _takes_query else None)(_command)

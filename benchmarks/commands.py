@@ -1,16 +1,20 @@
 """Every command through the command line, Python and HTTP, at any sizes.
 
-    python -m benchmarks.scale [--posts 3000 300000] [--only search "correct link" ...]
+    python -m benchmarks.commands [--posts 3000 300000] [--only search ...] [--beside COMMIT]
 
 One artist has a fifth of the posts, and one term set has 56,000 phrases. A station has up to a year
 of plays, and a tenth as many posts again, with no artist column. "First" is a new process, with
 only what the rows above it have cached, and "again" is a second one. Python and HTTP give the
-median of different questions in a running process.
+median of different questions in a running process. With --beside, an earlier commit is timed on
+the same input; name with --only the commands that it has.
 """
 
 import argparse
+import os
 import shlex
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -26,7 +30,7 @@ import polars as pl
 import overheard
 from benchmarks import corpus
 from benchmarks.links import station
-from benchmarks.measure import command, seconds
+from benchmarks.measure import command, python, seconds
 from benchmarks.serving import serving
 
 QUESTIONS = 30
@@ -84,6 +88,7 @@ READS = [
     Feature("entities {}", lambda c, text: c.entities(text), "entities?text={}", "texts"),
     Feature("opinions {}", lambda c, text: c.opinions(text), about="texts"),
     Feature("entities -n 100", lambda c, _: c.entities()),
+    Feature("works -n 100", lambda c, _: c.works(n=100), "works"),
     Feature("links -n 100", lambda c, _: c.links(), "links"),
     Feature("plays -n 100", lambda c, _: c.plays(), "plays"),
     Feature("requests", lambda c, _: c.requests(), "requests"),
@@ -129,7 +134,7 @@ def median(work: Callable[[str], object], subjects: Iterator[str], most: int = Q
 
 def by_command(*words: object) -> list[str]:
     cost = command(*words)
-    return [f"{cost.seconds:.1f} s", f"{cost.megabytes:,.0f} MB"]
+    return [f"{cost.seconds:.2f} s", f"{cost.megabytes:,.0f} MB"]
 
 
 def over_http(client: httpx.Client, feature: Feature, subject: str) -> None:
@@ -202,18 +207,33 @@ def measure(scratch: Path, posts: int, given: argparse.Namespace) -> Iterator[li
         yield ["copy", *by_command("copy", folder, scratch / "copy")]
 
 
+def run_at(commit: str) -> None:
+    """Run this benchmark again, on the package as it was at ``commit``."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.run(["git", "archive", commit, "src"], capture_output=True, check=True)
+        subprocess.run(["tar", "x", "-C", folder], input=archive.stdout, check=True)
+        print(f"\nAt {commit}:", flush=True)
+        again = [sys.executable, "-m", "benchmarks.commands", *sys.argv[1:], "--beside="]
+        subprocess.run(again, env={**os.environ, "PYTHONPATH": f"{folder}/src"}, check=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--posts", type=int, nargs="+", default=[3_000, 300_000, 3_000_000])
+    parser.add_argument("--posts", type=int, nargs="+", default=[3_000, 300_000])
+    parser.add_argument("--beside", metavar="COMMIT", help="an earlier commit to time too")
     parser.add_argument("--only", nargs="+", metavar="COMMAND", help="those that start like this")
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--text", type=Path, default=corpus.TEXT, help="any file of posts")
     given = parser.parse_args()
+    importing = seconds(lambda: python("-c", "import polars, numpy, tantivy, typer"), runs=5)
+    print(f"Importing Polars, NumPy, Tantivy and Typer: {importing:.2f} s")
     for posts in given.posts:
         print(f"\n| {posts:,} posts | First | Memory | Again | Python | HTTP |\n{'|---' * 6}|")
         with tempfile.TemporaryDirectory() as scratch:
             for row in measure(Path(scratch), posts, given):
                 print("|", " | ".join([*row, *[""] * (6 - len(row))]), "|", flush=True)
+    if given.beside:
+        run_at(given.beside)
 
 
 if __name__ == "__main__":
