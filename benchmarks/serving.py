@@ -3,7 +3,9 @@
 Sixteen clients ask one endpoint at a time, in turns of half a second. Another process feeds an
 ingest with a tenth more posts and commits it with about a quarter of the time left. Every URL is
 new, so the server's store of recent answers never helps. Afterwards each answer is compared with
-the Python API's, before the commit or after it, whichever it """
+the Python API's, before the commit or after it, whichever it names. A search that mixes the two is
+only counted.
+"""
 
 import argparse
 import asyncio

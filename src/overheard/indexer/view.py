@@ -33,6 +33,9 @@ class Memo:
         self._unstamped: dict[Hashable, tuple[str, Any]] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
 
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._unstamped
+
     def get(self, key: Hashable, compute: Callable[[], T], stamp: str) -> T:
         results = self._stamped if stamp else self._unstamped
         if (held := results.get(key)) is None or held[0] != stamp:
@@ -86,7 +89,8 @@ class View:
         def last_finished() -> Result | None:
             return self.cache.latest(name) or (shared.load(name, None) if shared else None)
 
-        if self.later and not self.cache.has(name, revision):
+        is_held = (memo := self._memo()) and ("cached", name) in memo
+        if self.later and not is_held and not self.cache.has(name, revision):
             earlier = self.memo(("earlier", name), last_finished)
             if earlier and earlier.revision != revision:
                 self.later(name, work, is_shared)
