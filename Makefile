@@ -20,7 +20,7 @@ lint: $(VENV)/.all
 
 models: $(VENV)/.all
 	for kind in thesis neural fast; do $(BIN)/python -m training $$kind || exit 1; done
-	for part in finding opinion on_air; do $(BIN)/python -m training.$$part || exit 1; done
+	for part in reader finding on_air; do $(BIN)/python -m training.$$part || exit 1; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -34,5 +34,5 @@ $(VENV)/.test: pyproject.toml constraints.txt | $(BIN)/python
 	@touch $@ $(VENV)/.base
 
 $(VENV)/.all: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e '.[aws,cluster,lucene,neural,spacy,test,lint]'
+	$(INSTALL) -e '.[aws,cluster,dask,lucene,neural,spacy,test,lint]'
 	@touch $@ $(VENV)/.test $(VENV)/.base

@@ -15,7 +15,7 @@ from overheard.eval.opinions import opinion_scores
 from overheard.ner.opinion import judge, load_opinion_model
 from overheard.ner.opinion.targets import named_targets
 from overheard.ner.taggers import load_tagger
-from training.opinion.corpus import labelled
+from training.reader.labels import labelled
 
 
 def vader(texts: pl.Series) -> pl.Series:

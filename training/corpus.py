@@ -11,6 +11,7 @@ from typing import Literal
 from zlib import crc32
 
 import orjson
+import polars as pl
 
 from overheard.ner.taggers.augment import post_of
 from overheard.records import Mention
@@ -122,11 +123,42 @@ class Corpus:
         ]
 
     @cached_property
+    def musicians(self) -> list[str]:
+        """The names of Wikidata's bands and musicians."""
+        paths = ["wikidata-musicians/bands.csv.gz", "wikidata-musicians/people.csv.gz"]
+        names = pl.concat(pl.read_csv(self.folder / path)["name"] for path in paths).drop_nulls()
+        return names.filter(names.str.contains(r"^\w[\w .'&-]{2,35}$")).unique().sort().to_list()
+
+    @cached_property
+    def other_languages(self) -> list[LabelledPost]:
+        """Sentences that name a band, a work or a known musician. An "Artist" may be an actor."""
+        names = sorted(str(path) for path in self.folder.glob("multiconer2-other/*.bio*"))
+        known = {name.lower() for name in self.musicians}
+        pairs = zip(self._columns(*names), self._columns(*names, Artist="O"), strict=True)
+        return [
+            post
+            for post, certain in pairs
+            if certain.mentions or (post.mentions and all(m.text in known for m in post.mentions))
+        ]
+
+    @cached_property
     def unmusical(self) -> list[LabelledPost]:
         """Tweets and comments that name no person, group or work, which might be a musical one."""
         doubtful = dict.fromkeys(["person", "group", "creative-work"], "Work")
         tweets = self._columns("wnut17/train.bio", "wnut17/dev.bio", **doubtful)
         return [post for post in tweets if not post.mentions]
+
+    @cached_property
+    def tweets(self) -> list[LabelledPost]:
+        """Real tweets, in which every person or group counts as a Contributor."""
+        labels = {"PER": "Contributor", "ORG": "Work", "MISC": "Work", "LOC": "O"}
+        sets = ["broad-twitter-corpus/train.bio.gz", "tweebank-ner/train.bio"]
+        return self._columns(*sets, **labels)
+
+    @cached_property
+    def foreign_titles(self) -> list[str]:
+        """Reddit titles from nine countries, which are seldom about music."""
+        return pl.read_ndjson(self.folder / "reddit-languages/posts.jsonl.gz")["text"].to_list()
 
     def off_topic(self, *parts: Part) -> list[tuple[str, str]]:
         """The texts and subreddits of titles and comments that are not about music."""

@@ -11,6 +11,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 from pathlib import Path
 from random import Random
 
@@ -46,6 +47,15 @@ def listed_acts(name: str) -> Iterator[Act]:
             yield from (Act([one]) for one in items(names))
 
 
+def read_rules(*paths: Path) -> dict[str, list[str]]:
+    rules = {}
+    for path in paths:
+        for rule in re.split(r"^= ", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]:
+            name, *lines = rule.strip().splitlines()
+            rules[name] = lines
+    return rules
+
+
 def _turned(name: str) -> str:
     last, _, first = name.partition(", ")
     return f"{first} {last}".strip(" ,")
@@ -54,11 +64,7 @@ def _turned(name: str) -> str:
 class MadeUp:
     def __init__(self, corpus: Corpus, rng: Random) -> None:
         self._rng = rng
-        self._rules: dict[str, list[str]] = {}
-        for path in sorted((_HERE / "grammar").glob("*.txt")):
-            for rule in re.split(r"^= ", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]:
-                name, *lines = rule.strip().splitlines()
-                self._rules[name] = lines
+        self._rules = read_rules(*sorted((_HERE / "grammar").glob("*.txt")))
         self._rules["genre"] = [
             *corpus.lines("terms/corpora-genres.txt"),
             *["rock", "indie", "hip hop", "jazz", "metal", "pop", "folk", "rap", "techno"] * 40,
@@ -109,7 +115,7 @@ class MadeUp:
                 parts = [*self._expand("{chatter|reaction} "), *parts]
             if self._rng.random() < 0.08:
                 parts += self._expand(" {chatter|reaction|hashtag}")
-            made.append(_tidied(parts))
+            made.append(tidied(parts))
         return made
 
     def known_names(self) -> list[LabelledPost]:
@@ -149,7 +155,7 @@ class MadeUp:
     def _words(self, line: str) -> str:
         return "".join(words for words, _ in self._expand(line))
 
-    @property
+    @cached_property
     def _entities(self) -> dict[str, tuple[Label, Callable[[], str]]]:
         pick = self._rng.choice
         return {
@@ -212,20 +218,22 @@ class MadeUp:
         return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))
 
 
-def _pieces(line: str) -> Iterator[str]:
+@cache
+def _pieces(line: str) -> list[str]:
     """A line's plain runs and outermost braces."""
-    depth = start = 0
+    pieces, depth, start = [], 0, 0
     for at, sign in enumerate(line):
         depth += (sign == "{") - (sign == "}")
         if sign == "{" and depth == 1:
-            yield line[start:at]
+            pieces.append(line[start:at])
             start = at
         elif sign == "}" and depth == 0:
-            yield line[start : at + 1]
+            pieces.append(line[start : at + 1])
             start = at + 1
-    yield line[start:]
+    return [*pieces, line[start:]]
 
 
+@cache
 def _choices(inside: str) -> list[str]:
     choices = [""]
     for piece in _pieces(inside):
@@ -235,7 +243,7 @@ def _choices(inside: str) -> list[str]:
     return choices
 
 
-def _tidied(parts: Parts) -> LabelledPost:
+def tidied(parts: Parts) -> LabelledPost:
     """Close up the gaps that empty choices leave, and the words of a hashtag."""
     tidy: Parts = []
     text = ""

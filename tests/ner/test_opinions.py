@@ -10,7 +10,7 @@ import overheard
 from overheard.eval.opinions import evaluate_opinions, opinion_scores
 from overheard.ner.opinion import find_opinions, train_opinions
 from overheard.sources.opinions import read_opinions
-from training.opinion import corpus
+from training.reader.labels import labelled
 
 
 def opinion(text, artist, model="fast"):
@@ -76,7 +76,7 @@ def test_any_text_gets_an_answer_that_its_neighbours_do_not_change(rows):
 
 @pytest.fixture(scope="module")
 def held_out(shared):
-    return corpus.labelled(shared / "data", "test")
+    return labelled(shared / "data", "test")
 
 
 def test_the_default_beats_vader_on_real_posts(held_out):

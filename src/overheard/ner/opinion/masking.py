@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate
 
+import polars as pl
 from rapidfuzz.fuzz import ratio
 from rapidfuzz.process import extractOne
 
@@ -13,6 +15,10 @@ TARGET, OTHER, TITLE = "\ue000", "\ue001", "\ue002"
 Span = tuple[int, int]
 #: A mention's start, end, label and formal name.
 Found = tuple[int, int, str, str | None]
+
+# Names that the reader is sure of, and that say nothing.
+_STAND_INS = str.maketrans({TARGET: "Tom Waits", OTHER: "Neil Young", TITLE: "Abbey Road"})
+_PLACES = pl.List(pl.Struct({"start": pl.Int64, "end": pl.Int64}))
 
 _MARKS = re.compile(f"[{TARGET}{OTHER}{TITLE}]")
 _WORD = re.compile(r"[^\W_]+")
@@ -48,6 +54,17 @@ def mask(
             pieces[-1] = min(pieces[-1], mark)
         done = max(done, end)
     return "".join(pieces) + text[done:]
+
+
+def with_stand_ins(masked: Sequence[str]) -> tuple[pl.Series, pl.Series]:
+    """Masked texts with a name for each mark, and the places of the target in each."""
+    name, texts, places = TARGET.translate(_STAND_INS), [], []
+    for text in masked:
+        parts = [part.translate(_STAND_INS) for part in text.split(TARGET)]
+        ends = accumulate(len(part) + len(name) for part in parts[:-1])
+        texts.append(name.join(parts))
+        places.append([{"start": end - len(name), "end": end} for end in ends])
+    return pl.Series(texts, dtype=pl.String), pl.Series(places, dtype=_PLACES)
 
 
 def _is_part(mention: str, names: Sequence[str]) -> bool:

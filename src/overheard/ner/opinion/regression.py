@@ -23,20 +23,21 @@ def balanced(labels: Floats) -> Floats:
 
 
 @one_blas_thread()
-def fit(inputs: Any, labels: Floats, start: Floats, penalty: float) -> Floats:
-    """Minimise cross-entropy plus ``penalty`` / 2 times the squared distance from ``start``.
+def fit(inputs: Any, labels: Floats, start: Floats, offset: Floats | float = 0) -> Floats:
+    """Minimise cross-entropy plus half the squared distance from ``start``.
 
-    ``inputs`` is a dense or sparse matrix. A row of ``labels`` is the weight of each class.
+    ``inputs`` is a dense or sparse matrix. A row of ``labels`` is the weight of each class, and
+    ``offset`` is added to the log odds.
     """
     from scipy.optimize import minimize
 
-    weight, offset = labels.sum(axis=1, keepdims=True), inputs @ start
+    weight, offset = labels.sum(axis=1, keepdims=True), offset + inputs @ start
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         change = flat.reshape(start.shape)
         logs = log_softmax(offset + inputs @ change)
-        gradient = inputs.T @ (weight * np.exp(logs) - labels) + penalty * change
-        return penalty / 2 * flat @ flat - (labels * logs).sum(), gradient.ravel()
+        gradient = inputs.T @ (weight * np.exp(logs) - labels) + change
+        return flat @ flat / 2 - (labels * logs).sum(), gradient.ravel()
 
     options = {"maxiter": 120, "maxcor": 5}
     best = minimize(loss, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from overheard.catalogue.catalogue import built_in_catalogue
 from overheard.ner.entities import Texts, as_posts, entities_in
 from overheard.ner.opinion.masking import mask
 from overheard.ner.opinion.model import OpinionModel, load_opinion_model
+from overheard.ner.reader import verdicts
 from overheard.ner.taggers import load_tagger
 from overheard.records import NAMES, OPINIONS
 
@@ -25,15 +25,8 @@ def judge(
     """
     texts = pl.Series(masked(targets), dtype=pl.String)
     distinct = texts.unique(maintain_order=True)  # reposts, and "A - B", mask alike
-    probabilities = model.probabilities(distinct.to_list()) * prior
-    probabilities /= probabilities.sum(axis=1, keepdims=True)
-    answers = pl.DataFrame(
-        {
-            "text": distinct,
-            "opinion": pl.Series(OPINIONS).gather(probabilities.argmax(axis=1)),
-            "score": np.round(probabilities.max(axis=1), 3),
-        }
-    )
+    shares = pl.DataFrame(model.probabilities(distinct.to_list()), OPINIONS, orient="row")
+    answers = verdicts(shares, prior).with_columns(text=distinct)
     return texts.to_frame("text").join(answers, on="text", maintain_order="left").drop("text")
 
 

@@ -6,14 +6,11 @@ import numpy as np
 import polars as pl
 
 from overheard.errors import InputError
-from overheard.ner.opinion.fast import FastOpinions
 from overheard.ner.opinion.model import OpinionModel, load_opinion_model
-from overheard.ner.opinion.neural import Probe, encode
+from overheard.ner.opinion.probe import Probe, encode
 from overheard.ner.opinion.regression import Floats, balanced
 from overheard.ner.opinion.targets import masked, named_targets
 from overheard.records import OPINIONS
-
-_PENALTY = 1.0
 
 
 def train_opinions(
@@ -35,13 +32,15 @@ def train_opinions(
     if labelled.is_empty() or (scratch and missing):
         raise InputError(f"There is too little to learn from: no post is {' or '.join(missing)}.")
     texts, labels = masked(named_targets(labelled)), balanced(one_hot(labelled["opinion"]))
-    fast = (FastOpinions() if scratch else start.fast).fitted(texts, labels, _PENALTY, rarest=1)
-    probe = None
-    if start.probe:
+    vectors = None
+    if start.probe or (scratch and start.reader == "neural"):
         vectors = encode(texts)
-        probe = (Probe.blank(vectors) if scratch else start.probe).fitted(vectors, labels)
+    if scratch:
+        start = OpinionModel(None, probe=None if vectors is None else Probe.blank(vectors))
+    words = start.words.fitted(texts, labels, np.nan_to_num(start.readers_logits(texts)))
+    probe = start.probe.fitted(vectors, labels) if start.probe and vectors is not None else None
     folder = Path(folder).expanduser()
-    OpinionModel(fast, probe).save(folder)
+    OpinionModel(start.reader, words, probe).save(folder)
     return load_opinion_model(folder)
 
 

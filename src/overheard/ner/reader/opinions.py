@@ -16,8 +16,9 @@ def opinions_of(
     """The ``opinion`` of each target, its ``score``, and the probability of each of ``OPINIONS``.
 
     A target has a ``post``, and either a ``start`` and an ``end`` or a list of such ``places``.
-    A place takes the opinion of the span that fits it best. A target that has no such span takes
-    the post's opinion of whoever it is about. ``prior`` is as for ``verdicts``.
+    A place takes the opinion of the span that fits it best or, with no span there, the post's
+    opinion of whoever it is about. A target with no place takes the opinion of the whole post.
+    ``prior`` is as for ``verdicts``.
     """
     numbered = targets.select(pl.col("post").cast(pl.Int64), target=pl.int_range(pl.len()))
     if "places" in targets.columns:
@@ -43,11 +44,13 @@ def opinions_of(
         .group_by("target")
         .agg(pl.col(OPINIONS).mean())
     )
-    subjects = readings.posts.select(f"subject_{each}" for each in OPINIONS)[numbered["post"]]
-    shares = (
-        numbered.hstack(subjects)
-        .join(marked, on="target", how="left", maintain_order="left")
-        .select(pl.coalesce(each, f"subject_{each}") for each in OPINIONS)
+    is_placed = pl.col("target").is_in(places.drop_nulls("start")["target"].implode())
+    of_post = (
+        pl.when(is_placed).then(f"subject_{each}").otherwise(each).alias(each) for each in OPINIONS
+    )
+    unmarked = numbered.hstack(readings.posts[numbered["post"]]).select(of_post)
+    shares = numbered.join(marked, on="target", how="left", maintain_order="left").select(
+        pl.col(each).fill_null(unmarked[each]) for each in OPINIONS
     )
     return verdicts(shares, prior).hstack(shares)
 

@@ -41,7 +41,7 @@ class Probe:
 
     def fitted(self, vectors: Floats, labels: Floats) -> Self:
         """A copy fitted to these posts."""
-        return replace(self, head=fit(self._inputs(vectors), labels, self.head, penalty=1.0))
+        return replace(self, head=fit(self._inputs(vectors), labels, self.head))
 
     def to_arrays(self) -> dict[str, Any]:
         return {name: values.astype(np.float32) for name, values in vars(self).items()}

@@ -1,6 +1,5 @@
-"""The default opinion model: a weight for each feature and opinion."""
+"""What a user's labelled posts teach: a weight for each word feature and opinion."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, repeat
@@ -13,7 +12,7 @@ from overheard.ner.opinion.regression import Floats, fit
 
 
 @dataclass(frozen=True)
-class FastOpinions:
+class WordWeights:
     columns: dict[str, int] = field(default_factory=dict)  # each feature's row of the weights
     weights: Floats = field(default_factory=lambda: np.zeros((0, 3)))
 
@@ -23,26 +22,22 @@ class FastOpinions:
         terms = self.weights[columns] * values[:, None]
         return np.column_stack([np.bincount(rows, each, len(masked)) for each in terms.T])
 
-    def fitted(self, masked: Sequence[str], labels: Floats, penalty: float, rarest: int) -> Self:
-        """A copy fitted to these posts, with any feature that ``rarest`` of them have."""
+    def fitted(self, masked: Sequence[str], labels: Floats, offset: Floats) -> Self:
+        """A copy fitted to these posts, whose log odds are added to ``offset``."""
         from scipy.sparse import csr_array
 
         found = list(features(masked))
-        counts = Counter(chain.from_iterable(found))
-        names = dict.fromkeys([*self.columns, *(f for f, n in counts.items() if n >= rarest)])
+        names = dict.fromkeys(chain(self.columns, *found))
         start = np.pad(self.weights, [(0, len(names) - len(self.columns)), (0, 0)])
         grown = type(self)({name: column for column, name in enumerate(names)}, start)
         rows, columns, values = grown._entries(found)
         inputs = csr_array((values, (rows, columns)), shape=(len(found), len(names)))
-        return type(self)(grown.columns, fit(inputs, labels, start, penalty))
+        return type(self)(grown.columns, fit(inputs, labels, start, offset))
 
     def to_arrays(self) -> dict[str, Any]:
-        # Features that hardly move the odds are most of the file.
-        kept = np.abs(self.weights).max(axis=1) >= 0.004
-        names = "\0".join(name for name, keep in zip(self.columns, kept, strict=True) if keep)
         return {
-            "features": np.frombuffer(names.encode(), np.uint8),
-            "weights": self.weights[kept].astype(np.float16),
+            "features": np.frombuffer("\0".join(self.columns).encode(), np.uint8),
+            "weights": self.weights.astype(np.float16),
         }
 
     @classmethod

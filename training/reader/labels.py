@@ -1,0 +1,64 @@
+"""A language model's opinions of targets in 4,302 real posts, kept in ``labels.csv`` by id.
+
+The posts are from github.com/umbrae/reddit-top-2.5-million (PDDL), WNUT 2017 (Derczynski and
+others; CC BY 4.0) and GoEmotions (Demszky and others 2020; Apache 2.0). The test split was set
+aside before any model was fitted, and shares no thread with the rest. Only the Reddit posts are all
+about musicians: the others are about any person or group, to bring in tweets and dislike.
+"""
+
+import re
+from pathlib import Path
+
+import polars as pl
+
+LABELS = Path(__file__).with_name("labels.csv")
+
+# WNUT's posts come as tokens; these are put back as people type them.
+_SPACED_OUT = re.compile(r" ?(?<=\w) ?' (?=(?:s|t|m|d|re|ve|ll)\b)| (?=n'?t\b|n ' t\b|'\w|[.,!?])")
+
+
+def labelled(data: Path, split: str) -> pl.DataFrame:
+    """The ``set``, ``id``, ``text``, ``artist`` and ``opinion`` of the real posts in a split."""
+    labels = pl.read_csv(LABELS).filter(split=split)
+    reddit = pl.read_ndjson(data / "reddit-unlabelled/posts.jsonl.gz").select("id", "text")
+    comments = [_comments(data, part).select("id", "text") for part in ("train", "test")]
+    posts = labels.join(pl.concat([reddit, *comments, _wnut(data)]), on="id", maintain_order="left")
+    return posts.select(
+        "set",
+        "id",
+        pl.col("text").map_elements(_as_typed, pl.String),
+        pl.col("text")
+        .str.slice("start", pl.col("end") - pl.col("start"))
+        .map_elements(_as_typed, pl.String)
+        .alias("artist"),
+        "opinion",
+    )
+
+
+def _comments(data: Path, part: str) -> pl.DataFrame:
+    path, columns = data / f"goemotions/{part}.tsv", ["text", "labels", "id"]
+    return pl.read_csv(
+        path,
+        separator="\t",
+        has_header=False,
+        new_columns=columns,
+        quote_char=None,
+        infer_schema=False,
+    )
+
+
+def _wnut(data: Path) -> pl.DataFrame:
+    rows = [
+        (f"{part}-{number}", " ".join(line.split("\t")[0] for line in post.split("\n")))
+        for part in ("train", "dev", "test")
+        for number, post in enumerate(
+            (data / f"wnut17/{part}.bio").read_text().strip().split("\n\n")
+        )
+    ]
+    return pl.DataFrame(rows, ["id", "text"], orient="row")
+
+
+def _as_typed(text: str) -> str:
+    """GoEmotions hides every name, so one is put back."""
+    text = _SPACED_OUT.sub(lambda gap: gap[0].strip(), text)
+    return text.replace("[NAME]", "Jo Reyes")

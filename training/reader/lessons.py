@@ -1,0 +1,140 @@
+"""The mix of posts that the classifier learns from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+
+from overheard.ner.reader import heads
+from overheard.ner.reader.reader import find_spans
+from overheard.ner.taggers import crf
+from overheard.ner.taggers.arrays import Floats
+from overheard.ner.taggers.fast import FastModel
+from overheard.text.tokens import tokenise_with_emoji
+from training.reader.chat import Chat
+from training.reader.examples import Example
+from training.reader.public import PublicSets
+
+#: The topic of the unlabelled sets for which it is known.
+_TOPICS = {"music": "music", "titles": "other", "foreign": "other"}
+_RULES = {
+    **dict.fromkeys(["named", "described", "several", "named_after"], "reaction"),
+    **dict.fromkeys(["pointing", "pointing_bare", "pointing_after"], "reaction"),
+    "request": "request",
+    "bot": "announcement",
+    "chatter": "other",
+}
+
+
+def teachers_labels(
+    posts: Sequence[tuple[str, str]], scores: Floats, tagger: FastModel
+) -> list[Example]:
+    """Short posts, each after the name of its set, as the teacher's ``scores`` label them."""
+    tokens = tokenise_with_emoji([text for _, text in posts])
+    first, last, _, chance = find_spans(tagger, tokens)
+    places = tokens.post[first], tokens.start[first], tokens.end[last]
+    kept = crf.without_overlaps(*places, chance)
+    kept = kept[chance[kept] > 0.15]
+    said = heads.probabilities(
+        heads.Pooling(scores, tokens.lengths, first[kept], last[kept]).logits
+    )
+    targets: list[list] = [[] for _ in posts]
+    for post, start, end, odds in zip(
+        *(each[kept].tolist() for each in places), said.spans, strict=True
+    ):
+        targets[post].append((start, end, odds))
+    examples = []
+    for post, row in zip(tokens.post[tokens.firsts].tolist(), said.posts, strict=True):
+        source, text = posts[post]
+        topic = _TOPICS.get(source, row[heads.MUSIC]) if len(text) > 25 else row[heads.MUSIC]
+        examples.append(
+            Example(
+                text, row[heads.OPINION], targets[post], row[heads.KIND], topic, row[heads.SUBJECT]
+            )
+        )
+    return examples
+
+
+def on_air(posts: Iterable[tuple[str, str]]) -> list[Example]:
+    """Made-up posts to a station, each with the name of its rule in ``on_air/posts.txt``."""
+    return [
+        Example(text, kind=_RULES[rule], topic=None if rule == "chatter" else "music", weight=1.5)
+        for text, rule in posts
+        if rule in _RULES
+    ]
+
+
+def unjudged(texts: Sequence[str], tagger: FastModel) -> list[Example]:
+    """Posts with their Contributors as targets that have no opinion yet."""
+    found = (
+        [(m.start, m.end, None) for m in each if m.label == "Contributor"]
+        for each in tagger.tag(texts)
+    )
+    return [
+        Example(text, targets=targets, weight=0.6)
+        for text, targets in zip(texts, found, strict=True)
+        if targets
+    ]
+
+
+def one_pass(
+    public: PublicSets, chat: Chat, taught: list[Example], station: list[Example], rng: Random
+) -> list[Example]:
+    def some(examples: Sequence[Example], count: int) -> list[Example]:
+        return rng.sample(examples, min(count, len(examples)))
+
+    reviews = public.rated("movies") + public.rated("amazon")
+    examples = [
+        *taught,
+        *some(public.emotions, 20_000),
+        *public.rated("tweets"),
+        *some(reviews, 6000),
+        *_joined(reviews, 800, rng),
+        *some(public.rated("nyt"), 1500),
+        *some(public.dynasent, 4000),
+        *some(public.news, 1500),
+        *public.targets * 2,
+        *public.requests,
+        *some(public.topics, 9000),
+        *some(public.credits, 3000),
+        *chat.examples(27_000),
+        *(_with_aside(each, rng.choice(public.asides), rng) for each in chat.examples(4000)),
+        *some(station, 14_000),
+        *public.fragments(9000),
+        *chat.seeking(1500),
+        *(each for _ in range(5) for each in chat.written()),
+    ]
+    rng.shuffle(examples)
+    return [
+        replace(each, text=each.text.lower())
+        if rng.random() < 0.1 and each.text.isascii()
+        else each
+        for each in examples
+    ]
+
+
+def _with_aside(example: Example, aside: str, rng: Random) -> Example:
+    """Real listeners say more than a rule does. That changes neither the kind nor a target."""
+    kind = example.kind if example.kind in ("reaction", "request") else None
+    joint = rng.choice([". ", ", ", " "])
+    if rng.random() < 0.5:
+        return Example(example.text + joint + aside, targets=example.targets, kind=kind)
+    shift = len(aside + joint)
+    targets = [(start + shift, end + shift, answer) for start, end, answer in example.targets]
+    return Example(aside + joint + example.text, targets=targets, kind=kind)
+
+
+def _joined(sentences: Sequence[Example], count: int, rng: Random) -> list[Example]:
+    """Longer reviews, whose opinion is the balance of their sentences'."""
+    examples = []
+    for _ in range(count):
+        chosen = rng.sample(sentences, rng.randint(2, 4))
+        negative, _, positive = np.mean([each.opinion for each in chosen], axis=0)
+        odds = heads.softmax(
+            np.array([[5 * (negative - positive), 0.7, 5 * (positive - negative)]])
+        )[0]
+        examples.append(
+            Example(" ".join(each.text for each in chosen), odds, subject=odds, kind="other")
+        )
+    return examples
