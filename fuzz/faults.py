@@ -211,6 +211,7 @@ def _suffer(
 ) -> None:
     with suppress(overheard.NotFoundError):
         overheard.open(original).revision()  # starts Java, where no moment is of interest
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     os.dup2(errors.fileno(), 2)
     if fault.file_size is not None:
         sys.dont_write_bytecode = True  # Python would keep a cut-off file

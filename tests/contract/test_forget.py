@@ -157,6 +157,11 @@ def test_a_number_in_another_country_is_another_person(folder):
     assert texts(folder) == ["+17700900123"]
 
 
+def test_a_dropped_plus_sign_makes_no_other_number_whatever_its_length(folder):
+    folder.ingest(frame({"text": "hola", "author": "5215500000000@s.whatsapp.net"}))
+    assert folder.forget(author="+52 1 55 0000 0000") == 1
+
+
 def test_a_national_number_must_be_of_one_country(collection):
     numbers = ["+17700900123", "+447700900123", "+917700900123"]
     collection.ingest(frame(*({"text": n, "author": n} for n in numbers)))

@@ -22,17 +22,17 @@ _NUMBER = re.compile(r"(?:(?:tel|sms|whatsapp):)?[ (]*(\+?)([\d\s()./‐‑–-]
 
 
 class _Reading(NamedTuple):
-    code: str  # the country's, or "" for a national number
-    digits: str  # the rest, without leading zeros
+    is_international: bool
+    digits: str  # without the country's code, and without leading zeros
     has_zero: bool  # as it is spelt or, with a code, as that country dials it
 
 
 def held_keys(text: str) -> list[str]:
     """The keys of a number in a post; none if ``text`` is no number."""
-    keys = []
-    for code, digits, has_zero in _readings(text):
-        if code:
-            keys += [f"+{code}{digits}", f"~{digits}", *([f"0{digits}"] if has_zero else [])]
+    keys, readings = _read(text)
+    for is_international, digits, has_zero in readings:
+        if is_international:
+            keys += [f"~{digits}", *([f"0{digits}"] if has_zero else [])]
         else:
             keys += [f"#{digits}", *([] if has_zero else [f"={digits}"])]
     return keys
@@ -40,42 +40,39 @@ def held_keys(text: str) -> list[str]:
 
 def sought_keys(text: str) -> list[str]:
     """The keys of every spelling of a number; none if ``text`` is no number."""
-    keys = []
-    for code, digits, has_zero in _readings(text):
-        if code:
-            keys += [f"+{code}{digits}", f"#{digits}" if has_zero else f"={digits}"]
+    keys, readings = _read(text)
+    for is_international, digits, has_zero in readings:
+        if is_international:
+            keys += [f"#{digits}" if has_zero else f"={digits}"]
         else:
             keys += [f"#{digits}", f"0{digits}" if has_zero else f"~{digits}"]
     return keys
 
 
-def _readings(text: str) -> list[_Reading]:
-    """Gateways and spreadsheets drop the plus sign, so bare digits may be read in two ways."""
+def _read(text: str) -> tuple[list[str], list[_Reading]]:
+    """The key of the whole number, if it may have a country's code, and its national readings.
+
+    Gateways and spreadsheets drop the plus sign. Without it, the first digits are split off only
+    if they are the code of a country that has numbers of this length.
+    """
     if not (number := _NUMBER.fullmatch(text)):
-        return []
+        return [], []
     spelt = "".join(str(int(each)) for each in number[2] if each.isdecimal())
     digits = spelt.lstrip("0")
     if not 7 <= len(digits) <= 15:
-        return []
-    if number[1] or spelt.startswith("00"):
-        return [_international(digits)[0]]
-    national = _Reading("", digits, digits != spelt)
-    if national.has_zero or len(digits) <= 10:
-        return [national]
-    international, is_possible = _international(digits)
-    return [national, international] if is_possible else [national]
+        return [], []
+    has_code = bool(number[1]) or spelt.startswith("00")
+    readings = [] if has_code else [_Reading(False, digits, digits != spelt)]
+    if not has_code and (digits != spelt or len(digits) <= 10):
+        return [], readings
 
-
-def _international(digits: str) -> tuple[_Reading, bool]:
-    """Split off the country's code, and say whether that country has numbers of this length."""
     import phonenumbers
 
-    codes = (digits[:size] for size in (1, 2))
-    code = next(
-        (c for c in codes if int(c) in phonenumbers.COUNTRY_CODE_TO_REGION_CODE), digits[:3]
-    )
+    known = phonenumbers.COUNTRY_CODE_TO_REGION_CODE
+    code = next((digits[:size] for size in (1, 2) if int(digits[:size]) in known), digits[:3])
     rest = digits.removeprefix(code)
-    region = phonenumbers.region_code_for_country_code(int(code))
-    has_zero = rest.startswith("0") or phonenumbers.ndd_prefix_for_region(region, True) == "0"
-    is_possible = phonenumbers.is_possible_number(phonenumbers.PhoneNumber(int(code), int(rest)))
-    return _Reading(code, rest.lstrip("0"), has_zero), is_possible
+    if has_code or phonenumbers.is_possible_number(phonenumbers.PhoneNumber(int(code), int(rest))):
+        region = phonenumbers.region_code_for_country_code(int(code))
+        has_zero = rest.startswith("0") or phonenumbers.ndd_prefix_for_region(region, True) == "0"
+        readings.append(_Reading(True, rest.lstrip("0"), has_zero))
+    return [f"+{code}{rest.lstrip('0')}"], readings
