@@ -6,7 +6,7 @@ from typing import IO, TYPE_CHECKING, Literal
 
 import polars as pl
 
-from overheard.artists.weighting import Weighting
+from overheard.artists.recipe import Weighting
 from overheard.collection.base import BaseCollection, Location, Time, read_time
 from overheard.errors import InputError, NotFoundError
 from overheard.indexer.erasing import retention
