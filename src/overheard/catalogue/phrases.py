@@ -21,7 +21,9 @@ _REWRITES = (
     (r":\s.*", "", 0.5),
     (r"(?i)in['’](\s|$)", "ing${1}", 0.0),
     (r"['’.]", "", 0.0),
-    (r"(?i)^the\s+(\S+\s)", "${1}", 0.5),
+    (r"(?i)^(?:the|a|to)\s+(\S+\s)", "${1}", 0.5),
+    (r"^(\S+\s[^,/]+)[,/].*", "${1}", 0.7),
+    (r"^(\w{4,})s\s", "${1} ", 0.7),
 )
 #: The same for its initials, as in "TPAB".
 INITIALS = 1.0
@@ -37,9 +39,9 @@ def title_phrases(titles: pl.Series) -> pl.DataFrame:
     text = pl.col("text")
     terms = analyse(rows["text"].str.replace_all("['’]", ""))
     initials = rows.with_columns(phrase=terms, rarer=INITIALS).filter(
-        pl.col("phrase").str.contains(r"^(?:[a-z]+ ){2,}[a-z]+$")
+        pl.col("phrase").str.contains(r"^(?:[a-z0-9]+ ){2,}[a-z0-9]+$")
     )
-    initials = initials.with_columns(pl.col("phrase").str.replace_all("([a-z])[a-z]* ?", "${1}"))
+    initials = initials.with_columns(pl.col("phrase").str.replace_all("([^ ])[a-z]* ?", "${1}"))
     for pattern, replacement, rarer in _REWRITES:
         others = rows.filter(text.str.contains(pattern)).with_columns(
             text.str.replace_all(pattern, replacement), pl.col("rarer") + rarer

@@ -19,7 +19,7 @@ from overheard.indexer.annotator import Annotator
 from overheard.indexer.view import View
 from overheard.ner.reader import opinions_of, unpack
 from overheard.ner.works.finding import marked_titles, with_context, works_in
-from overheard.ner.works.table import title_table
+from overheard.ner.works.table import music_share, title_table
 from overheard.onair.spellings import merged
 from overheard.records import CONTEXT, MENTION, json_lists, json_rows, value_lists
 from overheard.storage.cache import stamp_of
@@ -86,7 +86,7 @@ def _titles(view: View) -> pl.DataFrame:
         )
         names = view.table("names").select("key", "artist").join(posts, on="artist")
         return title_table(
-            _listed(view), view.cached("marked titles", marked), names, view.state.posts
+            listed(view), view.cached("marked titles", marked), names, view.state.posts
         )
 
     def marked() -> pl.DataFrame:
@@ -100,7 +100,7 @@ def _titles(view: View) -> pl.DataFrame:
     return view.memo("titles", make)
 
 
-def _listed(view: View) -> pl.DataFrame:
+def listed(view: View) -> pl.DataFrame:
     """The titles in the catalogues, and those that have been played."""
     given = view.cached(
         "listed titles", lambda: listed_titles(given_catalogue(view).works), given_stamp(view)
@@ -112,14 +112,19 @@ def _listed(view: View) -> pl.DataFrame:
     return pl.concat([given, titles])
 
 
+def _version(view: View) -> str:
+    on_music = music_share(sum(view.vocabulary.posts_of.values()), view.state.posts)
+    return f"{on_music:.1f} {stamp_of(merges(view, WORK_MERGES).with_row_index())}"
+
+
 ANNOTATOR = Annotator[View](
     "Finding works",
     reads=["text", "context", "parent_title", "spans", "artists", "mentions", "context_mentions"],
     prepare=lambda view: partial(
         _annotate, _titles(view), merges(view, WORK_MERGES), opinion_corrections(view)
     ),
-    version=lambda view: stamp_of(merges(view, WORK_MERGES).with_row_index()),
-    # The other rows follow from the catalogue alone, which the version of the mentions covers.
+    version=_version,
+    # The other rows change only with this version or with that of the mentions.
     summary=lambda view: _titles(view).filter("may_change"),
 )
 

@@ -13,14 +13,15 @@ from overheard.text.words import Words
 
 #: What each sign that a phrase is a title counts for.
 WEIGHTS = {
-    "marked": 2.0,  # the reader's belief that just these words are a title
+    "marked": 2.5,  # the reader's belief that just these words are a title
     "part": -2.5,  # its belief that they are part of a longer name or title
-    "quoted": 2.5,
-    "capitals": 1.5,
-    "lower_case": -0.7,
-    "introduced": 1.2,  # by a word such as "song"
-    "alone": 1.0,  # between punctuation, as in a list
+    "quoted": 1.5,
+    "capitals": 0.8,  # for each of up to two
+    "lower_case": -0.6,  # for each of up to three other words that show the writer to use capitals
+    "introduced": 1.0,  # by a word such as "song"
+    "alone": 0.3,  # between punctuation, as in a list
     "collocation": -1.0,  # how closely they go with a word beside them: "red carpet"
+    "compound": -3.0,  # joined to another word by a sign: "08:30", "K-Solo"
 }
 
 _OPENING, _CLOSING = list("\"“„«‘'*`「『"), list("\"”“»’'*`」』")
@@ -97,13 +98,18 @@ def _written(words: Words, first: Ints, last: Ints, languages: pl.Series) -> pl.
     )
     quoted = beside(words.bare.is_in(_OPENING))[0] & beside(words.bare.is_in(_CLOSING))[1]
     introduced = kind_before | kind_after
+    is_unspaced = (words.each(words.pieces == words.bare) > 0) & ~opens_line
+    is_word = words.each(~is_sign) > 0
+    joins = (words.each(plain.is_in(list("-:._@"))) > 0) & is_unspaced
+    joins &= np.roll(is_unspaced & is_word, -1) & np.roll(is_word, 1)
     columns = {
         "quoted": quoted,
         "capitals": np.minimum(within(telling), 2) * (within(small) == 0) * is_prose,
-        "lower_case": (within(capital) == 0) & (within(small) > 0) & (elsewhere(telling) > 0),
+        "lower_case": (within(capital) == 0) * (within(small) > 0) * elsewhere(telling).clip(0, 3),
         "introduced": introduced,
         "alone": (has_before == 0) & (has_after == 0),
         "collocation": collocation * (introduced == 0),
+        "compound": joins[first - 1] | (joins[following] & (following > last)),
     }
     return pl.DataFrame(columns).cast(pl.Float64)
 

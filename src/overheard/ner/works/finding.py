@@ -18,8 +18,12 @@ FOUND = pl.Schema(
 _PLACE = ["post", "start", "end"]
 #: A post that has artists is this much less likely to be on a title of someone else's.
 _ANOTHER_ARTIST = -0.5
-#: However rare the words, a title whose artist is not at hand needs this much to go by.
-_RAREST = 0.5
+#: The Zipf frequency at which a title's words name something else, such as a film or a place.
+#: Quotation marks and capitals cannot tell those from a song.
+_OTHER_THINGS = 1.0
+#: The reader must be this sure of a title that nothing else bears out.
+_LEAST_SCORE = 0.7
+_EVENT = r"(?i)\b(?:tour|festival|awards?)$"
 
 
 def marked_titles(mentions: pl.DataFrame, artists: pl.Series) -> pl.DataFrame:
@@ -34,7 +38,9 @@ def marked_titles(mentions: pl.DataFrame, artists: pl.Series) -> pl.DataFrame:
         is_credited=artist.is_not_null(),
         artist=artist.fill_null(pl.when(~names_another).then(only)),
     )
-    return rows.filter(is_work, artist.is_not_null()).select(
+    is_sure = (pl.col("score") >= _LEAST_SCORE) & ~pl.col("text").str.contains(_EVENT)
+    is_title = is_work & (is_sure | pl.col("name").is_not_null())
+    return rows.filter(is_title, artist.is_not_null()).select(
         *_PLACE, "artist", "score", "is_credited", text=pl.coalesce("name", "text")
     )
 
@@ -98,7 +104,7 @@ def _listed(
     )
     others = uses.join(likeliest, on="phrase")
     has_artists = pl.lit(posts["artists"].list.len() > 0).gather("post")
-    music = pl.lit(posts["music"]).gather("post").clip(0.001).log10()
+    music = 2 * pl.lit(posts["music"]).gather("post").clip(0.01).log10()
     topic = pl.when(has_artists).then(_ANOTHER_ARTIST).otherwise(music)
     rows = pl.concat(
         [
@@ -107,7 +113,9 @@ def _listed(
         ],
         how="diagonal",
     )
-    odds = pl.col("usual") + pl.col("prior") + pl.col("evidence") - pl.col("chance").clip(_RAREST)
+    chance = pl.col("chance")
+    otherwise = pl.max_horizontal(chance - pl.col("evidence"), chance.clip(None, _OTHER_THINGS))
+    odds = pl.col("usual") + pl.col("prior") - otherwise
     return (
         rows.with_columns(odds=odds.round(3))
         .filter(pl.col("odds") > 0)

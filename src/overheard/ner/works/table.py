@@ -5,7 +5,9 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from overheard.catalogue.phrases import INITIALS, title_phrases
+from overheard.text.analysis import analyse
 from overheard.text.names import best_spelling, name_key
+from overheard.text.phrases import padded
 
 #: ``usual`` is the Zipf frequency of a title in posts on its artist. ``share`` is the logarithm
 #: of how likely any other post is to be on them. A row that ``may_change`` rests on posts or plays.
@@ -17,8 +19,8 @@ TITLES = pl.Schema(
     }
 )
 
-#: One word in a hundred, in posts on an artist, starts one of their titles.
-_ANY_TITLE = 7.0
+#: One word in fifty, in posts on an artist, starts one of their titles.
+_ANY_TITLE = 7.3
 #: No list has all of an artist's titles.
 _UNLISTED_WORKS = 20
 _LEAST_REPEATS = 2
@@ -40,7 +42,8 @@ def title_table(
         names: The collection's ``artist`` for each name's ``key``, with their ``posts``.
     """
     listed = listed.join(names.select("key", "posts", own="artist"), on="key", how="left")
-    listed = listed.with_columns(artist=pl.coalesce("own", "artist"))
+    on_music = music_share(names.unique("artist")["posts"].sum(), posts)
+    listed = listed.with_columns(pl.col("share") + on_music, artist=pl.coalesce("own", "artist"))
     # Only fans write initials, so those of an artist whom nobody names would be chance matches.
     is_discussed = pl.col("posts").is_not_null()
     quiet = listed.filter(~is_discussed, pl.col("rarer") < INITIALS).with_columns(
@@ -60,6 +63,12 @@ def title_table(
     return rows.select(TITLES.names()).cast(TITLES)
 
 
+def music_share(with_artists: float, posts: int) -> float:
+    """Roughly, the logarithm of the share of a collection's posts that are about music."""
+    share = _rough_log(pl.lit(with_artists + 1)) - _rough_log(pl.lit(posts + _OTHER_POSTS))
+    return float(pl.select(share.clip(None, 0)).item())
+
+
 def _with_uses(listed: pl.DataFrame, marked: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
     """Add the titles that posts repeat, each work's ``uses`` and its artist's ``all_uses``."""
     artists = names.select("artist", "posts").unique()
@@ -68,6 +77,9 @@ def _with_uses(listed: pl.DataFrame, marked: pl.DataFrame, names: pl.DataFrame) 
     rows = pl.concat([listed.drop("posts"), repeated.drop("uses")], how="diagonal")
     rows = rows.sort(pl.col("works").is_null(), "rarer", "work", "works", "share")
     rows = rows.unique(["phrase", "artist"], keep="first")
+    # "Demi" is far oftener Demi Lovato than her album.
+    name, phrase = padded(pl.lit(analyse(rows["artist"]))), padded(pl.col("phrase"))
+    rows = rows.remove(name.str.contains(phrase, literal=True))
     totals = marked.group_by("artist").agg(all_uses=pl.col("posts").sum())
     return (
         rows.join(repeated.select("artist", "work", "uses").unique(), ["artist", "work"], "left")
