@@ -22,9 +22,9 @@ _HONORIFICS = word_set("sir dame maestro mr mrs ms herr")
 _SURNAME = rf" ([^ ]{{3,}})(?: (?:{'|'.join(sorted(NAME_SUFFIXES))}))?$"
 #: A group has no surname: "Sebastian" is not Belle and Sebastian.
 _GROUP = r"(?:^| )(?:the|and|for|of|in|at|to) "
-#: Shorter names are one slip away from too many real ones.
+#: Shorter names are one typo away from too many real ones.
 _MIN_MISSPELT_LENGTH = 6
-#: In a longer list of the user's, nearly any name is one slip from some other.
+#: In a longer list of the user's, nearly any name is one typo from some other.
 _MOST_NAMES_TO_RESPELL = 100_000
 
 #: Of two namesakes, one who is this many tiers of fame below the other is not meant.
@@ -152,7 +152,7 @@ class NameIndex:
         is_own = pl.col("section").is_null()
         if rows.select(is_own.sum()).item() > _MOST_NAMES_TO_RESPELL:
             rows = rows.remove(is_own)
-        # A short surname or nickname is one slip from many other names, unless it is a composer's.
+        # A short surname or nickname is one typo from many other names, unless it is a composer's.
         is_telling = (pl.col("key").str.len_chars() >= 8) | (pl.col("section") == "composers")
         is_name = rank.is_in([Rank.OWN_NAME.value, Rank.NAME.value])
         rows = rows.filter(rank <= Rank.BUILT_IN_SURNAME.value, is_name | is_telling, ~_IS_LESSER)

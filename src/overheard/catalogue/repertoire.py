@@ -13,7 +13,7 @@ from overheard.catalogue.titles import Title, agreement, describe, short_names
 from overheard.catalogue.vocabulary import GENRES, MOVEMENTS
 from overheard.catalogue.wording import key_of
 
-#: A shorter title is one slip away from too many others.
+#: A shorter title is one typo away from too many others.
 _MIN_MISSPELT_LENGTH = 7
 
 

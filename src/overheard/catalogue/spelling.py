@@ -30,7 +30,7 @@ _MOST_EDITS = 2
 
 
 def allowed_edits(length: int) -> int:
-    """How many slips a word of this length survives without becoming some other word."""
+    """How many typos a word of this length survives without becoming some other word."""
     return 0 if length < 4 else 1 if length < 9 else _MOST_EDITS
 
 
@@ -46,7 +46,7 @@ def _block(sound: str) -> str:
 class SpellingIndex:
     """Words sorted by how they start and by how they end.
 
-    A slip leaves one end of a word intact, so only the words that share its first or its last few
+    A typo leaves one end of a word intact, so only the words that share its first or its last few
     letters are compared with it, however long the list is.
     """
 

@@ -81,8 +81,8 @@ class Linker:
                     who, work = found
                     names[at] = work.name
                     # Anyone may cover a song, but a symphony stays its composer's.
-                    is_at_hand = who in subjects or (who,) in could_be.values()
-                    if is_at_hand or work.title.forms or work.title.opus:
+                    is_in_post = who in subjects or (who,) in could_be.values()
+                    if is_in_post or work.title.forms or work.title.opus:
                         makers[at] = who
         names |= {at: who[0] for at, who in could_be.items() if len(who) == 1}
         named = [
@@ -124,7 +124,7 @@ class Linker:
         best = [each for each in works if each[1].source == min(work.source for _, work in works)]
         if len({work.name for _, work in best}) != 1:
             return None
-        # With its maker not at hand, a title is named if it is the work's own, as a cover's is.
+        # With its maker not in the post, a title is named if it is the work's own, as a cover's is.
         # A nickname must have several words, not all of them everyday, and be no one else's.
         words = self._terms[mention.text].split()
         is_own = key_of(words) == key_of(terms_of([best[0][1].name.rpartition(": ")[2]])[0].split())

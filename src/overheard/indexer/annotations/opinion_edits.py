@@ -1,4 +1,4 @@
-"""Check a user's correction of an opinion, so that a slip is refused and not stored unseen."""
+"""Check a user's correction of an opinion, so that a typo is refused and not stored unseen."""
 
 from typing import Any
 

@@ -26,8 +26,8 @@ _UNLISTED_WORKS = 20
 _LEAST_REPEATS = 2
 #: As many posts as this are taken to be on no artist, so that a handful proves little.
 _OTHER_POSTS = 16
-_SHORTEST_SLIP = 8
-#: A slip is this many times rarer than the title that it is a slip of.
+_SHORTEST_TYPO = 8
+#: A typo is this many times rarer than the title that it is a typo of.
 _RARER = 3
 
 
@@ -120,7 +120,7 @@ def _commonest_spellings(marked: pl.DataFrame) -> pl.DataFrame:
     )
     # Titles that differ in a number, in figures or Roman, or in a musical key are different works.
     is_plain = ~pl.col("title").str.contains(r"[0-9]|\b[IVX]+\b|\b[A-G]\b")
-    long = titles.filter(key.str.len_chars() >= _SHORTEST_SLIP, is_plain)
+    long = titles.filter(key.str.len_chars() >= _SHORTEST_TYPO, is_plain)
     long = long.with_columns(initial=key.str.head(1), size=key.str.len_chars().cast(pl.Int64))
     common = long.filter(posts >= _RARER)
     common = pl.concat(common.with_columns(pl.col("size") + change) for change in (-1, 0, 1))
@@ -128,9 +128,9 @@ def _commonest_spellings(marked: pl.DataFrame) -> pl.DataFrame:
     pairs = pairs.filter(pl.col("posts_right") >= _RARER * posts)
     keys = (pairs[side].to_list() for side in ("key", "key_right"))
     edits = process.cpdist(*keys, scorer=OSA.distance, score_cutoff=1)
-    slips = pairs.filter(pl.Series(edits <= 1)).sort("posts_right", "key_right")
-    slips = slips.unique(["artist", "key"], keep="last").select(
+    typos = pairs.filter(pl.Series(edits <= 1)).sort("posts_right", "key_right")
+    typos = typos.unique(["artist", "key"], keep="last").select(
         "artist", "key", title="title_right"
     )
-    titles = titles.update(slips, on=["artist", "key"]).drop("posts")
+    titles = titles.update(typos, on=["artist", "key"]).drop("posts")
     return spelt.join(titles, on=["artist", "key"])
