@@ -91,11 +91,11 @@ def test_the_names_in_a_credit(credit, names):
 
 
 @given(st.data())
-def test_the_index_finds_each_word_that_is_one_slip_away(data):
+def test_the_index_finds_each_word_that_is_one_typo_away(data):
     # These letters are never taken for one another, and no doubling is left to undo.
     word = data.draw(st.text("aijqx", min_size=5, max_size=12))
     at, letter = data.draw(st.integers(0, len(word) - 1)), data.draw(st.sampled_from("aijqx"))
-    slip = data.draw(st.sampled_from([letter, "", letter + word[at]]))
-    typed = word[:at] + slip + word[at + 1 :]
+    typo = data.draw(st.sampled_from([letter, "", letter + word[at]]))
+    typed = word[:at] + typo + word[at + 1 :]
     (near,) = SpellingIndex(pl.Series([word, "unrelated"])).near([typed])
     assert near == {word: OSA.distance(word, typed)}
