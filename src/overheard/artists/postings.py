@@ -55,7 +55,9 @@ class Postings:
         # The last row stands for the artists that have since gone.
         self._row = rows_of(view, names).fill_null(len(view.artists)).to_numpy()
         #: The rows of the artists that came after the frame was made.
-        self.newcomers = np.setdiff1d(np.arange(len(view.artists)), self._row)
+        self.newcomers = np.flatnonzero(
+            np.bincount(self._row, minlength=len(view.artists) + 1)[:-1] == 0
+        )
         places = (frame["term_set"] == term_set).arg_true()
         self._lists = frame.slice(places[0] if len(places) else 0, len(places))
         self.terms = self._lists["term"]

@@ -2,14 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib.resources import files
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import polars as pl
-from numpy.typing import NDArray
 
 from overheard.artists.forms import SHE, forms_in
 from overheard.artists.known_tags import ballots
@@ -40,64 +39,69 @@ class Concept:
     hints: dict[str, float] = field(default_factory=dict)  # those that go with it
     broader: dict[str, float] = field(default_factory=dict)  # of what it is a kind of
     typical: dict[str, float] = field(default_factory=dict)  # of the styles that have this mood
-    opposite: "Concept | None" = None
+    opposite: str | None = None  # a word for the opposite mood
     is_quality: bool = False  # a style or a mood by its own name, unlike a town or an instrument
 
 
-class KnownTags(NamedTuple):
-    """The ``rows`` that the user has given each key as a genre or a tag, and how surely."""
+@cache
+def _built_in_concept(key: str) -> Concept | None:
+    """The tag of the hierarchy or the mood that has this key, under any of its names."""
+    tag, mood = _tag(key), _moods().get(key)
+    if mood is None:
+        return tag
+    own = tag or Concept(key, {key: 1})
+    named = dict.fromkeys(mood.synonyms, _SYNONYM) | own.named
+    typical = _kinds_of(mood.styles)
+    return Concept(mood.word, named, own.hints, {}, typical, mood.opposite, is_quality=True)
 
-    spans: dict[str, slice]
-    rows: NDArray[Any]
-    weights: NDArray[Any]
+
+def _tag(key: str) -> Concept | None:
+    kinds = hierarchy().implied.filter("is_kind", key=key).sort("closeness", descending=True)
+    if kinds.is_empty():
+        return None
+    tag, above = kinds["tag"][0], kinds[1:]
+    parents = above.filter(pl.col("closeness") == pl.col("closeness").max())["tag"].to_list()
+    hints = _weights(hierarchy().implied.filter(tag=tag, is_kind=False))
+    is_quality = key == tag.replace(" ", "")
+    return Concept(tag, _kinds_of([tag]), hints, _kinds_of(parents), is_quality=is_quality)
+
+
+def _kinds_of(tags: list[str]) -> dict[str, float]:
+    """The keys of these tags and of all narrower ones."""
+    return _weights(hierarchy().implied.filter("is_kind", pl.col("tag").is_in(tags)))
+
+
+def _weights(implied: pl.DataFrame) -> dict[str, float]:
+    rows = implied.sort("closeness", "key").select("key", "closeness").iter_rows()  # the last wins
+    return {key: 1 if closeness == 1 else _IMPLIED * closeness**2 for key, closeness in rows}
+
+
+class _Mood(NamedTuple):
+    word: str
+    synonyms: list[str]  # keys
+    styles: list[str]
+    opposite: str | None
 
 
 @cache
-def _built_in_concepts() -> dict[str, Concept]:
-    """Each tag of the hierarchy and each mood, by the key of every name for it."""
-    named: dict[str, dict[str, float]] = defaultdict(dict)
-    hints: dict[str, dict[str, float]] = defaultdict(dict)
-    kinds: dict[str, dict[str, float]] = defaultdict(dict)
-    rows = hierarchy().implied.select("key", "tag", "closeness", "is_kind")
-    for key, tag, closeness, is_kind in rows.iter_rows():
-        weight = 1 if closeness == 1 else _IMPLIED * closeness**2
-        (named if is_kind else hints)[tag][key] = weight
-        if is_kind:
-            kinds[key][tag] = closeness
-
-    def terms_of(tags: Iterable[str]) -> dict[str, float]:
-        pairs = (pair for tag in tags for pair in named[tag].items())
-        return dict(sorted(pairs, key=lambda pair: pair[1]))  # the greatest weight is kept
-
-    concepts = {}
-    for key, tags in kinds.items():
-        tag, *above = sorted(tags, key=lambda tag: -tags[tag])
-        parents = [each for each in above if tags[each] == tags[above[0]]]
-        is_quality = key == tag.replace(" ", "")
-        concepts[key] = Concept(
-            tag, named[tag], hints[tag], terms_of(parents), is_quality=is_quality
-        )
-
-    synonyms_of = {}
+def _moods() -> dict[str, _Mood]:
+    """By the key of each word."""
     text = (files("overheard") / "data" / "moods.txt").read_text(encoding="utf-8")
-    for line in text.splitlines():
-        if " ~ " in line and not line.startswith("#"):
-            words, styles = (listed.split(", ") for listed in line.split(" ~ "))
-            keys = [word.replace(" ", "") for word in words]
-            synonyms_of[words[0]] = keys
-            for word, key in zip(words, keys, strict=True):
-                own = concepts.get(key, Concept(word, {key: 1}))
-                synonyms = dict.fromkeys(keys, _SYNONYM) | own.named
-                concepts[key] = Concept(
-                    word, synonyms, own.hints, typical=terms_of(styles), is_quality=True
-                )
-    for pair in re.findall(r"(?m)^(\w+) / (\w+)$", text):
-        for word, other in pair, pair[::-1]:
-            opposite = replace(concepts[other], opposite=None)
-            for key in synonyms_of[word]:
-                if concepts[key].opposite is None:
-                    concepts[key] = replace(concepts[key], opposite=opposite)
-    return concepts
+    opposites: dict[str, str] = {}
+    for one, other in re.findall(r"(?m)^(\w+) / (\w+)$", text):
+        opposites = {one: other, other: one} | opposites
+    moods = {}
+    for listed, styles in re.findall(r"(?m)^(\w.*) ~ (.+)$", text):
+        words = listed.split(", ")
+        keys = [word.replace(" ", "") for word in words]
+        for word, key in zip(words, keys, strict=True):
+            moods[key] = _Mood(word, keys, styles.split(", "), opposites.get(words[0]))
+    return moods
+
+
+@cache
+def _built_in_keys() -> frozenset[str]:
+    return frozenset([*hierarchy().implied["key"].to_list(), *_moods()])
 
 
 class Concepts:
@@ -110,9 +114,9 @@ class Concepts:
         """The tag, mood or other musical term that ``phrase`` is."""
         keys = self._kept(_dictionary).key_by_form
         key = keys.get(phrase, phrase.replace(" ", ""))
-        if concept := _built_in_concepts().get(key):
-            return concept
-        is_known = phrase in keys or key in self.known_tags.spans
+        if key in _built_in_keys():
+            return _built_in_concept(key)
+        is_known = phrase in keys or key in self._kept(_known_tags)
         return Concept(phrase, {key: 1}) if is_known else None
 
     def artist_named(self, phrase: str) -> str | None:
@@ -145,22 +149,29 @@ class Concepts:
         """The phrases in posts that count as one of the dictionary's terms."""
         return self._kept(_dictionary).forms_by_term[term]
 
-    @property
-    def known_tags(self) -> KnownTags:
-        return self._kept(_known_tags)
+    def tagged(self, key: str) -> pl.DataFrame | None:
+        """The ``row`` of each artist with a known genre or tag, and its ``weight``."""
+        span = self._kept(_known_tags).get(key)
+        return None if span is None else _ballots(self._view).slice(*span)
 
     def _kept(self, make: Callable[[View], T]) -> T:
         return self._view.memo(make, lambda: make(self._view))
 
 
-def _known_tags(view: View) -> KnownTags:
-    genres = view.table("artists").select("artist", tag="genre").drop_nulls()
-    known = ballots(view, pl.concat([genres, view.table("tags").select("artist", "tag")])).sort(
-        "key"
-    )
-    keys, sizes = known["key"].rle().struct.unnest().select("value", "len")
-    spans = dict(zip(keys, map(slice, sizes.cum_sum() - sizes, sizes.cum_sum()), strict=True))
-    return KnownTags(spans, known["row"].to_numpy(), known["weight"].to_numpy())
+def _ballots(view: View) -> pl.DataFrame:
+    def weighed() -> pl.DataFrame:
+        genres = view.table("artists").select("artist", tag="genre").drop_nulls()
+        known = pl.concat([genres, view.table("tags").select("artist", "tag")])
+        return ballots(view, known).select("key", "row", "weight").sort("key")
+
+    return view.cached("known tags", weighed)
+
+
+def _known_tags(view: View) -> dict[str, tuple[int, int]]:
+    """Where each key's ballots start, and how many there are."""
+    sizes, keys = _ballots(view)["key"].rle().struct.unnest()
+    spans = zip((sizes.cum_sum() - sizes).to_list(), sizes.to_list(), strict=True)
+    return dict(zip(keys.to_list(), spans, strict=True))
 
 
 class _Dictionary(NamedTuple):

@@ -71,12 +71,13 @@ class Matcher:
         """Why each of some rows matches a term, if it does."""
         held = {phrase: self._holders(term, phrase) for phrase in term.written}
         kin = cache(partial(self._kindred_forms, term, rows))
+        known = cache(partial(self._known, term.concept.named if term.concept else {}))
         for place, row in enumerate(rows):
             if matched := [phrase for phrase in held if held[phrase][row]][:_PHRASES_SHOWN]:
                 yield Reasons(matched, [])
             elif term.is_literal or not fit.match[row] or self._is_own_name(term, row):
                 yield Reasons([], [])
-            elif term.concept and self._known(term.concept.named)[row]:
+            elif known()[row]:
                 yield Reasons([], [f"{term.phrases[0]}: known tag"])
             else:
                 yield (
@@ -187,10 +188,11 @@ class Matcher:
         return np.asarray((posts / (self._scope.posts + _SPARE_POSTS)) ** _ROOT)
 
     def _known(self, keys: Mapping[str, float]) -> Scores:
-        known, tags = np.zeros(len(self._scope.artists)), self._concepts.known_tags
-        for key in filter(tags.spans.__contains__, keys if self._is_whole else ()):
-            rows, weights = tags.rows[tags.spans[key]], tags.weights[tags.spans[key]]
-            known[rows] = np.maximum(known[rows], np.multiply(weights, keys[key] ** _ROOT))
+        known = np.zeros(len(self._scope.artists))
+        for key, weight in keys.items() if self._is_whole else ():
+            if (tagged := self._concepts.tagged(key)) is not None:
+                rows, sureness = tagged["row"].to_numpy(), tagged["weight"].to_numpy()
+                known[rows] = np.maximum(known[rows], sureness * weight**_ROOT)
         return known
 
 

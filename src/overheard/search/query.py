@@ -3,12 +3,14 @@
 import re
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
 from overheard.errors import InputError
 from overheard.indexer.term_sets import dictionary
 from overheard.indexer.view import View
+from overheard.storage.cache import stamp_of
 from overheard.storage.interface import Query
 from overheard.text.analysis import analyse_few
 from overheard.text.phrases import Phrases, kept_phrases
@@ -23,12 +25,18 @@ _PART = re.compile(r'(-?)(?:["“”„]([^"“”„]*)["“”„]?|([^\s"“�
 def known_spellings(view: View) -> Phrases:
     """Terms and artists' names, so that "hip hop" and #hiphop find each other."""
 
-    def listed() -> pl.Series:
-        names = view.reader.table("names").drop_nulls("artist")
+    def forms(names: pl.DataFrame) -> pl.DataFrame:
         formal = names["artist"].filter(names["artist"] != names["name"])
-        return pl.concat([pl.Series(dictionary()), names["name"], formal])
+        listed = pl.concat([pl.Series(dictionary()), names["name"], formal])
+        return kept_phrases("_spellings", listed).forms
 
-    return view.memo("spellings", lambda: kept_phrases("_spellings", listed()))
+    def load() -> Phrases:
+        names, phrases = view.table("names").drop_nulls("artist"), Phrases([])
+        stamp = stamp_of(names.select("name", "artist"))
+        phrases.forms = view.cached("spellings", partial(forms, names), stamp)
+        return phrases
+
+    return view.memo("spellings", load)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from overheard.artists.rows import in_rows
 from overheard.indexer.view import View
+from overheard.search.concepts import Concepts
 from overheard.search.description import Description, Term
 from overheard.search.literal import Reasons
 from overheard.search.matching import PARTLY, Fit, Matcher, scaled
@@ -90,7 +91,9 @@ class DescribedRanking:
             return fit
         is_near, contrast = self._like > 0, fit.belief / (fit.belief[self._like > 0].mean() or 1)
         if opposite := term.concept.opposite:
-            against = self._matcher.fit(Term([opposite.label], concept=opposite)).belief
+            against = self._matcher.fit(
+                Term([opposite], concept=Concepts(self._view).described_by(opposite))
+            ).belief
             contrast = contrast - against / (against[is_near].mean() or 1)
         ranks = np.zeros(len(contrast))
         ranks[is_near] = pl.Series(contrast[is_near].round(9)).rank().to_numpy() / is_near.sum()
