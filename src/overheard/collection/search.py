@@ -22,6 +22,7 @@ Within = Literal["artists", "posts"]
 SearchMethod = Literal["default", "bm25", "neural"]
 
 _CHANGES = pl.Schema({"typed": pl.String(), "searched": NAMES, "reason": pl.String()})
+_NO_CHANGES = _CHANGES.to_frame()
 
 
 class SearchMethods(BaseCollection):
@@ -157,7 +158,7 @@ class SearchMethods(BaseCollection):
                 changes = describe(view, query).changes
             else:
                 changes = post_query(view, query, method, term_set)[1]
-        return pl.DataFrame(changes, _CHANGES, orient="row")
+        return pl.DataFrame(changes, _CHANGES, orient="row") if changes else _NO_CHANGES.clone()
 
     def highlights(
         self, query: str, texts: Sequence[str], *, terms: str = ALL_TERMS

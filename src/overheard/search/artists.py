@@ -59,7 +59,8 @@ class ArtistSearch:
         rows = ranking.scope.artists[places]
         artists = [view.artists[row] for row in rows.tolist()]
         reasons = ranking.reasons(places) if artists else []
-        shown = artist_snippets(view, self._where, artists, [each.matched for each in reasons])
+        matched = {artist: each.matched for artist, each in zip(artists, reasons, strict=True)}
+        shown = artist_snippets(view, self._where, ranking.phrases, matched)
         lists = zip(*reasons, strict=True)
         columns = (
             artists,

@@ -8,6 +8,7 @@ from functools import partial
 from overheard.indexer.view import View
 from overheard.search.concepts import Concept, Concepts
 from overheard.search.query import Part, known_spellings, split
+from overheard.search.recent import remembered
 from overheard.search.words import Change, artists_words, mended
 from overheard.text.analysis import analyse_one
 from overheard.text.everyday import FUNCTION_WORDS, is_everyday
@@ -22,7 +23,7 @@ _FRAMING = frozenset(
 )
 #: A word that so few artists have may be their fans' slip too, if another is this much commoner.
 _RARE, _COMMONER, _SHORTEST_RARE = 3, 20, 6
-_LONGEST_NAME, _MOST_KEPT = 8, 200
+_LONGEST_NAME = 8
 _ENDINGS = {"s": "", "ie(r|st)": "y", r"(.)\1e(r|st)": r"\1", "er|est": "", "r": ""}
 
 
@@ -59,13 +60,7 @@ class Description:
 
 def describe(view: View, text: str) -> Description:
     """Understand ``text``. Quoted and excluded words stay as they are."""
-    # A search and its explanation ask the same, one after the other.
-    recent = view.memo("descriptions of queries", dict[str, Description])
-    if (described := recent.get(text)) is None:
-        if len(recent) >= _MOST_KEPT:
-            recent.clear()
-        described = recent[text] = _describe(view, text)
-    return described
+    return remembered(view, "descriptions", text, lambda: _describe(view, text))
 
 
 def _describe(view: View, text: str) -> Description:

@@ -25,6 +25,7 @@ class LiteralRanking:
 
     def __init__(self, scope: Scope, query: Query) -> None:
         self.scope, self._query = scope, query
+        self.phrases = list(dict.fromkeys(chain(*query.clauses)))
 
     def scores(self) -> Scores:
         count = len(self.scope.artists)
@@ -37,5 +38,5 @@ class LiteralRanking:
         return np.where(matches, total, 0)
 
     def reasons(self, rows: NDArray[np.intp]) -> list[Reasons]:
-        held = {phrase: self.scope.literal([phrase]) for phrase in chain(*self._query.clauses)}
+        held = {phrase: self.scope.literal([phrase]) for phrase in self.phrases}
         return [Reasons([phrase for phrase in held if held[phrase][row]], []) for row in rows]

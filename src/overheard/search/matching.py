@@ -105,7 +105,7 @@ class Matcher:
 
     def _inferred(self, term: Term, fit: Fit, row: int) -> Reasons:
         label, scope = term.phrases[0], self._scope
-        if isinstance(scope, Whole) and scope.from_neighbours(np.sign(fit.own))[row] >= _AGREEING:
+        if isinstance(scope, Whole) and scope.share_of_neighbours(row, fit.own) >= _AGREEING:
             neighbour = self._view.artists[scope.strongest_neighbour(row, fit.own)]
             return Reasons([], [f"{label}: via {neighbour}"])
         if words := [word for word in _content_words(term) if self._holders(term, word)[row]]:

@@ -10,6 +10,7 @@ from overheard.indexer.slices import field_named, with_spellings_merged
 from overheard.indexer.view import View
 from overheard.records import ALL_TERMS, IDENTITY, NAMES, TIME
 from overheard.search.query import known_spellings, literal_query, split
+from overheard.search.recent import remembered
 from overheard.search.words import Change, mended, posts_words
 from overheard.storage.interface import EVERY_POST, Hit, PostFilter, Query, best_first
 
@@ -37,8 +38,11 @@ def post_query(view: View, text: str, method: str, term_set: str) -> tuple[Query
     """The default completes prefixes, and respells a word that no post holds."""
     if method == "bm25" or term_set != ALL_TERMS:
         return exact_query(view, text, term_set), []
-    parts, spellings = split(text), known_spellings(view)
+    return remembered(view, "queries of posts", text, lambda: _mended_query(view, text))
 
+
+def _mended_query(view: View, text: str) -> tuple[Query, list[Change]]:
+    parts, spellings = split(text), known_spellings(view)
     held = view.memo("held words", set[str])
 
     def is_unknown(word: str) -> bool:
@@ -66,8 +70,12 @@ def find_posts(
 ) -> pl.DataFrame:
     """The best ``n`` posts by BM25."""
     # A query that matches as it stands has no unknown word, so most are asked only once.
-    hits = [] if "*" in text else best_hits(view, exact_query(view, text, term_set), where, n)
-    return _frame(hits or best_hits(view, post_query(view, text, method, term_set)[0], where, n))
+    exact = exact_query(view, text, term_set)
+    if "*" in text or not (hits := best_hits(view, exact, where, n)):
+        hits = best_hits(view, post_query(view, text, method, term_set)[0], where, n)
+    elif term_set == ALL_TERMS:
+        remembered(view, "queries of posts", text, lambda: (exact, list[Change]()))
+    return _frame(hits)
 
 
 def find_posts_in_batch(

@@ -34,6 +34,7 @@ class DescribedRanking:
         self._like = None if likeness is None else likeness[scope.artists]
         self._matcher = Matcher(view, scope, neural)
         self._fits = [list(map(self._matcher.fit, clause)) for clause in described.wanted]
+        self.phrases = [each for clause in described.wanted for t in clause for each in t.written]
 
     def scores(self) -> Scores:
         """From 0, for no match, to 1. Matching more clauses always scores higher."""

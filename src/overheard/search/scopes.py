@@ -19,6 +19,7 @@ from overheard.artists.rows import in_rows
 from overheard.indexer.term_sets import DICTIONARY
 from overheard.indexer.view import View
 from overheard.records import ALL_TERMS
+from overheard.search.recent import remembered
 
 Scores = NDArray[np.float64]
 
@@ -60,14 +61,14 @@ class Whole:
         if term_set != ALL_TERMS:
             term_of = view.vocabulary.phrase_sets[term_set].term_of
             phrases = sorted({term_of[phrase].replace(" ", "_") for phrase in phrases})
-        kept = view.memo(("scores", term_set), dict[str, Scores])
+
+        def scores(phrase: str) -> Scores:
+            return in_rows(view, view.reader.match_documents(term_set, phrase))
+
         total = np.zeros(len(view.artists))
+        most = _MOST_SCORES_KEPT // max(len(total), 1_000)
         for phrase in phrases:
-            if (scores := kept.get(phrase)) is None:
-                if len(kept) * max(len(total), 1_000) > _MOST_SCORES_KEPT:
-                    kept.clear()
-                scores = kept[phrase] = in_rows(view, view.reader.match_documents(term_set, phrase))
-            total += scores
+            total += remembered(view, ("scores", term_set), phrase, partial(scores, phrase), most)
         return total
 
     def said(self, term_set: str, weights: Mapping[str, float]) -> Scores:
@@ -83,13 +84,19 @@ class Whole:
         return self._evidence[1]
 
     def from_neighbours(self, values: Scores) -> Scores:
-        rows, linked, weights = self._links
-        return np.bincount(rows, weights * values[linked], len(values)).astype(float, copy=False)
+        starts, linked, weights = self._links
+        return np.add.reduceat(weights * values.take(linked), starts[:-1])
+
+    def share_of_neighbours(self, row: int, values: Scores) -> float:
+        """The weight of those of a row's neighbours that have a value."""
+        starts, linked, weights = self._links
+        own = slice(starts[row], starts[row + 1])
+        return float(weights[own] @ (values[linked[own]] > 0))
 
     def strongest_neighbour(self, row: int, values: Scores) -> int:
         """The one that adds most to ``from_neighbours`` for a row."""
-        rows, linked, weights = self._links
-        own = slice(*np.searchsorted(rows, [row, row + 1]))
+        starts, linked, weights = self._links
+        own = slice(starts[row], starts[row + 1])
         return int(linked[own][np.argmax(weights[own] * values[linked[own]])])
 
     @cached_property
@@ -107,7 +114,21 @@ class Whole:
     def _links(self) -> tuple[NDArray[Any], ...]:
         view, neural = self._view, self._neural
         revision, frame = view.recent(f"search links {neural}", partial(_links, neural))
-        return view.memo(("search links", neural, revision), lambda: link_cells(view, frame))
+
+        def arrange() -> tuple[NDArray[Any], ...]:
+            # Each artist is also linked to itself by nothing, as ``reduceat`` takes no empty run.
+            own = self.artists, self.artists, np.zeros(len(self.artists))
+            rows, linked, weights = map(
+                np.concatenate, zip(link_cells(view, frame), own, strict=True)
+            )
+            order = np.argsort(rows, kind="stable")
+            return (
+                np.searchsorted(rows[order], np.arange(len(self.artists) + 1)),
+                linked[order],
+                weights[order],
+            )
+
+        return view.memo(("search links", neural, revision), arrange)
 
 
 def _links(neural: bool, view: View) -> pl.DataFrame:

@@ -1,8 +1,7 @@
 """A line from one of each artist's posts, to show why it was found."""
 
-import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from overheard.indexer.view import View
@@ -16,36 +15,35 @@ _CANDIDATES = 3
 
 
 def artist_snippets(
-    view: View, where: PostFilter, artists: Sequence[str], matched: Sequence[Sequence[str]]
+    view: View, where: PostFilter, typed: Sequence[str], matched: Mapping[str, Sequence[str]]
 ) -> list[str]:
-    """Each rests on its artist's own ``matched`` phrases, whoever else was found."""
-    groups = defaultdict(list)
-    for artist, phrases in zip(artists, matched, strict=True):
+    """For each artist, by what was typed and its own ``matched`` phrases alone."""
+    groups: dict[tuple[str, ...], dict[str, Sequence[str]]] = defaultdict(dict)
+    for artist, phrases in matched.items():
         if phrases:
-            groups[tuple(phrases)].append(artist)
+            groups[tuple(dict.fromkeys([*typed, *phrases]))][artist] = phrases
     shown: dict[str, str] = {}
     for phrases, asked in groups.items():
-        # With capitals, a phrase is likelier to be part of a name or a title.
-        plain = re.compile("|".join(map(re.escape, phrases)))
-        found = _best_texts(view, Query([phrases]), where, asked)
-        texts = [next(filter(plain.search, own), own[0]) if own else "" for own in found]
-        shown.update(zip(asked, snippets(texts, phrases), strict=True))
-    return [shown.get(artist, "") for artist in artists]
+        texts = _best_texts(view, Query([phrases]), where, asked)
+        shown.update(zip(texts, snippets(list(texts.values()), phrases), strict=True))
+    return [shown.get(artist, "") for artist in matched]
 
 
 def _best_texts(
-    view: View, query: Query, where: PostFilter, artists: Sequence[str]
-) -> list[list[str]]:
-    """Each artist's best posts. One search serves most artists, and is repeated for the rest."""
-    texts: dict[str, list[str]] = {}
-    while lacking := [artist for artist in artists if artist not in texts]:
+    view: View, query: Query, where: PostFilter, matched: Mapping[str, Sequence[str]]
+) -> dict[str, str]:
+    """Each artist's best post. One search serves most artists, and is repeated for the rest."""
+    texts: dict[str, str] = {}
+    while lacking := [artist for artist in matched if artist not in texts]:
         asked = {artist: list[str]() for artist in lacking[:_ARTISTS_AT_ONCE]}
-        limit = 2 * _CANDIDATES * len(asked)
+        limit = _CANDIDATES * len(asked)
         hits = best_hits(view, query, replace(where, artists=list(asked)), limit)
         for hit in hits:
             for artist in asked.keys() & hit.artists:
                 asked[artist].append(hit.text)
         for artist, own in asked.items():
-            if len(own) >= _CANDIDATES or len(hits) < limit:
-                texts[artist] = own[:_CANDIDATES]
-    return [texts[artist] for artist in artists]
+            # With capitals, a phrase is likelier to be part of a name or a title.
+            plain = [t for t in own[:_CANDIDATES] if any(each in t for each in matched[artist])]
+            if plain or len(own) >= _CANDIDATES or len(hits) < limit:
+                texts[artist] = (plain or own or [""])[0]
+    return texts

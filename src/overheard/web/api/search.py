@@ -66,7 +66,8 @@ def search(
             has_more |= found.height > offset + n
             changes += collection.explain(text, within, **reading).to_dicts()
             if within == "posts":
-                total += collection.count(text, **asked)["posts"].item()
+                is_whole = found.height < depth
+                total += found.height if is_whole else collection.count(text, **asked).item(0, 2)
         return json_reply(
             {
                 "rows": rows,
