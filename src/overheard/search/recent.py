@@ -11,7 +11,7 @@ T = TypeVar("T")
 def remembered(
     view: View, kind: Hashable, key: Hashable, compute: Callable[[], T], most: int = 200
 ) -> T:
-    """Like ``View.memo`` for keys that have no end: past ``most`` of a ``kind``, all are dropped."""
+    """Like ``View.memo`` for endless keys: past ``most`` of a ``kind``, all are dropped."""
     results = view.memo(("remembered", kind), dict[Hashable, T])
     if (result := results.get(key)) is None:
         if len(results) >= most:
