@@ -3,7 +3,7 @@ import pytest
 import overheard
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def ingested(tmp_path_factory):
     """Makes embedded collections, for behaviour that no engine has a part in."""
 

@@ -21,11 +21,15 @@ def others(collection, artist, **options):
     return collection.similar(artist, **options)["similar"].to_list()
 
 
-def test_scenes_keep_together_and_say_why(ingested):
-    collection = ingested(posts_by(**SCENES))
-    assert others(collection, "Miles", n=2) == ["Chet", "Monk"]
-    assert set(others(collection, "Sodom", n=2)) == {"Slayer", "Anthrax"}
-    because = collection.similar("Miles")["because"][0].to_list()
+@pytest.fixture(scope="module")
+def scenes(ingested):
+    return ingested(posts_by(**SCENES))
+
+
+def test_scenes_keep_together_and_say_why(scenes):
+    assert others(scenes, "Miles", n=2) == ["Chet", "Monk"]
+    assert set(others(scenes, "Sodom", n=2)) == {"Slayer", "Anthrax"}
+    because = scenes.similar("Miles")["because"][0].to_list()
     assert "cool jazz" in because
     assert not {"a", "at", "with"} & set(because)
 
@@ -60,25 +64,30 @@ def test_a_long_ranking_goes_on_past_what_the_graph_reaches(ingested):
     assert ranking["score"].round(9).is_sorted(descending=True)
 
 
-def test_genres_and_known_tags_play_no_part(ingested):
+def test_genres_and_known_tags_play_no_part(ingested, scenes):
     genres = frame({"artist": "Miles", "genre": "metal"}, {"artist": "Slayer", "genre": "metal"})
     tags = genres.rename({"genre": "tag"})
     told = ingested(posts_by(**SCENES), artists=genres, tags=tags)
-    assert_frame_equal(told.similar(), ingested(posts_by(**SCENES)).similar())
+    assert_frame_equal(told.similar(), scenes.similar())
 
 
 SPAM = "Win thrash metal riffs, mosh pit, loud drums"
 
 
+def with_spam(*copies):
+    return posts_by(**{**SCENES, "Miles": [*SCENES["Miles"], SPAM, *copies]})
+
+
+@pytest.fixture(scope="module")
+def once(ingested):
+    return ingested(with_spam())
+
+
 @pytest.mark.parametrize(
     "copy", ["{}", "RT @fan{n}: {}", "{} https://t.example/{n}", "{} {n}", "@user{n} {}!"]
 )
-def test_reposts_and_spam_count_once_but_the_papers_method_keeps_them(ingested, copy):
-    def with_copies(count):
-        copies = [copy.format(SPAM, n=n) for n in range(count)]
-        return ingested(posts_by(**{**SCENES, "Miles": [*SCENES["Miles"], SPAM, *copies]}))
-
-    once, flooded = with_copies(0), with_copies(200)
+def test_reposts_and_spam_count_once_but_the_papers_method_keeps_them(ingested, once, copy):
+    flooded = ingested(with_spam(*(copy.format(SPAM, n=n) for n in range(200))))
     assert_frame_equal(flooded.similar(), once.similar())
     assert_frame_equal(flooded.tags(), once.tags())
     assert others(flooded, "Miles", n=1) == ["Chet"]
@@ -103,8 +112,8 @@ def test_mistakes_are_named(ingested):
         collection.similar("Silent")
 
 
-def test_the_map_puts_scenes_apart(ingested):
-    points = {a: complex(x, y) for a, x, y, *_ in ingested(posts_by(**SCENES)).map().rows()}
+def test_the_map_puts_scenes_apart(scenes):
+    points = {a: complex(x, y) for a, x, y, *_ in scenes.map().rows()}
     assert all(0 <= point.real <= 1 and 0 <= point.imag <= 1 for point in points.values())
     assert abs(points["Miles"] - points["Chet"]) < abs(points["Miles"] - points["Slayer"])
 
@@ -166,10 +175,12 @@ def test_in_a_long_tail_everyone_is_compared_with_the_well_attested(ingested, mo
     assert abs(points["Act 7"] - points["Star 1"]) < abs(points["Act 7"] - points["Star 0"])
 
 
-def test_the_map_hardly_moves_for_a_new_post_and_artist(shared, ingested):
-    collection = ingested(shared / "data/reddit-2013/posts.jsonl")
+def test_the_map_hardly_moves_for_300_more_posts_and_a_new_artist(shared, ingested):
+    posts = pl.read_ndjson(shared / "data/reddit-2013/posts.jsonl")
+    collection = ingested(posts.filter(pl.int_range(pl.len()) % 100 > 0))
     before = collection.map()
-    collection.ingest(posts_by(Metallica="thrash with Slayer", Aaa="folk like Bon Iver"))
+    more = posts_by(Metallica="thrash with Slayer", Aaa="folk like Bon Iver")
+    collection.ingest([posts.gather_every(100), more])
     both = before.join(collection.map(), on="artist")
     moved = ((both["x"] - both["x_right"]) ** 2 + (both["y"] - both["y_right"]) ** 2).sqrt()
     assert moved.mean() < 0.02

@@ -1,14 +1,18 @@
 from datetime import date, timedelta
 
+import polars as pl
 import pytest
+from scipy.stats import binomtest
 
+import overheard
 from overheard.errors import InputError
+from overheard.formatting import as_text
 from tests.made_up import frame, posts_by
 
 SUNDAY, MONDAY = date(2024, 3, 3), date(2024, 3, 4)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def collection(ingested):
     counts = [
         ("Abba", "2024-03-03T12:00Z", "London", 9),
@@ -97,3 +101,38 @@ def test_a_spike_names_its_works_and_words(ingested):
         (["Burn the Witch"], ["glastonbury", "headline"]),
         ([], []),
     ]
+
+
+@pytest.mark.parametrize(
+    ("zone", "starts", "posts"),
+    [
+        ("Europe/London", ["02:00+00:00", "01:00+00:00", "01:00+01:00"], [1, 0, 2]),
+        ("Asia/Kolkata", ["07:00+05:30", "06:00+05:30", "05:00+05:30"], [1, 1, 1]),
+        ("-01:00", ["01:00-01:00", "00:00-01:00", "23:00-01:00"], [1, 0, 2]),
+    ],
+)
+def test_hours_follow_the_zones_clock_even_when_it_goes_back(clock_change, zone, starts, posts):
+    hours = clock_change.trends("hour", artist="Abba", tz=zone, opinions=False)
+    assert [start[11:16] + start[-6:] for start in as_text(hours)["period"]] == starts
+    assert hours["posts"].to_list() == posts
+    assert hours["expected"].to_list() == [1, posts[-1], None]
+
+
+@pytest.fixture(scope="module")
+def clock_change(tmp_path_factory):
+    times = [f"2024-10-27T{time}Z" for time in ("00:10", "00:50", "02:20")]
+    collection = overheard.open(tmp_path_factory.mktemp("hours"))
+    collection.ingest(pl.DataFrame({"artist": "Abba", "text": list("abc"), "created_at": times}))
+    return collection
+
+
+def test_shares_of_opinions_come_with_wilsons_intervals(ingested):
+    collection = ingested(frame(*weekly("Abba", [4, 0, 1])).with_row_index("id"))
+    for post, opinion in enumerate(["positive", "positive", "positive", "negative"]):
+        collection.correct_opinion(str(post), opinion)
+    _, quiet, first = collection.trends("week", artist="Abba").to_dicts()
+    for side, count in ("positive", 3), ("negative", 1):
+        expected = binomtest(count, 4).proportion_ci(method="wilson")
+        assert first[f"{side}_share"] == count / 4
+        assert (first[f"{side}_low"], first[f"{side}_high"]) == pytest.approx(expected)
+        assert quiet[f"{side}_share"] is quiet[f"{side}_low"] is None

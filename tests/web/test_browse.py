@@ -86,3 +86,15 @@ def test_an_artists_page_counts_opinions_of_that_artist(tmp_path, client_of):
     collection.ingest(pl.DataFrame({"text": texts}), artist="Nickelback")
     page = client_of(collection).get("/artist", params={"name": "Nickelback"}).text
     assert re.findall(r"\d+ posts?, \d+%", page) == ["0 posts, 0%", "1 post, 33%", "2 posts, 67%"]
+
+
+def test_an_artists_page_sets_what_is_disliked_beside_what_is_liked(tmp_path, client_of):
+    texts = ["I love the harmonies", "great harmonies!", "I hate the autotune", "awful autotune"]
+    collection = overheard.open(tmp_path)
+    collection.ingest(pl.DataFrame({"text": texts}), artist="Cher")
+    client = client_of(collection)
+    liked, disliked = client.get("/artist?name=Cher").text.split("What they dislike")
+    assert "<bdi>harmonies</bdi>" in liked.split("What they like")[1]
+    assert "<bdi>autotune</bdi>" in disliked
+    rows = client.get("/api/profile?artist=Cher&where=opinion=negative").json()["rows"]
+    assert rows == collection.profile("Cher", where={"opinion": "negative"}).to_dicts()

@@ -230,6 +230,19 @@ def test_a_chosen_artist_stays_in_view_with_neighbours_marked(page, folder):
     expect(page.locator('#plane .neighbour[data-name="Chet Baker"]')).to_have_count(1)
 
 
+def test_every_neighbour_is_named_and_no_other_artist_stands_in_for_a_missing_one(page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto("/map?artist=AC/DC")
+    near = page.locator("#neighbours a").all_inner_texts()
+    assert len(near) > 5
+    expect(page.locator("#labels .neighbour")).to_have_count(len(near))
+    page.goto("/map?artist=Miles+Kane")
+    expect(page.get_by_role("alert")).to_have_text("Miles Kane is not on the map.")
+    expect(page.locator("#plane .chosen")).to_have_count(0)
+    page.locator("#offered").get_by_role("link", name="Miles Davis").click()
+    expect(page.locator("#labels .chosen")).to_have_text("Miles Davis")
+
+
 def test_a_picked_group_is_in_the_url_and_in_view(page):
     page.goto("/map#0.99,0.99,60")
     page.get_by_role("button", name="All", exact=True).focus()

@@ -28,10 +28,11 @@ Format = Literal["table", "jsonl", "csv"]
 FormatOption = Annotated[
     Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")
 ]
+_N = ("-n", "--top")
 LimitOption = Annotated[
-    int | None, typer.Option("-n", min=0, metavar="N", help="Print at most this many rows.")
+    int | None, typer.Option(*_N, min=0, metavar="N", help="Print at most this many rows.")
 ]
-TopOption = Annotated[int, typer.Option("-n", min=0, metavar="N", help="How many rows to rank.")]
+TopOption = Annotated[int, typer.Option(*_N, min=0, metavar="N", help="How many rows to rank.")]
 TimeZoneOption = Annotated[
     str | None,
     typer.Option("--tz", metavar="ZONE", help="Zone of times that name none: Europe/London, UTC."),

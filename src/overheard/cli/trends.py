@@ -10,7 +10,6 @@ from overheard.cli.options import (
     ArtistOption,
     CollectionOption,
     FormatOption,
-    LimitOption,
     SinceOption,
     UntilOption,
     WhereOption,
@@ -42,7 +41,9 @@ def trends(
     ] = True,
     collection: CollectionOption = DEFAULT_COLLECTION,
     format: FormatOption = "table",
-    n: LimitOption = None,
+    n: Annotated[
+        int | None, typer.Option("-n", min=0, metavar="N", help="Print at most this many rows.")
+    ] = None,
 ) -> None:
     """List each period's most discussed or fastest rising artists."""
     with progress_bars():

@@ -226,7 +226,7 @@ class ArtistMethods(BaseCollection):
             since: Only the posts from this time on.
             until: Only the posts before this time.
             tz: The zone whose clock cuts the periods, and of a time that has no offset.
-            where: Only the posts with these values, as in ``{"lang": ["en", "de"]}``.
+            where: Only the posts with these values, as in ``{"language": ["en", "de"]}``.
             rising: Order by the rise over what was ``expected``, and say what made each spike.
             top: Keep this many artists in each group.
             opinions: Count ``positive`` and ``negative`` posts, and give their shares with 95%

@@ -53,7 +53,7 @@ class SearchMethods(BaseCollection):
             since: Only the posts from this time on.
             until: Only the posts before this time.
             tz: The zone of a time that has no offset.
-            where: Only the posts with these values, as in ``{"lang": ["en", "de"]}``.
+            where: Only the posts with these values, as in ``{"language": ["en", "de"]}``.
             n: How many rows for each query.
             opinions: Add each post's ``opinion``, which is slow until ``refresh`` has stored them.
 
@@ -112,7 +112,7 @@ class SearchMethods(BaseCollection):
             since: Only the posts from this time on.
             until: Only the posts before this time.
             tz: The zone of a time that has no offset.
-            where: Only the posts with these values, as in ``{"lang": ["en", "de"]}``.
+            where: Only the posts with these values, as in ``{"language": ["en", "de"]}``.
             n: Keep this many of each field's commonest values.
             top: Another name for ``n``.
 

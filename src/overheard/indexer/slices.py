@@ -14,11 +14,13 @@ Value = str | int | float | bool
 #: Fields with the value, or any of the values, that a post must have in each.
 Where = Mapping[str, Value | Sequence[Value]]
 
-_OTHER_NAMES = {"artist": "artists", "work": "works", "play": "plays", "language": "lang"}
+#: The manual's names for the fields that are stored as lists. Either name can be typed.
+_OTHER_NAMES = {"artist": "artists", "work": "works", "play": "plays"}
+_INTERNAL = ("stances", "context_words")
 
 
 def parse_where(tests: Iterable[str] | None) -> dict[str, list[str]]:
-    """Read texts such as ``lang=en``. Two for one field mean either value."""
+    """Read texts such as ``language=en``. Two for one field mean either value."""
     where: dict[str, list[str]] = {}
     for test in tests or ():
         field, _, value = test.partition("=")
@@ -30,13 +32,15 @@ def parse_where(tests: Iterable[str] | None) -> dict[str, list[str]]:
 
 def field_named(view: View, typed: str) -> str:
     """The facet or user's column that ``typed`` means. A user's own ``work`` comes before ours."""
-    fields = [*(name for name in FACETS if name != "stances"), *view.state.columns]
+    fields = [*(name for name in FACETS if name not in _INTERNAL), *view.state.columns]
     if typed in fields:
         return typed
     known = _OTHER_NAMES | {field.lower(): field for field in fields}
     if field := known.get(typed.strip().lower()):
         return field
-    raise InputError(f"Posts have no field {typed!r}. Choose from {', '.join(fields)}.")
+    documented = {field: name for name, field in _OTHER_NAMES.items()}
+    names = ", ".join(documented.get(field, field) for field in fields if field != "lang")
+    raise InputError(f"Posts have no field {typed!r}. Choose from {names}.")
 
 
 def exact_values(view: View, where: Where) -> dict[str, list[str]]:

@@ -9,12 +9,12 @@ from overheard.indexer.view import View
 from overheard.search.query import MAX_QUERY_LENGTH
 
 #: These can be counted only once every post has been annotated.
-ANNOTATED_FACETS = ("opinion", "works")
+ANNOTATED_FACETS = ("opinion", "works", "language")
 #: A search whose words are in more posts gets no facets.
 MOST_FACETED_POSTS = 100_000
 MOST_VALUES = 6
 
-_STORED_FACETS = ("author", "lang", "place", "station", "source")
+_STORED_FACETS = ("author", "place", "station", "source")
 _MOST_COLUMNS = 6
 _MOST_POSTS_TO_ANNOTATE = 5_000
 
@@ -22,7 +22,7 @@ _MOST_POSTS_TO_ANNOTATE = 5_000
 def is_quick_to_annotate(view: View) -> bool:
     """Whether the annotated facets can be had without a wait."""
     state = view.state
-    return state.posts <= _MOST_POSTS_TO_ANNOTATE or "opinions" in state.annotated
+    return state.posts <= _MOST_POSTS_TO_ANNOTATE or {"opinions", "works"} <= {*state.annotated}
 
 
 def facet_fields(view: View, annotated: bool, chosen: Iterable[str]) -> list[str]:
@@ -31,7 +31,7 @@ def facet_fields(view: View, annotated: bool, chosen: Iterable[str]) -> list[str
     A field that is ``chosen`` already is left out: a second value in it would widen the search.
     """
     columns = [name for name in view.state.columns if "=" not in name][:_MOST_COLUMNS]
-    fields = ["artists", *(ANNOTATED_FACETS if annotated else ()), *_STORED_FACETS, *columns]
+    fields = ["artists", *(ANNOTATED_FACETS if annotated else ["lang"]), *_STORED_FACETS, *columns]
     taken = {field_named(view, name) for name in chosen}
     return [field for field in dict.fromkeys(fields) if field not in taken]
 

@@ -23,6 +23,7 @@ from overheard.web.parameters import (
     Terms,
 )
 from overheard.web.rendering import page_within, render, url, with_entities
+from overheard.web.search_page import annotate_if_quick
 
 PAGE_SIZE = 20
 ARTISTS_PER_PAGE = 120
@@ -110,6 +111,7 @@ def _typical(collection: Collection, artist: str, opinion: str) -> list[dict[str
 def artist(request: Request, name: Name = "", terms: Terms = ALL_TERMS, page: int = 1) -> Response:
     if not name.strip():
         return RedirectResponse("/artists")
+    is_annotated = annotate_if_quick(request.app.state.collection)
 
     def build(collection: Collection) -> Response:
         try:
@@ -131,6 +133,7 @@ def artist(request: Request, name: Name = "", terms: Terms = ALL_TERMS, page: in
             request,
             "artist.html",
             artist=artist,
+            works=collection.works(name, n=8).to_dicts() if is_annotated else [],
             liked=liked,
             disliked=disliked,
             doubts=collection.why(name, n=3).drop_nulls("mention").to_dicts(),
@@ -139,7 +142,7 @@ def artist(request: Request, name: Name = "", terms: Terms = ALL_TERMS, page: in
             profile=collection.profile(name, terms=terms, n=15).to_dicts(),
             terms=terms.lower(),
             term_sets=collection.info()["term_sets"][0].to_list(),
-            opinions=dict(opinions["opinion"].value_counts().rows()),
+            opinions=dict(opinions["opinion"].drop_nulls().value_counts().rows()),
             activity=collection.activity(name).to_dicts(),
             posts=list(zip(posts.to_dicts(), with_entities(texts, entities), strict=True)),
             page=number,

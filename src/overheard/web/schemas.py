@@ -206,13 +206,3 @@ class Entity(BaseModel):
     score: float
     source: str | None
     name_score: float | None
-
-
-class PostOpinion(BaseModel):
-    post_id: str
-    source: str
-    artist: str
-    opinion: Opinion
-    score: float
-    text: str
-    created_at: datetime | None

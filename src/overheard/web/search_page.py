@@ -39,7 +39,7 @@ def search(
     given = {"artist": artist, "since": since, "until": until, "terms": terms}
     asked: dict[str, Any] = {name: value for name, value in given.items() if value}
     asked["where"] = parse_where(where)
-    annotated = _annotate(request.app.state.collection, read)
+    annotated = annotate_if_quick(request.app.state.collection, read)
 
     def results(collection: Collection, within: Searched) -> dict[str, Any]:
         depth = min(max(page, 1) * PAGE_SIZE + 1, MAX_DEPTH)
@@ -89,7 +89,7 @@ def search(
     return answer(request, build, list(asked["where"]))
 
 
-def _annotate(collection: Collection, asked: bool) -> bool:
+def annotate_if_quick(collection: Collection, asked: bool = False) -> bool:
     """Make the annotated facets ready, if the reader ``asked`` or it is quick. Say if they are."""
     with collection.view() as view:
         wanted = asked or facets.is_quick_to_annotate(view)
