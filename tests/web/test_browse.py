@@ -9,7 +9,7 @@ import pytest
 import overheard
 
 
-def test_an_artist_is_found_by_alias_or_suggested_by_a_slip(sample):
+def test_an_artist_is_found_by_alias_or_suggested_by_a_typo(sample):
     assert sample.artist("prince of darkness").select("artist", "genre", "posts").rows() == [
         ("Miles Davis", "jazz", 25)
     ]

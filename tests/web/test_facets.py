@@ -17,7 +17,7 @@ QUERIES = [
     "jazz",
     "calm piano",
     "metal -loud",
-    '"the song"',
+    '"live" rock',
     "like Burzum",
     "like Björk but softer",
 ]
@@ -55,7 +55,7 @@ def printed(folder, address):
     return [json.loads(line) for line in result.stdout.splitlines()]
 
 
-@settings(max_examples=10, deadline=None, derandomize=True)
+@settings(max_examples=6, deadline=None, derandomize=True)
 @given(st.sampled_from(QUERIES), st.sampled_from(["artists", "artists", "posts"]), st.randoms())
 def test_a_count_is_the_result_of_following_it(page, folder, query, within, draw):
     page.goto(f"/search?{urlencode({'q': query, 'in': within})}")

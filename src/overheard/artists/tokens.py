@@ -51,7 +51,7 @@ class Tokens:
     """
 
     def __init__(self, texts: pl.Series) -> None:
-        lines = texts.str.replace_all(f"\n|{HTML_TAG}", " | ")
+        lines = texts.str.replace_all(f"\n|{HTML_TAG}", " | ").str.replace_all("  +", " ")
         split = pl.concat([lines, pl.Series(["end"])]).str.split(" ")
         pieces, piece = encode(split.explode())
         lengths = split.list.len().to_numpy().astype(np.int64)

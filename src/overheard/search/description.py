@@ -21,7 +21,7 @@ _LESS = frozenset(["less", "not", "without", "no"])
 _FRAMING = frozenset(
     "anything artist artists band bands music something songs sound sounds stuff".split()  # noqa: SIM905
 )
-#: A word that so few artists have may be their fans' slip too, if another is this much commoner.
+#: A word that so few artists have may be their fans' typo too, if another is this much commoner.
 _RARE, _COMMONER, _SHORTEST_RARE = 3, 20, 6
 _LONGEST_NAME = 8
 _ENDINGS = {"s": "", "ie(r|st)": "y", r"(.)\1e(r|st)": r"\1", "er|est": "", "r": ""}
@@ -75,7 +75,7 @@ def _describe(view: View, text: str) -> Description:
         if not uses:
             return not words.other_forms(word)
         meant = words.likeliest(word) if len(word) >= _SHORTEST_RARE else None
-        # Any rare word is a slip away from some common one, so only a name is taken for meant.
+        # Any rare word is a typo away from some common one, so only a name is taken for meant.
         return bool(meant and words.uses(meant) >= _COMMONER * uses and known.artist_named(meant))
 
     parts, changes = mended(split(text, known.names), partial(artists_words, view), is_doubtful)
@@ -104,7 +104,17 @@ def _describe(view: View, text: str) -> Description:
         described.changes.append(Change("like", described.like, "neighbours"))
     elif not described.wanted:
         described.wanted = glue
+    elif not any(part.is_excluded or part.follows_or for part in parts):
+        _allow_for_a_title(described.wanted, " ".join(part.phrase for part in parts))
     return described
+
+
+def _allow_for_a_title(wanted: list[list[Term]], phrase: str) -> None:
+    """In "sad but true", the whole phrase will do for the mood, since it may be a title."""
+    if any(not (term.concept or term.is_literal) for [term] in wanted):
+        for clause in wanted:
+            if clause[0].concept:
+                clause.append(Term([phrase], is_quoted=True))
 
 
 def _terms(view: View, parts: Sequence[Part]) -> Iterator[tuple[Part, Term]]:
@@ -175,5 +185,7 @@ def _plain_forms(phrase: str) -> Iterator[str]:
 
 
 def _changes(part: Part, term: Term) -> Iterator[Change]:
-    if term.artist and part.phrase.removeprefix("the ") not in analyse_one(term.artist):
+    if term.artist and part.phrase.removeprefix("the ") not in (
+        analyse_one(term.artist) or term.artist
+    ):
         yield Change(part.phrase, [term.artist], "name")

@@ -17,6 +17,8 @@ from overheard.search.scopes import Scope, Scores
 
 #: The belief in a clause that an artist does not match at all, so that its others still order it.
 _LEAST_BELIEF = 0.02
+#: What having the opposite quality counts against an artist, beside having the one asked for.
+_OPPOSITE = 0.6
 
 
 class DescribedRanking:
@@ -90,12 +92,16 @@ class DescribedRanking:
         """
         if self._like is None or term.concept is None or not self._like.any():
             return fit
-        is_near, contrast = self._like > 0, fit.belief / (fit.belief[self._like > 0].mean() or 1)
+        is_near = self._like > 0
+
+        def degree(fit: Fit) -> Scores:
+            # Neighbours have much the same neighbours, so their own posts count for more here.
+            return scaled(fit.belief * is_near) + scaled(fit.own * is_near)
+
+        contrast = degree(fit)
         if opposite := term.concept.opposite:
-            against = self._matcher.fit(
-                Term([opposite], concept=Concepts(self._view).described_by(opposite))
-            ).belief
-            contrast = contrast - against / (against[is_near].mean() or 1)
+            concept = Concepts(self._view).described_by(opposite)
+            contrast -= _OPPOSITE * degree(self._matcher.fit(Term([opposite], concept=concept)))
         ranks = np.zeros(len(contrast))
         ranks[is_near] = pl.Series(contrast[is_near].round(9)).rank().to_numpy() / is_near.sum()
         return fit._replace(belief=ranks**4, match=fit.match * (ranks > 0.5))

@@ -17,9 +17,9 @@ from overheard.search.query import Part
 from overheard.text.analysis import analyse
 
 _MOST_FORMS, _MOST_COMPLETIONS, _MOST_PREFIXES = 4, 20, 10
-#: A shorter word is within one slip of too many others. From the second length, two are allowed.
-_SHORTEST_MENDED, _SHORTEST_WITH_TWO_SLIPS = 4, 8
-#: Stopping early is this much likelier than a slip of the finger, and one slip than two.
+#: A shorter word is within one typo of too many others. From the second length, two are allowed.
+_SHORTEST_MENDED, _SHORTEST_WITH_TWO_TYPOS = 4, 8
+#: Stopping early is this much likelier than a typo, and one typo than two.
 _LIKELIER = 10
 
 
@@ -66,9 +66,9 @@ class WordCounts:
         """The other word that someone who typed this most probably meant."""
         if len(typed) < _SHORTEST_MENDED or not typed.isalpha():
             return None
-        slips = 1 + (len(typed) >= _SHORTEST_WITH_TWO_SLIPS)
+        typos = 1 + (len(typed) >= _SHORTEST_WITH_TWO_TYPOS)
         near = process.extract(
-            typed, self._words, scorer=OSA.distance, score_cutoff=slips, limit=None
+            typed, self._words, scorer=OSA.distance, score_cutoff=typos, limit=None
         )
         odds = {word: self._uses[n] / _LIKELIER**distance for word, distance, n in near}
         odds |= {self._words[n]: self._uses[n] for n in self._starting(typed)}
