@@ -12,6 +12,8 @@ import overheard
 from benchmarks import link_quality
 from overheard.catalogue.catalogue import Catalogue
 from overheard.indexer.annotations.links import link_posts, make_matcher
+from overheard.ner.reader import load_reader
+from overheard.onair.channels import USUAL_PRIOR
 from overheard.records import PLAY, conform
 
 TUNING = Path(__file__).resolve().parents[2] / "benchmarks/data/onair-tuning"
@@ -52,7 +54,9 @@ def posts_at(*posts):
     frame = pl.DataFrame(rows, ["id", "created_at", "text"], orient="row")
     return frame.with_columns(
         source=pl.lit("file"),
-        **dict.fromkeys(["station", "author", "repost_of", "spans"], pl.lit(None, pl.String)),
+        spans=load_reader().read(frame["text"]),
+        prior=USUAL_PRIOR,
+        **dict.fromkeys(["station", "author", "repost_of", "rests_on"], pl.lit(None, pl.String)),
     )
 
 
@@ -296,7 +300,7 @@ def test_the_test_day_over_a_real_log(shared, tmp_path):
 def test_real_comments_on_other_things_are_seldom_linked(shared, tmp_path):
     texts = link_quality.comments(shared, "test")
     links = link_quality.scattered(shared, tmp_path / "scattered", texts).links()
-    assert 1000 * links.height / len(texts) <= 3.2
+    assert 1000 * links.height / len(texts) <= 2
 
 
 def test_real_logs(shared, tmp_path):

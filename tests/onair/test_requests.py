@@ -66,3 +66,56 @@ def test_a_period_counts_its_own_people(station):
 
 def test_a_request_is_no_reaction(station):
     assert station.links()["post_id", "play_id"].rows() == [("10", "finlandia")]
+
+
+def asking(folder, *texts, log=(("Can", "Spoon"),)):
+    """Each text is another person's, a minute after the last."""
+    collection = overheard.open(folder / "overheard-data")
+    collection.ingest(
+        [
+            {"id": n, "created_at": f"2024-07-01T10:{n:02}Z", "author": f"a{n}", "text": text}
+            for n, text in enumerate(texts)
+        ],
+        plays=[{"start": "2024-07-01T11:00Z", "artist": who, "title": what} for who, what in log],
+    )
+    return collection
+
+
+def test_spellings_of_a_song_are_one_request_which_its_play_ticks_off(tmp_path):
+    collection = asking(
+        tmp_path,
+        "Please play Teardrop by Massive Attack",
+        "could you play Teardorp by massive atack?",
+        "Request: Teardrop - Massive Attack",
+        "please play Teardrop",
+        "Please play Angel by Massive Attack",
+        log=[("Massive Attack", "Teardrop")],
+    )
+    assert collection.report().table("requests")[
+        "artist", "work", "people", "played_at"
+    ].rows() == [
+        ("Massive Attack", "Teardrop", 4, "2024-07-01T11:00:00+00:00"),
+        ("Massive Attack", "Angel", 1, None),
+    ]
+
+
+def test_asking_for_less_is_no_request(tmp_path):
+    texts = ["No more Oasis please", "please stop playing Adele", "can we get some Blur"]
+    assert asking(tmp_path, *texts).requests()["artist"].to_list() == ["Blur"]
+
+
+def test_a_request_is_set_or_rejected_until_undone(tmp_path, command):
+    collection = asking(tmp_path, "Please play some Blur", "the one my nan used to hum")
+    found = collection.requests()
+    command("correct", "request", "0", "--reject")
+    command("correct", "request", "1", "--artist", "Vera Lynn", "--work", "Yours")
+    assert collection.requests()["post_id", "artist", "work", "score"].rows() == [
+        ("1", "Vera Lynn", "Yours", 1)
+    ]
+    command("correct", "request", "0")
+    assert collection.requests()["artist"].to_list() == ["Blur", "Vera Lynn"]
+    refused = command("correct", "request", "0", "--work", "x", "--reject", status=1)
+    assert "not both" in refused.stderr
+    for _ in range(3):
+        collection.undo()
+    assert collection.requests().equals(found)

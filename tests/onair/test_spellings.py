@@ -1,9 +1,10 @@
-"""A log's misspelt artists and titles, merged by a user."""
+"""Misspelt artists and titles: in a log, where a user merges them, and among requests."""
 
 import polars as pl
 import pytest
 
 import overheard
+from overheard.onair.spellings import commonest_spellings
 
 LOG = [
     ("07", "Portishead", None, "Glory Box"),
@@ -51,3 +52,22 @@ def test_a_later_merge_or_renaming_carries_the_earlier_along(station):
 def test_a_name_in_no_log_or_post_is_refused(station):
     with pytest.raises(overheard.NotFoundError, match="No artist 'Zzyzx'"):
         station.merge_artists("Zzyzx", "Portishead")
+
+
+def test_near_spellings_join_the_known_or_the_commonest():
+    meant = {
+        "Waterloo Sunset": "Waterloo Sunset",
+        "waterloo sunset!": "Waterloo Sunset",
+        "Waterlo Sunset": "Waterloo Sunset",
+        "Beleiver": "Believer",
+        "Believer": "Believer",
+        "Believe": "Believe",  # two known names
+        "Hello": "Hello",
+        "Hell": "Hell",  # too short to tell
+        "Symphony No. 5": "Symphony No. 5",
+        "Symphony No. 6": "Symphony No. 6",
+        None: None,
+    }
+    rows = pl.DataFrame({"name": [*meant, "Waterloo Sunset"], "scope": "one artist"})
+    rows = rows.with_columns(is_known=pl.col("name").str.starts_with("Believe").fill_null(False))
+    assert commonest_spellings(rows).to_list()[:-1] == list(meant.values())

@@ -1,32 +1,27 @@
-"""Fit each part of the link model in turn, on what the parts before it say of unseen posts."""
+"""Fit the cue network, and then the link network on what the first says of unseen posts."""
 
 from warnings import catch_warnings
 from zlib import crc32
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from overheard.catalogue.catalogue import Catalogue
+from overheard.ner.reader import load_reader, unpack
 from overheard.ner.taggers.arrays import Floats
-from overheard.onair.candidates import candidates, pair_features
+from overheard.onair.candidates import candidates, pair_features, with_distances
 from overheard.onair.hit_features import hit_features
 from overheard.onair.hits import find_hits
-from overheard.onair.matcher import LEAD, DefaultMatcher, masked_names, tagged
+from overheard.onair.matcher import LEAD, DefaultMatcher
 from overheard.onair.model import LinkModel
 from overheard.onair.pairs import nearby
-from overheard.onair.phrasing import frame_ngrams, post_ngrams
 from overheard.onair.tracks import CueKind, Track, Tracks
 from overheard.onair.words import read_words
 
 _FOLDS = 3
 _HIDDEN = 24
-#: The inverse of the penalty on weights. Set phrases can be learnt closely, and the rest cannot.
-_C, _C_OF_SET_PHRASES = 0.3, 2.0
-_MIN_USES = 2
 #: What a post of each kind counts for, where it is not 1.
 _WEIGHTS = {
     "tuning": 8.0,
@@ -40,12 +35,12 @@ _WEIGHTS = {
 
 
 class Fit:
-    """Each part is the mean of models that each left out a fold, and so has their scale."""
+    """Each network is the mean of three that each left out a fold, and so has their scale."""
 
     def __init__(self, posts: pl.DataFrame) -> None:
         self.posts = posts.with_columns(
             post=pl.int_range(pl.len()),
-            spans=pl.lit(None, pl.String),
+            spans=load_reader().read(posts["text"]),
             fold=pl.Series([crc32(group.encode()) % _FOLDS for group in posts["group"]]),
             weight=pl.col("kind").str.extract(r"^(\w+)").replace_strict(_WEIGHTS, default=1.0),
         )
@@ -56,45 +51,16 @@ class Fit:
         posts, tracks = self.posts, Tracks(Catalogue()).of(plays)
         near, words = nearby(posts, plays, LEAD, DefaultMatcher.window), read_words(posts["text"])
         hits = find_hits(words, near, tracks)
+        readings = unpack(posts["spans"])
         of_hits, is_name = posts[hits["post"]], self._are_names(hits, tracks)
-        hits = hits.with_columns(
-            frame=self._regression("frame", frame_ngrams(words, hits), is_name, of_hits)
-        )
-        posts = tagged(posts, hits)
-        features = hit_features(hits, words, posts)
+        features = hit_features(hits, words, readings)
         hits = hits.with_columns(odds=self._network("cue", features, is_name, of_hits))
-
-        names = masked_names(hits, words, posts)
-        ngrams, kind = post_ngrams(words, names), posts["kind"]
-        is_linked = posts["plays"].list.len() > 0
-        is_linked |= kind == "by_chance"
-        is_named = posts["post"].is_in(names["post"].implode())
-        # What each stance is, and the posts that it is told apart from.
-        lessons = {
-            "points": (
-                kind.str.contains("pointing(_after)?$"),
-                ~is_linked & ~((kind == "music") & posts["text"].str.contains("(?i)this")),
-            ),
-            "reacts": (is_linked & is_named, is_named),
-            "asks": (kind.str.ends_with("request"), kind != ""),
-            "announces": (kind == "bot", is_linked),
-            "names_another": (kind.str.ends_with("other_work"), is_linked & is_named),
-            "looks_back": (kind.str.ends_with("_after"), kind.str.contains("^(named|pointing)")),
-        }
-        stances = pl.DataFrame(
-            {
-                name: self._regression(
-                    name, ngrams, labels, posts.with_columns(pl.col("weight") * (labels | others))
-                )
-                for name, (labels, others) in lessons.items()
-            }
-        )
-        pairs, said = candidates(near, hits, stances)
+        pairs, said = candidates(with_distances(near, posts["text"]), hits)
         of_pairs = posts[pairs["post"]]
         is_true = of_pairs["plays"].list.contains(pairs["play"])
-        features = pair_features(pairs, said, words, tagged(posts, pairs))
+        features = pair_features(pairs, said, words, readings)
         odds = self._network("link", features, is_true, of_pairs)
-        return of_pairs.hstack(features).with_columns(pairs["play"], odds=odds, is_true=is_true)
+        return of_pairs.with_columns(pairs["play"], odds=odds, is_true=is_true)
 
     def _are_names(self, hits: pl.DataFrame, tracks: list[Track]) -> pl.Series:
         """Whether each hit lies on a name that was put in the post, and is a cue of that name."""
@@ -109,7 +75,7 @@ class Fit:
             ["of", "name"],
             orient="row",
         ).unique()
-        is_loose = (pl.col("role") == "rival") | (pl.col("kind") == CueKind.DESCRIBED.value)
+        is_loose = (pl.col("role") == "other_work") | (pl.col("kind") == CueKind.DESCRIBED.value)
         true = (
             hits.with_row_index("hit")
             .join(names, on="post", suffix="_put")
@@ -118,35 +84,6 @@ class Fit:
             .filter(pl.col("is_own") | (pl.col("of") == -2) | is_loose & pl.col("is_work_put"))
         )
         return pl.int_range(hits.height, eager=True).is_in(true["hit"].cast(pl.Int64).implode())
-
-    def _regression(
-        self, name: str, ngrams: csr_array, labels: pl.Series, rows: pl.DataFrame
-    ) -> Floats:
-        truth, weight, fold = labels.to_numpy(), rows["weight"].to_numpy(), rows["fold"].to_numpy()
-        ngrams = ngrams.copy()
-        ngrams.sum_duplicates()
-        columns = np.flatnonzero(np.bincount(ngrams[weight > 0].indices) > _MIN_USES)
-        ngrams, odds, fitted = ngrams[:, columns], np.zeros(len(truth), np.float32), []
-        ngrams.indices, ngrams.indptr = (
-            ngrams.indices.astype(np.int32),
-            ngrams.indptr.astype(np.int32),
-        )
-        for held_out in (fold == each for each in range(_FOLDS)):
-            seen = ~held_out & (weight > 0)
-            inverse = _C_OF_SET_PHRASES if name in ("asks", "announces") else _C
-            model = LogisticRegression(
-                C=inverse, solver="liblinear", dual=True, tol=0.1, random_state=0
-            )
-            fitted.append(model.fit(ngrams[seen], truth[seen], weight[seen]))
-            odds[held_out] = model.decision_function(ngrams[held_out])
-        weights = np.mean([model.coef_[0] for model in fitted], 0)
-        is_kept = np.abs(weights) > 0.03
-        self.model.arrays |= {
-            f"{name}.columns": columns[is_kept].astype(np.int32),
-            f"{name}.weights": weights[is_kept].round(2).astype(np.float16),
-            f"{name}.bias": np.mean([model.intercept_ for model in fitted], 0),
-        }
-        return odds
 
     def _network(
         self, name: str, features: pl.DataFrame, labels: pl.Series, rows: pl.DataFrame

@@ -166,6 +166,6 @@ class Library:
         if len(text) < 6:
             return text
         at = self.rng.randrange(2, len(text) - 1)
-        slips = ["", text[at] * 2, self.rng.choice("aeiouy"), text[at + 1] + text[at]]
-        slip = self.rng.choice(slips)
-        return text[:at] + slip + text[at + 1 + (slip == slips[-1]) :]
+        typos = ["", text[at] * 2, self.rng.choice("aeiouy"), text[at + 1] + text[at]]
+        typo = self.rng.choice(typos)
+        return text[:at] + typo + text[at + 1 + (typo == typos[-1]) :]

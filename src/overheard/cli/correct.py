@@ -11,6 +11,7 @@ from overheard.cli.output import print_rows, progress_bars, say
 
 app = typer.Typer(help="Overrule what the models found.", no_args_is_help=True)
 app.command("link")(onair.correct_link)
+app.command("request")(onair.correct_request)
 app.command("account")(onair.mark_account)
 app.command("opinion")(opinions.correct)
 

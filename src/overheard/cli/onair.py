@@ -130,6 +130,21 @@ def correct_link(
     say(f"Stored correction {number}. Take it back with: overheard correct undo {number}")
 
 
+def correct_request(
+    post: Annotated[str, typer.Argument(metavar="POST", help="The post's id.")],
+    artist: Annotated[str | None, text_option("NAME", "Whom it asks for.")] = None,
+    work: Annotated[str | None, text_option("TITLE", "What it asks for.")] = None,
+    reject: Annotated[bool, typer.Option("--reject", help="It is no request.")] = False,
+    source: Annotated[str | None, text_option("NAME", "If several posts have the id.")] = None,
+    collection: CollectionOption = DEFAULT_COLLECTION,
+) -> None:
+    """Say that a post is a request, and for what, or reject it."""
+    target = overheard.open(collection)
+    with progress_bars():
+        number = target.correct_request(post, artist, work, reject=reject, source=source)
+    say(f"Stored correction {number}. Take it back with: overheard correct undo {number}")
+
+
 def mark_account(
     author: Annotated[str, typer.Argument(metavar="AUTHOR")],
     collection: CollectionOption = DEFAULT_COLLECTION,

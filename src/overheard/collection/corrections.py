@@ -91,6 +91,31 @@ class CorrectionMethods(BaseCollection):
         station = next(iter(links["station"].drop_nulls()), None)
         return self.correct_link(post, links["play_id"].to_list(), source=source, station=station)
 
+    def correct_request(
+        self,
+        post: str,
+        artist: str | None = None,
+        work: str | None = None,
+        *,
+        reject: bool = False,
+        source: str | None = None,
+    ) -> int:
+        """Say that a post is a request, and return the correction's number.
+
+        Args:
+            post: The post's id.
+            artist: Whom it asks for. With no ``artist`` or ``work``, the names in it are kept.
+            work: The title that it asks for.
+            reject: It is no request.
+            source: The post's source, if several have a post with that id.
+
+        >>> collection.correct_request("onair-024", "AC/DC", "Thunderstruck")
+        1
+        """
+        from overheard.indexer.annotations.requests import request_correction
+
+        return self._correct(self._ask(request_correction, post, artist, work, reject, source))
+
     def mark_account(self, author: str) -> int:
         """Take ``author`` for a station's own account, and return the correction's number.
 

@@ -97,6 +97,7 @@ class OnAirMethods(BaseCollection):
         since: Time | None = None,
         until: Time | None = None,
         tz: str | None = None,
+        threshold: float | None = None,
     ) -> pl.DataFrame:
         """What listeners asked to hear: a row for each post and each ``artist`` or ``work``.
 
@@ -108,6 +109,7 @@ class OnAirMethods(BaseCollection):
             since: Only the posts from this time on.
             until: Only the posts before this time.
             tz: The zone of a time that has no offset.
+            threshold: The lowest probability of being a request (0.5).
 
         >>> collection.requests().filter(post_id="onair-006")["artist", "played_at"].row(0)
         ('Jean Sibelius', None)
@@ -115,9 +117,10 @@ class OnAirMethods(BaseCollection):
         from overheard.indexer.annotations.requests import collection_requests
         from overheard.reports.stations import check_station
 
-        with self.view("requests") as view:
+        with self.view("spans") as view:
             check_station(view, station)
-            return collection_requests(view, station, read_time(since, tz), read_time(until, tz))
+            period = read_time(since, tz), read_time(until, tz)
+            return collection_requests(view, station, *period, threshold)
 
     def report(
         self,
@@ -141,7 +144,7 @@ class OnAirMethods(BaseCollection):
         """
         from overheard.reports.station_report import station_report
 
-        with self.view("links", "requests") as view:
+        with self.view("links") as view:
             return station_report(view, station, since, until, tz)
 
     def station_warnings(self) -> list[str]:

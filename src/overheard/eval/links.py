@@ -15,7 +15,9 @@ from overheard.catalogue.catalogue import Catalogue
 from overheard.errors import InputError, UnavailableError
 from overheard.eval import bootstrap
 from overheard.eval.report import Figure, Report
+from overheard.indexer.annotated import annotated_posts
 from overheard.indexer.annotations.catalogues import listed_catalogue
+from overheard.indexer.annotations.credited import corrected_plays
 from overheard.indexer.annotations.links import (
     METHODS,
     POST_COLUMNS,
@@ -23,8 +25,10 @@ from overheard.indexer.annotations.links import (
     make_matcher,
     stretches,
 )
+from overheard.indexer.annotations.priors import priors
 from overheard.indexer.view import View
 from overheard.ner.taggers import Tagger, load_tagger
+from overheard.onair.channels import with_priors
 from overheard.onair.pairs import nearby
 from overheard.onair.thesis import ThesisMatcher
 from overheard.records import Mention
@@ -123,14 +127,16 @@ def _labelled_posts(
     ids = truth["post_id"]
     is_labelled = pl.col("id").is_in(ids.implode())
     held = [
-        batch.select(POST_COLUMNS).filter(is_labelled) for batch in view.posts(columns=POST_COLUMNS)
+        batch.select(POST_COLUMNS).filter(is_labelled)
+        for batch in annotated_posts(view, POST_COLUMNS)
     ]
     held_ids = pl.concat([ids.clear(), *(batch["id"] for batch in held)])
     if unknown := ids.filter(~ids.is_in(held_ids.implode())).head(1).to_list():
         raise InputError(f"The labelled post {unknown[0]!r} is not in the collection. Ingest it.")
     if twice := held_ids.filter(held_ids.is_duplicated()).head(1).to_list():
         raise InputError(f"Posts of two sources have the id {twice[0]!r}. Evaluate one source.")
-    found = list(stretches(view, pl.concat(held), window))
+    posts = with_priors(pl.concat(held), priors(view))
+    found = list(stretches(corrected_plays(view), posts, window))
     if all(plays.is_empty() for _, plays in found):
         raise InputError("No play is near a labelled post in time. Ingest the log with --plays.")
     posts, plays = (pl.concat(frames) for frames in zip(*found, strict=True))

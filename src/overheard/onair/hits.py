@@ -24,18 +24,21 @@ def find_hits(words: pl.DataFrame, near: pl.DataFrame, tracks: Sequence[Track]) 
     """A row for each phrase (rows ``first`` to ``last`` of ``words``) and each play that it fits.
 
     ``near`` pairs each ``post`` with each ``play`` around it. A hit has the columns of its cue. If
-    its ``role`` is ``rival``, it names or describes another work by someone on the play.
+    its ``role`` is ``other_work``, it names or describes another work by someone on the play.
     """
     cues, owners = cue_rows(tracks, near["play"].unique())
     named = _named(_phrases(words, cues), near, cues, owners)
-    people = named.filter(~pl.col("role").is_in(["work", "rival"]))
+    people = named.filter(~pl.col("role").is_in(["work", "other_work"]))
     hits = pl.concat([named, _described(words, near, people, tracks)], how="diagonal_relaxed")
-    is_rival, is_guess = pl.col("role") == "rival", pl.col("is_slip") | pl.col("is_piece")
+    is_other_work, is_guess = (
+        pl.col("role") == "other_work",
+        pl.col("is_misspelt") | pl.col("is_part_of_tag"),
+    )
     hits = (
         hits.with_columns(pl.col(pl.Boolean).fill_null(False), pl.col("details").fill_null(0))
         .join(people.select("post", "play", is_named=True).unique(), ["post", "play"], "left")
-        .filter(~is_rival | pl.col("is_named"))
-        .sort("first", "last", "play", is_rival, is_guess, "kind", "role", "name", "terms")
+        .filter(~is_other_work | pl.col("is_named"))
+        .sort("first", "last", "play", is_other_work, is_guess, "kind", "role", "name", "terms")
         .unique(["first", "last", "play"], keep="first", maintain_order=True)
         .drop("is_named")
     )
@@ -47,7 +50,7 @@ def find_hits(words: pl.DataFrame, near: pl.DataFrame, tracks: Sequence[Track]) 
         pl.col("first") - (is_wanted & is_there),
         article=is_wanted * (2 * is_there.cast(pl.Int8) - 1),
         is_classical=pl.Series([track.is_classical for track in tracks]).gather(hits["play"]),
-        is_work=pl.col("role").is_in(["work", "rival"]),
+        is_work=pl.col("role").is_in(["work", "other_work"]),
     )
     return hits.with_columns(
         words["start"].gather(hits["first"]), words["end"].gather(hits["last"])
@@ -73,7 +76,7 @@ def _phrases(words: pl.DataFrame, cues: pl.DataFrame) -> pl.DataFrame:
     """Each run of words whose key is a cue's. It grows by a word while it begins any such key."""
     keys = cues["key"].unique().sort()
     readings = _readings(words, cues)
-    following_words = readings.filter(~pl.col("is_piece"))
+    following_words = readings.filter(~pl.col("is_part_of_tag"))
     runs = readings.rename({"term": "key"}).with_columns(first="last")
     found = [runs.clear()]
     while len(keys) and not runs.is_empty():
@@ -87,13 +90,13 @@ def _phrases(words: pl.DataFrame, cues: pl.DataFrame) -> pl.DataFrame:
             runs.filter(pl.col("key").is_in(distinct.filter(following == distinct).implode()))
         )
         runs = (
-            runs.filter(~pl.col("is_piece"))
+            runs.filter(~pl.col("is_part_of_tag"))
             .with_columns(pl.col("slot") + 1)
             .join(following_words, on="slot", suffix="_next")
-            .filter(~(pl.col("is_slip") & pl.col("is_slip_next")))
+            .filter(~(pl.col("is_misspelt") & pl.col("is_misspelt_next")))
             .with_columns(
                 pl.col("key") + pl.col("term"),
-                pl.col("is_slip") | pl.col("is_slip_next"),
+                pl.col("is_misspelt") | pl.col("is_misspelt_next"),
                 last="last_next",
             )
             .select(runs.columns)
@@ -103,7 +106,7 @@ def _phrases(words: pl.DataFrame, cues: pl.DataFrame) -> pl.DataFrame:
 
 
 def _readings(words: pl.DataFrame, cues: pl.DataFrame) -> pl.DataFrame:
-    """Each word as typed, as each word that it could be a slip for, and as the ends of a tag."""
+    """Each word as typed, as each word that it could be a misspelling of, and as a tag's ends."""
     term, meant = pl.col("term"), pl.col("meant")
     words = words.drop_nulls("slot").rename({"at": "last"})
     listed = (
@@ -114,7 +117,7 @@ def _readings(words: pl.DataFrame, cues: pl.DataFrame) -> pl.DataFrame:
     )
     unusual = list(set(words["term"].unique()) - common_words())
     near = SpellingIndex(listed.filter(listed.str.len_chars() > 3)).near(unusual)
-    slips = pl.DataFrame(
+    misspelt = pl.DataFrame(
         [
             (word, each)
             for word, found in zip(unusual, near, strict=True)
@@ -131,10 +134,17 @@ def _readings(words: pl.DataFrame, cues: pl.DataFrame) -> pl.DataFrame:
         .explode("cut", empty_as_null=False)
     )
     return pl.concat(
-        rows.select("post", "slot", "last", term=read, is_slip=is_slip, is_piece=is_piece)
-        for rows, read, is_slip, is_piece in (
+        rows.select(
+            "post",
+            "slot",
+            "last",
+            term=read,
+            is_misspelt=is_misspelt,
+            is_part_of_tag=is_part_of_tag,
+        )
+        for rows, read, is_misspelt, is_part_of_tag in (
             (words, term, False, False),
-            (words.join(slips, on="term"), meant, True, False),
+            (words.join(misspelt, on="term"), meant, True, False),
             (tags, term.str.head(cut), False, True),
             (tags.filter("is_hashtag"), term.str.tail(cut), False, True),
         )
@@ -207,7 +217,7 @@ def _described(
         .filter(details != 0)
         .with_columns(
             details.abs(),
-            role=pl.when(details > 0).then(pl.lit("work")).otherwise(pl.lit("rival")),
+            role=pl.when(details > 0).then(pl.lit("work")).otherwise(pl.lit("other_work")),
             kind=CueKind.DESCRIBED.value,
             key=pl.col("terms").str.replace_all(" ", ""),
         )
@@ -228,7 +238,7 @@ def _fit(said: Title, work: Title) -> int:
 def _outside_longer_names(hits: pl.DataFrame, words: int) -> pl.DataFrame:
     """Drop "Frank" in "Frank Ocean", and any part of a longer hit on the same play."""
     first, last = pl.col("first"), pl.col("last")
-    whole = hits.filter(pl.col("kind") == CueKind.WHOLE.value, ~pl.col("is_slip"))
+    whole = hits.filter(pl.col("kind") == CueKind.WHOLE.value, ~pl.col("is_misspelt"))
     lengths = (whole["last"] - whole["first"] + 1).to_numpy()
     longest = np.zeros(words, np.int64)
     np.maximum.at(longest, ranges(whole["first"].to_numpy(), lengths), lengths.repeat(lengths))

@@ -1,28 +1,40 @@
-"""The default matcher: a small fitted model weighs each post against the plays around it."""
+"""The default matcher. A post is linked to a play that it names, or to the one it reacts to."""
 
 from dataclasses import dataclass, field
 
 import polars as pl
-from scipy.special import expit
 
 from overheard.catalogue.catalogue import Catalogue
-from overheard.ner.finding.spans import likeliest, read_spans, with_spans
-from overheard.onair.candidates import SURE, candidates, pair_features
+from overheard.ner.reader import Readings, unpack, with_texts
+from overheard.onair.candidates import (
+    JUST_ENDED,
+    SURE,
+    candidates,
+    other_names,
+    pair_features,
+    with_distances,
+)
+from overheard.onair.channels import USUAL_PRIOR, reaction_evidence
 from overheard.onair.hit_features import hit_features
 from overheard.onair.hits import find_hits
-from overheard.onair.model import LinkModel, shipped_model
+from overheard.onair.model import LinkModel, shipped_model, sigmoid
 from overheard.onair.pairs import VERDICT, nearby
-from overheard.onair.phrasing import frame_ngrams, post_ngrams
 from overheard.onair.tracks import CueKind, Tracks
-from overheard.onair.words import read_words, with_words
+from overheard.onair.words import read_words
 
 #: Minutes before a play in which a post can greet its announcement.
 LEAD = 5.0
-STANCES = ("points", "reacts", "asks", "announces", "names_another", "looks_back")
 #: A hit with higher log-odds than this is given as a reason.
 _TELLING = -1.5
-#: The least score of a mention that is read as some other name.
-_CLEAR = 0.75
+#: How much of the channel's prior counts for a post that names a play.
+_PRIOR_OF_NAMED = 0.3
+#: What is taken off the log-odds of a reaction that names something else. An unknown name is
+#: often a player's or a friend's, and so costs less than a known artist's.
+_KNOWN_NAME, _UNKNOWN_NAME = 6.0, 1.0
+#: What "this" adds, and what a handle, as in a reply, and each minute after the play take off.
+_POINTER, _HANDLE, _MINUTE_LATE = 1.0, 1.0, 0.3
+
+_PAIR = ["post", "play"]
 
 
 @dataclass
@@ -38,50 +50,69 @@ class DefaultMatcher:
         self.tracks = Tracks(self.catalogue)
 
     def match(self, posts: pl.DataFrame, plays: pl.DataFrame) -> pl.DataFrame:
-        """Each post and play whose probability of a link reaches the threshold."""
-        model, near = self.model, nearby(posts, plays, LEAD, self.window)
+        """Each post and play whose probability of a link reaches the threshold.
+
+        Posts also need their ``spans``, and the ``prior`` that ``channels.with_priors`` adds.
+        """
+        near = nearby(posts, plays, LEAD, self.window)
         if near.is_empty():
             return VERDICT.to_frame()
-        words = read_words(posts["text"])
+        near = with_distances(near, posts["text"]).hstack(posts["prior", "rests_on"][near["post"]])
+        words, readings = read_words(posts["text"]), unpack(posts["spans"])
         hits = find_hits(words, near, self.tracks.of(plays))
-        posts = tagged(posts, hits)
-        hits = hits.with_columns(frame=model.phrasing("frame", frame_ngrams(words, hits)))
-        hits = hits.with_columns(odds=model.network("cue", hit_features(hits, words, posts)))
-        ngrams = post_ngrams(words, masked_names(hits, words, posts))
-        stances = pl.DataFrame({name: model.phrasing(name, ngrams) for name in STANCES})
-        pairs, hits = candidates(near, hits, stances)
-        odds = model.network("link", pair_features(pairs, hits, words, tagged(posts, pairs)))
-        links = pairs.with_columns(score=expit(odds)).filter(pl.col("score") >= self.threshold)
-        return _explained(links, hits, posts["text"]).select(VERDICT.names()).cast(VERDICT)
+        hits = hits.with_columns(odds=self.model.odds("cue", hit_features(hits, words, readings)))
+        pairs, said = candidates(near, hits)
+        odds = pl.lit(self.model.odds("link", pair_features(pairs, said, words, readings)))
+        is_likely = sigmoid(pl.col("odds")) >= self.threshold
+        named = pairs.select(
+            *_PAIR, odds=odds + _PRIOR_OF_NAMED * (pl.col("prior") - USUAL_PRIOR).clip(-SURE, SURE)
+        ).filter(is_likely)
+        unnamed = near.join(named, on="post", how="anti")
+        reacting = self._reactions(unnamed, hits, readings, posts["text"]).filter(is_likely)
+        links = [named.with_columns(is_named=True), reacting.with_columns(is_named=False)]
+        links = near.join(pl.concat(links), on=_PAIR).sort(_PAIR)
+        links = _explained(links.with_columns(score=sigmoid(pl.col("odds"))), said, posts["text"])
+        return links.select(VERDICT.names()).cast(VERDICT)
 
-
-def tagged(posts: pl.DataFrame, wanted: pl.DataFrame) -> pl.DataFrame:
-    """Tagging is costly, so it is done only for a ``wanted`` post that has no ``spans``."""
-    is_wanted = pl.int_range(posts.height, eager=True).is_in(wanted["post"].implode())
-    return with_spans(posts, is_wanted & posts["spans"].is_null())
-
-
-def masked_names(hits: pl.DataFrame, words: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
-    """The likely names of what is on air, and the tagger's other names in the same posts."""
-    is_work = pl.col("is_work")
-    own = hits.filter(pl.col("odds") > _TELLING).with_columns(
-        mask=pl.when(pl.col("role") == "rival")
-        .then(pl.lit("OTHER_WORK"))
-        .when(is_work)
-        .then(pl.lit("WORK"))
-        .otherwise(pl.lit("WHO"))
-    )
-    mentions = likeliest(read_spans(posts["spans"].fill_null("[0]")).spans).join(
-        own, "post", "semi"
-    )
-    mentions = mentions.filter(pl.col("score") > _CLEAR)
-    others = with_words(mentions, words).select(
-        "post",
-        "first",
-        "last",
-        mask=pl.when(is_work).then(pl.lit("OTHER_WORK")).otherwise(pl.lit("OTHER")),
-    )
-    return pl.concat([own.select(others.columns), others])
+    def _reactions(
+        self, near: pl.DataFrame, hits: pl.DataFrame, readings: Readings, texts: pl.Series
+    ) -> pl.DataFrame:
+        """The ``odds`` that each post reacts to its nearest play, if only one station is on air."""
+        on_air = (
+            near.filter(pl.col("distance") <= JUST_ENDED)
+            .filter(pl.col("station").drop_nulls().n_unique().over("post") <= 1)
+            .sort("distance", "since_start", "play")
+            .unique("post", keep="first")
+        )
+        own = hits.join(on_air, on=_PAIR, how="semi")
+        others = with_texts(other_names(own, readings.spans).join(on_air, "post", "semi"), texts)
+        is_known = pl.Series(map(bool, self.catalogue.names.known(others["text"].to_list())))
+        costs = pl.concat(
+            [
+                others.select(
+                    "post",
+                    cost=pl.col("score")
+                    * pl.when(is_known.cast(pl.Boolean)).then(_KNOWN_NAME).otherwise(_UNKNOWN_NAME),
+                ),
+                hits.join(
+                    own.filter(pl.col("role") != "other_work"), ["first", "last"], "anti"
+                ).select("post", cost=_KNOWN_NAME * sigmoid(pl.col("odds"))),
+            ]
+        )
+        evidence = reaction_evidence(readings.posts)
+        evidence += _POINTER * texts.str.contains(r"(?i)\bthis\b")
+        evidence -= _HANDLE * texts.str.contains(r"@\w")
+        return (
+            on_air.with_columns(evidence.gather(on_air["post"]))
+            .join(costs.group_by("post").max(), on="post", how="left")
+            .select(
+                *_PAIR,
+                odds=pl.col("evidence")
+                + pl.col("prior")
+                - pl.col("cost").fill_null(0)
+                - _MINUTE_LATE * pl.col("since_end").clip(0),
+            )
+        )
 
 
 def _explained(links: pl.DataFrame, hits: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
@@ -97,11 +128,11 @@ def _explained(links: pl.DataFrame, hits: pl.DataFrame, texts: pl.Series) -> pl.
     )
     reasons = (
         hits.with_columns(typed=texts.gather(hits["post"]).str.slice(start, end - start))
-        .filter(role != "rival")
+        .filter(role != "other_work")
         .sort(-odds.clip(upper_bound=SURE).round(3), "first")
         .unique(["post", "play", "role"], keep="first", maintain_order=True)
         .with_columns(reason=pl.format('"{}" {}', pl.col("typed").str.to_lowercase(), what))
-        .group_by("post", "play")
+        .group_by(_PAIR)
         .agg(
             telling=pl.col("reason").filter(odds > _TELLING).str.join("; ").replace("", None),
             faint=pl.col("reason").first(),
@@ -117,9 +148,17 @@ def _explained(links: pl.DataFrame, hits: pl.DataFrame, texts: pl.Series) -> pl.
         .then(pl.format("{} min after the end", since_end))
         .otherwise(pl.format("{} min in", since_start))
     )
-    why = pl.coalesce(
-        "telling", pl.when("is_pointed").then(pl.lit("points at what is on air")), "faint"
+    reaction = (
+        pl.when(pl.col("is_applause") & (pl.col("since_end") > 0))
+        .then(pl.lit("applause"))
+        .when(pl.col("rests_on") == "correction")
+        .then(pl.lit("has the words of a post linked by hand"))
+        .when(pl.col("rests_on") == "burst")
+        .then(pl.lit("in a burst of reactions"))
+        .otherwise(pl.lit("reacts to what is on air"))
     )
-    return links.join(reasons, on=["post", "play"], how="left", maintain_order="left").with_columns(
-        because=pl.format("{}; {}", why, when)
+    return links.join(reasons, on=_PAIR, how="left", maintain_order="left").with_columns(
+        because=pl.format(
+            "{}; {}", pl.coalesce("telling", pl.when("is_named").then("faint"), reaction), when
+        )
     )

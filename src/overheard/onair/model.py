@@ -1,4 +1,4 @@
-"""The fitted parts of the default matcher. ``training/on_air`` makes the ones that ship."""
+"""The two small networks of the default matcher. ``training/on_air`` fits the ones that ship."""
 
 from __future__ import annotations
 
@@ -10,32 +10,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from overheard.ner.finding import MODEL_VERSION
-
 if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
     from overheard.ner.taggers.arrays import Arrays, Floats
 
 SHIPPED = Path(__file__).parent / "shipped/linker.npz"
 
 
 class LinkModel:
-    """Logistic regressions on n-grams, and two networks of one hidden layer."""
+    """``cue`` says whether a hit is used as a name, and ``link`` whether its play is meant."""
 
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays
 
-    def phrasing(self, name: str, ngrams: csr_array) -> Floats:
-        """The log-odds of ``frame``, or of one of the stances, for each row."""
-        weights = np.zeros(ngrams.shape[1], np.float32)
-        weights[self.arrays[f"{name}.columns"]] = self.arrays[f"{name}.weights"]
-        odds: Floats = ngrams @ weights + self.arrays[f"{name}.bias"]
-        return odds
-
-    def network(self, name: str, rows: pl.DataFrame) -> Floats:
-        """The log-odds of ``cue`` or ``link`` for each row of features."""
-        part = {key.removeprefix(f"{name}."): values for key, values in self.arrays.items()}
+    def odds(self, network: str, rows: pl.DataFrame) -> Floats:
+        """The log-odds that a network of one hidden layer gives each row of features."""
+        part = {key.removeprefix(f"{network}."): values for key, values in self.arrays.items()}
         features = rows.select(part["features"].tolist()).cast(pl.Float64).to_numpy()
         hidden = np.maximum(features @ part["hidden"] + part["hidden_bias"], 0)
         odds: Floats = hidden @ part["weights"] + part["bias"]
@@ -50,6 +39,16 @@ def shipped_model() -> LinkModel:
 
 @cache
 def model_version() -> str:
-    """Changes with any shipped weights that links and requests rest on."""
-    files = sorted(SHIPPED.parent.iterdir())
-    return MODEL_VERSION + sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:12]
+    """Changes with the shipped weights."""
+    return sha256(SHIPPED.read_bytes()).hexdigest()[:12]
+
+
+def logit(probability: str | pl.Expr) -> pl.Expr:
+    """Log-odds, to the precision of a stored reading."""
+    kept = (pl.col(probability) if isinstance(probability, str) else probability).clip(0.001, 0.999)
+    return (kept / (1 - kept)).log()
+
+
+def sigmoid(odds: pl.Expr) -> pl.Expr:
+    """The probability that has these log-odds."""
+    return 1 / (1 + (-odds).exp())

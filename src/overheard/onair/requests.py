@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from functools import partial
 
 import polars as pl
 
@@ -10,57 +9,50 @@ from overheard.catalogue.catalogue import Catalogue
 from overheard.catalogue.titles import parse_titles
 from overheard.catalogue.wording import keys_of, standard_terms
 from overheard.ner.attachment import maker
-from overheard.ner.finding.spans import likeliest, read_spans, with_spans, with_texts
 from overheard.ner.linking import link_mentions
+from overheard.ner.reader import likeliest, unpack, with_texts
 from overheard.onair.formal_names import is_work
-from overheard.onair.model import shipped_model
-from overheard.onair.phrasing import post_ngrams
+from overheard.onair.spellings import commonest_spellings
 from overheard.onair.tracks import CueKind, Tracks, cue_rows
-from overheard.onair.words import read_words, with_words
-from overheard.records import Mention, json_lists, json_rows
+from overheard.records import Mention
 
 #: A play answers a request if it starts within this long.
 HORIZON = timedelta(hours=24)
-#: One of a request's stored mentions.
-NAMED = pl.Struct({"start": pl.Int64, "end": pl.Int64, "text": pl.String, "is_work": pl.Boolean})
-#: The log-odds of asking from which a post is tagged, and from which one with no name is a request.
-_MAY_ASK, _WITHOUT_NAME = -5.0, 1.5
+#: One thing that a request asks for. Either name may be null, or both.
+WISH = pl.Struct({"artist": pl.String, "work": pl.String})
+#: A post is a request from this ``request_score`` on.
+THRESHOLD = 0.5
 
 
-def find_requests(posts: pl.DataFrame) -> pl.Series:
-    """For each post (``text``, ``spans``) that asks for music, a JSON list of ``NAMED``.
-
-    Names tell "any chance of some Low?" from "any chance of some sun?", but tagging is costly.
-    """
-    asks = partial(shipped_model().phrasing, "asks")
-    rows = pl.Series(asks(post_ngrams(read_words(posts["text"]))) > _MAY_ASK).arg_true()
-    found = pl.repeat(None, posts.height, dtype=pl.String, eager=True)
-    if rows.is_empty():
-        return found
-    posts = with_spans(posts[rows], posts["spans"].gather(rows).is_null())
-    words, mentions = read_words(posts["text"]), likeliest(read_spans(posts["spans"]).spans)
-    mask = pl.when("is_work").then(pl.lit("WORK")).otherwise(pl.lit("WHO"))
-    odds = pl.Series(asks(post_ngrams(words, with_words(mentions, words).with_columns(mask=mask))))
-    named = json_lists(with_texts(mentions, posts["text"]), NAMED, posts.height)
-    named = named.set(named.is_null() & (odds > _WITHOUT_NAME), "[]").set(odds <= 0, None)
-    return found.scatter(rows, named)
+def request_scores(readings: pl.Series) -> pl.Series:
+    """The probability that each post asks for music, from its stored reading."""
+    return unpack(readings).posts["request"].cast(pl.Float64).rename("score")
 
 
 def asked_for(posts: pl.DataFrame, catalogue: Catalogue) -> pl.DataFrame:
     """``post``, ``artist`` and ``work``: a row for each thing that a request names, or for none.
 
-    ``posts`` has ``text`` and ``requests``. A name is the catalogue's, or else as it was written.
+    ``posts`` has ``text`` and ``spans``. A name is the catalogue's, or else as it was written.
     """
+    spans = with_texts(likeliest(unpack(posts["spans"]).spans), posts["text"])
+    spans = spans.with_columns(
+        is_artist=pl.Series(
+            map(bool, catalogue.names.known(spans["text"].to_list())), dtype=pl.Boolean
+        )
+    )
+    # "Dreams - Fleetwood Mac" reads as an artist and a title, until one is known to be an artist.
+    is_reversed = (pl.len() == 2) & (pl.col("is_artist") == pl.col("is_work")).all()
+    is_reversed &= pl.col("is_work").sum() == 1
+    spans = spans.with_columns(pl.col("is_work") ^ is_reversed.over("post"))
     texts, mentions = posts["text"].to_list(), [list[Mention]() for _ in range(posts.height)]
-    for start, end, text, of_work, post in json_rows(posts["requests"], NAMED).iter_rows():
+    for post, start, end, text, of_work in spans["post", "start", "end", "text", "is_work"].rows():
         mentions[post].append(Mention(start, end, text, "Work" if of_work else "Contributor"))
     rows = [
         (post, *wish)
         for post, named in enumerate(link_mentions(texts, mentions, catalogue))
         for wish in dict.fromkeys(_wishes(texts[post], named)) or [(None, None)]
     ]
-    schema = {"post": pl.UInt32, "artist": pl.String, "work": pl.String}
-    return pl.DataFrame(rows, schema, orient="row")
+    return pl.DataFrame(rows, {"post": pl.Int64, **WISH.to_schema()}, orient="row")
 
 
 def _wishes(text: str, mentions: Sequence[Mention]) -> Iterator[tuple[str | None, str | None]]:
@@ -75,11 +67,45 @@ def _wishes(text: str, mentions: Sequence[Mention]) -> Iterator[tuple[str | None
             yield name, None
 
 
+def grouped_by_song(
+    wishes: pl.DataFrame, logged: pl.DataFrame, catalogue: Catalogue
+) -> pl.DataFrame:
+    """Give each ``artist`` and ``work`` one spelling, which is the ``logged`` one if there is one.
+
+    A title that is asked for alone takes the artist that it has elsewhere, if it has only one.
+    """
+    rows = pl.concat(
+        [
+            wishes.select("artist", "work", is_known=False),
+            logged.select("artist", "work", is_known=True).unique(maintain_order=True),
+        ]
+    )
+    artists = rows["artist"].drop_nulls().unique()
+    known = artists.filter(
+        pl.Series(map(bool, catalogue.names.known(artists.to_list())), dtype=pl.Boolean)
+    )
+
+    def respelt(name: str, scope: pl.Expr, is_known: pl.Expr) -> pl.Series:
+        names = rows.select(name=name, scope=scope.cast(pl.String), is_known=is_known)
+        return commonest_spellings(names).rename(name)
+
+    artist, is_logged = pl.col("artist"), pl.col("is_known")
+    is_catalogued = artist.is_in(known.implode()).fill_null(False)
+    rows = rows.with_columns(respelt("artist", pl.lit(None), is_logged | is_catalogued))
+    titles = respelt("work", pl.lit(None), is_logged).rename("title")
+    only_artist = pl.when(artist.drop_nulls().n_unique() == 1).then(artist.max()).over("title")
+    rows = rows.with_columns(titles).with_columns(
+        artist=pl.coalesce(artist, pl.when(pl.col("work").is_not_null()).then(only_artist))
+    )
+    rows = rows.with_columns(respelt("work", artist, is_logged))
+    return wishes.with_columns(*rows.select("artist", "work").head(wishes.height))
+
+
 def first_plays(requests: pl.DataFrame, plays: pl.DataFrame, reader: Tracks) -> pl.Series:
     """The row in ``plays`` that answers each ``artist``, ``work``, ``station``, ``created_at``."""
     tracks = reader.of(plays)
     cues, owners = cue_rows(tracks, range(plays.height))
-    cues = cues.filter(pl.col("kind") <= CueKind.SHORTENED.value, pl.col("role") != "rival")
+    cues = cues.filter(pl.col("kind") <= CueKind.SHORTENED.value, pl.col("role") != "other_work")
     artists, works = (keys_of(standard_terms(requests[name])) for name in ("artist", "work"))
     airings = plays.select(
         "start", on=pl.col("station").str.to_lowercase(), play=pl.int_range(pl.len())

@@ -32,7 +32,7 @@ def ends(plays: pl.DataFrame) -> pl.Series:
         .sort("start")
         .with_columns(following=start.shift(-1).over("station"))
     )
-    # Clipped to a year, past which a duration is a slip and could overflow a date.
+    # Clipped to a year, past which a duration is a mistake and could overflow a date.
     logged = pl.when(pl.col("duration") > 0).then(pl.col("duration").clip(upper_bound=3.2e7))
     return (
         on_air.join(

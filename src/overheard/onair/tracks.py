@@ -58,7 +58,7 @@ class CueKind(IntEnum):
 class Cue(NamedTuple):
     """A wording that stands for a contributor or for the work, whose formal name is ``name``."""
 
-    role: Role | Literal["rival"]
+    role: Role | Literal["other_work"]
     name: str
     terms: str
     kind: CueKind = CueKind.WHOLE
@@ -72,7 +72,7 @@ class Credit:
     """One contributor to a play."""
 
     cues: Cues
-    works: Cues  # all that the catalogue has, with the role ``rival``
+    works: Cues  # all that the catalogue has, with the role ``other_work``
     repertoire: Repertoire
 
 
@@ -150,7 +150,7 @@ class Tracks:
                 cues += _name_cues(Cue("performer", member, terms[member]))
                 cues += (Cue("performer", member, alias) for alias in wordings.get(member, ()))
             works = {
-                key: Cue("rival", work.name, work.wordings[0])
+                key: Cue("other_work", work.name, work.wordings[0])
                 for key, (work, *_) in repertoires[who].by_name.items()
             }
             self._contributors[name, role] = Credit(_keyed(cues), works, repertoires[who])

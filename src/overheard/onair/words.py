@@ -1,43 +1,15 @@
 """Posts as one frame of words, each with its standard term and the way that it was typed."""
 
-from functools import cache
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 
-from overheard.catalogue.vocabulary import ANY_FORM, INSTRUMENTS, MINOR_WORDS
+from overheard.catalogue.vocabulary import MINOR_WORDS
 from overheard.catalogue.wording import standard_terms
-from overheard.text.everyday import FUNCTION_WORDS
 from overheard.text.tokens import tokenise
 
-CLUSTERS = Path(__file__).parent / "shipped/word-clusters.txt"
-
-#: The symbols for the punctuation that is kept. ``EDGE`` stands at each end of a post.
-EDGE, STOP = "^", "|"
-_MARKS = {**dict.fromkeys(".,;:!-(", STOP), "?": "?", '"': '"', "'": '"', ">": ">", "://": "://"}
-
-#: The classes of word that show a post to be about music.
-MUSICAL = ["SONG", "PART", "ACT", "HEAR", "MOVE", "RECORD", "STYLE"]
-
-
-@cache
-def _classes() -> dict[str, str]:
-    """The class of each listed word. A class lets the model learn of many words from a few."""
-    text = CLUSTERS.with_name("word-classes.txt").read_text(encoding="utf-8")
-    listed = (line.partition(":") for line in text.splitlines() if not line.startswith("#"))
-    return {
-        **dict.fromkeys(ANY_FORM | INSTRUMENTS | {f"{each}s" for each in INSTRUMENTS}, "PART"),
-        **{word: word for word in FUNCTION_WORDS},
-        **{word: name or word for name, _, words in listed for word in words.split()},
-    }
-
-
-@cache
-def _clusters() -> dict[str, str]:
-    """Words that are alike, by their embeddings: each is known by the first of its line."""
-    lines = CLUSTERS.read_text(encoding="utf-8").splitlines()
-    return {word: words[0] for words in map(str.split, lines) for word in words}
+#: The symbols for the punctuation that is kept. ``_EDGE`` stands at each end of a post.
+_EDGE, _STOP = "^", "|"
+_MARKS = {**dict.fromkeys(".,;:!-(", _STOP), "?": "?", '"': '"', "'": '"', ">": ">", "://": "://"}
 
 
 def read_words(texts: pl.Series) -> pl.DataFrame:
@@ -86,34 +58,14 @@ def read_words(texts: pl.Series) -> pl.DataFrame:
         .filter(term.is_not_null() | pl.col("mark").is_not_null())
         .drop("is_spaced")
     )
-    edges = pl.DataFrame({"post": np.arange(len(texts))}).with_columns(mark=pl.lit(EDGE))
+    edges = pl.DataFrame({"post": np.arange(len(texts))}).with_columns(mark=pl.lit(_EDGE))
     is_telling = term.is_not_null() & ~term.is_in(MINOR_WORDS)
     return (
         pl.concat([edges, words, edges], how="diagonal_relaxed")
         .sort("post", maintain_order=True)
         .with_columns(pl.col(pl.Boolean).fill_null(False))
         .with_columns(
-            term.replace_strict(_classes(), default=None, return_dtype=pl.String).alias("class"),
-            cluster=term.replace_strict(_clusters(), default=None, return_dtype=pl.String),
             at=pl.int_range(pl.len()),
             slot=pl.when(is_telling).then(is_telling.cum_sum() + pl.col("post")),
         )
-    )
-
-
-def with_words(spans: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
-    """The spans (``post``, ``start``, ``end``) that hold words, with the ``first`` and ``last``."""
-    words = words.select("post", "start", "at").filter(words["term"].is_not_null())
-    places = words["post"] * 2**32 + words["start"]
-    first, after = (
-        places.search_sorted(spans["post"] * 2**32 + spans[side]) for side in ("start", "end")
-    )
-    return (
-        spans.with_columns(first=first, after=after)
-        .filter(pl.col("first") < pl.col("after"))
-        .with_columns(
-            first=pl.lit(words["at"]).gather("first"),
-            last=pl.lit(words["at"]).gather(pl.col("after") - 1),
-        )
-        .drop("after")
     )

@@ -2,8 +2,10 @@
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
+from scipy.special import gammaincinv
 
-from overheard.reports import intervals
+from overheard.artists.shares import wilson
 
 #: A ratio is given only if this many people reacted, or usually would have.
 MIN_PEOPLE = 5
@@ -43,7 +45,7 @@ def rates(plays: pl.DataFrame, reactions: pl.DataFrame) -> pl.DataFrame:
     )
     usual = np.where(expected > 0, expected, np.nan)
     posts_each = np.maximum(posts, 1) / np.maximum(people, 1)
-    low, high = (bound * posts_each / usual for bound in intervals.poisson(people))
+    low, high = (bound * posts_each / usual for bound in _poisson(people))
     is_supported = (people >= MIN_PEOPLE) | ((expected >= MIN_PEOPLE) & (posts <= expected))
     ratios = {"ratio": posts / usual, "ratio_low": low, "ratio_high": high}
     columns = {
@@ -54,7 +56,7 @@ def rates(plays: pl.DataFrame, reactions: pl.DataFrame) -> pl.DataFrame:
     }
     for name in _SHARES:
         share = sums[name].to_numpy() / np.where(people > 0, people, np.nan)
-        low, high = intervals.wilson(share, people)
+        low, high = wilson(share, people)
         columns |= {name: share, f"{name}_low": low, f"{name}_high": high}
     return (
         sums.select("key", "plays", "reactions", "people", "reposts", "^(posi|nega)tive.*$")
@@ -82,3 +84,9 @@ def _votes(reactions: pl.DataFrame) -> pl.DataFrame:
         *(count.cast(pl.Int64).alias(name) for name, count in counts.items()),
         **{name: (pl.col(each) / pl.col("reactions")).sum() for name, each in _SHARES.items()},
     )
+
+
+def _poisson(counts: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Garwood's exact 95% bounds on the mean behind each count."""
+    low = np.where(counts > 0, gammaincinv(np.maximum(counts, 1e-9), 0.025), 0.0)
+    return low, gammaincinv(counts + 1, 0.975)

@@ -29,6 +29,12 @@ class OpinionEdit(Edit):
     play: _Id | None = None
 
 
+class RequestEdit(Edit):
+    artist: _Id | None = None
+    work: _Id | None = None
+    reject: bool = False
+
+
 class Undo(Edit):
     kind: Literal["link", "opinion", "request"]
     subjects: list[_Id] | None = Field(
@@ -44,7 +50,7 @@ class Undone(BaseModel):
     numbers: list[int]
 
 
-def _check_sender(request: Request) -> None:
+def check_sender(request: Request) -> None:
     """Refuse an edit that a page of another site had the user's browser send.
 
     The browser adds the user's password to such a request, so the token is no defence. It does say
@@ -63,7 +69,7 @@ def _check_sender(request: Request) -> None:
         raise HTTPException(415, "Send the edit as application/json.")
 
 
-router = APIRouter(prefix="/api/corrections", dependencies=[Depends(_check_sender)])
+router = APIRouter(prefix="/api/corrections", dependencies=[Depends(check_sender)])
 
 
 @router.post("/link")
@@ -80,6 +86,15 @@ def correct_opinion(request: Request, body: OpinionEdit) -> Corrected:
     """Set a post's opinion of an artist or a play, or else of all; null rejects it."""
     number = request.app.state.collection.correct_opinion(
         body.post, body.opinion, artist=body.artist, play=body.play, source=body.source
+    )
+    return Corrected(number=number)
+
+
+@router.post("/request")
+def correct_request(request: Request, body: RequestEdit) -> Corrected:
+    """Make a post a request, for the artist and work given or else those in it, or reject it."""
+    number = request.app.state.collection.correct_request(
+        body.post, body.artist, body.work, reject=body.reject, source=body.source
     )
     return Corrected(number=number)
 

@@ -40,11 +40,12 @@ def on_air(request: Request, station: Station = None, day: Day = None) -> Respon
             return render(request, "no_plays.html")
         shown = collection.station_day(station, day)
         unlinked = collection.unlinked(**shown.period).rename({"post_id": "id"}).to_dicts()
-        desk = request_desk(collection.requests(**shown.period)).rename({"post_id": "id"})
+        asked = collection.requests(**shown.period)
         return render(
             request,
             "on_air.html",
-            requests=desk.to_dicts(),
+            requests=request_desk(asked).rename({"post_id": "id"}).to_dicts(),
+            asking=set(asked["source", "post_id"].rows()),
             shown=shown,
             stations=stations,
             timeline=charts.timeline(shown),

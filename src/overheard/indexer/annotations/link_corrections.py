@@ -57,16 +57,20 @@ def corrected_posts(view: View) -> PostFilter:
     return PostFilter(ids=view.table("corrections").filter(kind=LINK_KIND)["post_id"].to_list())
 
 
+def latest_links(corrections: pl.DataFrame) -> pl.DataFrame:
+    """Each corrected post, with its list of ``play_id`` and their station as ``subject``."""
+    return (
+        corrections.filter(kind=LINK_KIND)
+        .unique(["source", "post_id"], keep="last")
+        .select("source", "subject", id="post_id", play_id=pl.col("value").str.json_decode(NAMES))
+    )
+
+
 def with_corrections(
     links: pl.DataFrame, posts: pl.DataFrame, plays: pl.DataFrame, corrections: pl.DataFrame
 ) -> pl.DataFrame:
     """Put a user's latest word on each of ``posts`` in place of its ``links``."""
-    latest = (
-        corrections.filter(kind=LINK_KIND)
-        .unique(["source", "post_id"], keep="last")
-        .select("source", "subject", id="post_id", play_id=pl.col("value").str.json_decode(NAMES))
-        .join(posts.select(*IDENTITY, "post"), on=IDENTITY)
-    )
+    latest = latest_links(corrections).join(posts.select(*IDENTITY, "post"), on=IDENTITY)
     if latest.is_empty():
         return links
     given = (

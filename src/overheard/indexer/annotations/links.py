@@ -26,14 +26,15 @@ from overheard.indexer.annotations.link_corrections import (
 from overheard.indexer.annotations.link_opinions import (
     JUDGEMENT,
     judgements,
-    opinions_version,
     with_corrected_opinions,
 )
 from overheard.indexer.annotations.opinion_corrections import opinion_corrections
+from overheard.indexer.annotations.priors import priors
 from overheard.indexer.annotator import Annotate, Annotator
 from overheard.indexer.stale import PLAYS_AFTER
 from overheard.indexer.view import View
 from overheard.onair.accounts import is_repost, is_stations_own
+from overheard.onair.channels import with_priors
 from overheard.onair.model import model_version
 from overheard.onair.pairs import Matcher
 from overheard.onair.schedule import MAX_LENGTH, is_on
@@ -89,10 +90,11 @@ class _Linker(NamedTuple):
     credits: "Credits"
     corrections: pl.DataFrame
     accounts: list[str]
+    priors: pl.DataFrame
 
     def links(self, posts: pl.DataFrame) -> pl.DataFrame:
         """The ``LINK_ITEM`` of each link, with the row of its ``post``, best first."""
-        posts = posts.with_columns(post=pl.int_range(pl.len()))
+        posts = with_priors(posts, self.priors).with_columns(post=pl.int_range(pl.len()))
         parts = [_FOUND.to_frame().drop(*JUDGEMENT)]
         for stretch, plays in stretches(self.plays, posts, self.window):
             if not plays.is_empty():
@@ -120,10 +122,10 @@ def _version(view: View) -> str:
     if not view.state.plays:
         return "no plays"
     corrected = [marked_accounts(view), merges(view, ARTIST_MERGES + WORK_MERGES).rows()]
-    return f"{model_version()} {opinions_version()} {listed_stamp(view)} {corrected}"
+    return f"{model_version()} {listed_stamp(view)} {corrected}"
 
 
-ANNOTATOR = Annotator("Linking posts to plays", POST_COLUMNS, _prepare, _version)
+ANNOTATOR = Annotator("Linking posts to plays", POST_COLUMNS, _prepare, _version, priors)
 
 
 def settings(method: str, window: float | None = None, threshold: float | None = None) -> _Settings:
@@ -156,7 +158,7 @@ def make_matcher(
 def link_posts(
     posts: pl.DataFrame, plays: pl.DataFrame, matcher: Matcher, marked: Collection[str] = ()
 ) -> pl.DataFrame:
-    """A row for each of the posts (``POST_COLUMNS``) and each play that it is about.
+    """A row for each post (``POST_COLUMNS``, ``with_priors``) and each play that it is about.
 
     It has the post's columns and ``LINK``'s. ``marked`` accounts are a station's own.
     """
@@ -255,7 +257,8 @@ def _linker(view: View, chosen: _Settings) -> _Linker:
     matcher = view.memo(chosen, make, listed_stamp(view) if chosen == settings("default") else "")
     corrections, accounts = view.table("corrections"), marked_accounts(view)
     plays = corrected_plays(view)
-    return _Linker(matcher, chosen[1], plays, credit_reader(view), corrections, accounts)
+    credits = credit_reader(view)
+    return _Linker(matcher, chosen[1], plays, credits, corrections, accounts, priors(view))
 
 
 def _shown(posts: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:

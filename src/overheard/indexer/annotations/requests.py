@@ -1,33 +1,46 @@
-"""The requests among a collection's posts."""
+"""The requests among a collection's posts. They follow from the stored readings."""
 
 from datetime import datetime
 from functools import partial
+from itertools import chain
+from typing import Any
 
+import orjson
 import polars as pl
 
+from overheard.errors import InputError
 from overheard.indexer.annotated import annotated_posts
-from overheard.indexer.annotations.link_corrections import marked_accounts
-from overheard.indexer.annotator import Annotator
-from overheard.indexer.view import View
-from overheard.onair.accounts import is_repost, is_stations_own
-from overheard.onair.model import model_version
-from overheard.records import IDENTITY, PLAY, STORED_POST
-from overheard.storage.interface import EVERY_POST, PostFilter
-from overheard.text.names import name_key
-
-_COLUMNS = [*IDENTITY, "text", "created_at", "author", "station", "repost_of", "requests"]
-
-
-def _find(posts: pl.DataFrame) -> pl.DataFrame:
-    """It rests on a post's text alone. Names and plays are looked up when they are asked for."""
-    from overheard.onair.requests import find_requests
-
-    return find_requests(posts).to_frame("requests")
-
-
-ANNOTATOR = Annotator[View](
-    "Finding requests", ["text", "spans"], lambda _: _find, lambda _: model_version()
+from overheard.indexer.annotations.catalogues import full_catalogue
+from overheard.indexer.annotations.credited import (
+    ARTIST_MERGES,
+    WORK_MERGES,
+    contributors,
+    corrected_plays,
+    merges,
 )
+from overheard.indexer.annotations.link_corrections import marked_accounts
+from overheard.indexer.annotations.links import tracks
+from overheard.indexer.annotator import Annotator
+from overheard.indexer.corrections import find_post
+from overheard.indexer.view import View
+from overheard.ner.reader import reader_version
+from overheard.onair import requests
+from overheard.onair.accounts import is_repost, is_stations_own, person
+from overheard.onair.spellings import merged
+from overheard.records import IDENTITY, PLAY, STORED_POST, json_rows
+from overheard.storage.interface import EVERY_POST, PostFilter
+
+KIND = "request"
+ANNOTATOR = Annotator[View](
+    "Finding requests",
+    [],
+    lambda _: partial(
+        pl.DataFrame.select,
+        requests=pl.first().replace_strict({}, default=None, return_dtype=pl.String),
+    ),
+)
+
+_COLUMNS = [*IDENTITY, "text", "created_at", "author", "station", "repost_of", "spans"]
 
 
 def collection_requests(
@@ -35,50 +48,88 @@ def collection_requests(
     station: str | None = None,
     since: datetime | None = None,
     until: datetime | None = None,
+    threshold: float | None = None,
 ) -> pl.DataFrame:
     """A row for each post of this period and each thing that it asks for, in order of time."""
     where = PostFilter(since=since, until=until, station=station)
-    if where == EVERY_POST:
-        return view.cached(f"requests {model_version()}", partial(_requests, view, where))
-    return _requests(view, where)
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise InputError(f"The threshold is {threshold:g}. Give a number from 0 to 1.")
+    find = partial(_requests, view, where, requests.THRESHOLD if threshold is None else threshold)
+    is_usual = (where, threshold) == (EVERY_POST, None)
+    return view.cached(f"requests {reader_version()}", find) if is_usual else find()
 
 
-def _requests(view: View, where: PostFilter) -> pl.DataFrame:
-    from overheard.indexer.annotations.catalogues import full_catalogue
-    from overheard.indexer.annotations.links import tracks
-    from overheard.onair.requests import HORIZON, asked_for, first_plays
+def request_correction(
+    view: View, post_id: str, artist: str | None, work: str | None, reject: bool, source: str | None
+) -> dict[str, Any]:
+    """The fields of a ``CORRECTION`` whose value lists what the post asks for, as JSON."""
+    wish = {"artist": artist, "work": work}
+    wish = {name: " ".join((typed or "").split()) or None for name, typed in wish.items()}
+    if reject and any(wish.values()):
+        raise InputError("Give an artist or a work, or --reject, but not both.")
+    source = find_post(view, post_id, source, [])["source"]
+    wishes = [] if reject else [wish]
+    if not reject and not any(wish.values()):
+        post = _posts(view, PostFilter(ids=[post_id]), 0).filter(source=source)
+        wishes = requests.asked_for(post, full_catalogue(view)).drop("post").to_dicts()
+    value = orjson.dumps(wishes).decode()
+    return {"kind": KIND, "source": source, "post_id": post_id, "value": value}
 
-    batches = annotated_posts(view, _COLUMNS, where)
-    parts = (batch.select(_COLUMNS).drop_nulls("requests") for batch in batches)
-    posts = pl.concat([STORED_POST.to_frame().select(_COLUMNS), *parts])
-    posts = posts.filter(~is_repost(), ~is_stations_own(posts, marked_accounts(view)))
-    posts = posts.sort("created_at", *IDENTITY, nulls_last=True)
-    wishes = asked_for(posts, full_catalogue(view))
+
+def _requests(view: View, where: PostFilter, threshold: float) -> pl.DataFrame:
+    posts, catalogue = _posts(view, where, threshold), full_catalogue(view)
+    is_corrected = posts["wishes"].is_not_null()
+    is_listeners = ~posts.select(is_repost()).to_series()
+    is_listeners &= ~is_stations_own(posts, marked_accounts(view))
+    posts = posts.filter(is_listeners | is_corrected).sort("created_at", *IDENTITY, nulls_last=True)
+    found = requests.asked_for(posts, catalogue)
+    found = found.filter(posts["wishes"].gather(found["post"]).is_null())
+    wishes = pl.concat([found, json_rows(posts["wishes"], requests.WISH).select(found.columns)])
+    wishes = wishes.sort("post", maintain_order=True).with_columns(
+        pl.col("artist").map_batches(partial(merged, merges=merges(view, ARTIST_MERGES))),
+        pl.col("work").map_batches(partial(merged, merges=merges(view, WORK_MERGES))),
+    )
+
+    times = posts["created_at"].drop_nulls()
+    plays = PLAY.to_frame()
+    if len(times):
+        plays = corrected_plays(view, times[0], times[-1] + requests.HORIZON)
+    logged = plays.select(artist=contributors(view, plays).list.first(), work="title")
+    wishes = requests.grouped_by_song(wishes, logged, catalogue).unique(maintain_order=True)
     asked = posts[wishes["post"]].hstack(wishes.drop("post"))
-    times = asked["created_at"].drop_nulls()
-    plays = view.plays(times[0], times[-1] + HORIZON) if len(times) else PLAY.to_frame()
-    answers = first_plays(asked, plays, tracks(view))
+    answers = requests.first_plays(asked, plays, tracks(view))
+    is_named = pl.col("artist").is_not_null() | pl.col("work").is_not_null()
+    people = pl.when(is_named).then(person("id").n_unique().over("artist", "work")).otherwise(1)
     return asked.select(
         post_id="id",
         text="text",
         artist="artist",
         work="work",
         played_at=plays["start"].gather(answers),
-        people=_people(asked),
+        people=people.cast(pl.Int64),
         play_id=plays["id"].gather(answers),
         station=pl.col("station").fill_null(plays["station"].gather(answers)),
         source="source",
         author="author",
         created_at="created_at",
+        score="score",
     )
 
 
-def _people(asked: pl.DataFrame) -> pl.Series:
-    """How many people asked for the same. A post with no author is a person of its own."""
-    names = {name: name_key(asked[name].fill_null("")) for name in ("artist", "work")}
-    person = pl.struct(
-        "source", pl.coalesce(pl.col("author").str.to_lowercase(), " " + pl.col("id"))
+def _posts(view: View, where: PostFilter, threshold: float) -> pl.DataFrame:
+    """Those whose ``score`` reaches the threshold, and those whose ``wishes`` a user has set."""
+    corrected = (
+        view.table("corrections")
+        .filter(kind=KIND)
+        .unique(["source", "post_id"], keep="last")
+        .select("source", id="post_id", wishes="value")
     )
-    is_named = (pl.col("artist") != "") | (pl.col("work") != "")
-    people = pl.when(is_named).then(person.n_unique().over("artist", "work")).otherwise(1)
-    return asked.with_columns(**names).select(people.cast(pl.Int64)).to_series()
+    score = pl.when(pl.col("wishes").is_null()).then("score").otherwise(1.0)
+    return pl.concat(
+        posts.select(_COLUMNS)
+        .with_columns(requests.request_scores(posts["spans"]))
+        .join(corrected, on=IDENTITY, how="left")
+        .with_columns(score=score)
+        .filter(pl.col("score") >= threshold)
+        for posts in chain([STORED_POST.to_frame()], annotated_posts(view, _COLUMNS, where))
+    )

@@ -46,6 +46,7 @@ class MusicRequest(BaseModel):
     source: str
     author: str | None
     created_at: datetime | None
+    score: float
 
 
 class Unlinked(BaseModel):

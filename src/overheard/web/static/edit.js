@@ -1,4 +1,4 @@
-// Confirm, move or reject a link, mend an opinion, or take a correction back.
+// Confirm, move or reject a link, mend an opinion or a request, or take a correction back.
 // The server sends this only with --edit.
 
 const MINUTE_MS = 60_000;
@@ -70,7 +70,7 @@ function offerPlays(around, posted) {
   });
   form.play.replaceChildren(new Option("As the model finds", ""), ...groups.values());
   const wasOnAir = (play) => same(play.station, station) && play.start <= posted;
-  const chosen = post.play ? plays.findIndex(isShown) : plays.findLastIndex(wasOnAir);
+  const chosen = post.play || post.is_request ? plays.findIndex(isShown) : plays.findLastIndex(wasOnAir);
   form.play.value = chosen < 0 ? "" : chosen;
 }
 
@@ -90,12 +90,13 @@ document.addEventListener("click", async ({ target }) => {
   post = JSON.parse(button.dataset.post);
   const time = button.closest("li").querySelector("time").dateTime;
   form.opinion.value = post.corrected.includes("opinion") ? (post.opinion ?? "") : "";
-  form.opinion.dataset.was = form.opinion.value;
+  form.request.value = post.corrected.includes("request") ? (post.is_request ? "yes" : "no") : "";
   form.querySelector("[value=reject]").textContent = post.play ? "Reject the link" : "Leave unlinked";
   dialog.querySelector(".post").textContent = button.closest("li").querySelector(".post").textContent;
   let around = [];
   await showingProblem(async () => (around = await playsAround(time)));
   offerPlays(around, Date.parse(time));
+  for (const select of form.querySelectorAll("select")) select.dataset.was = select.value;
   dialog.showModal();
 });
 
@@ -105,15 +106,22 @@ function setLinks(links) {
   return send("link", { plays: kept.map((link) => link.play_id), station: links[0]?.station ?? null });
 }
 
+// Only what was changed is stored. With nothing changed, it is the link that is confirmed.
 async function save() {
-  const play = plays[form.play.value];
-  const opinion = form.opinion.value;
-  const isMoved = play && !isShown(play);
-  const isRejudged = opinion !== form.opinion.dataset.was;
-  if (!play) await send("undo", { kind: "link" });
-  else if (isMoved || !isRejudged) await setLinks([play, ...post.links.filter((link) => !isShown(link))]);
-  if (opinion && (isRejudged || isMoved)) await send("opinion", { play: play?.play_id, opinion });
-  else if (isRejudged) await send("undo", { kind: "opinion", subjects: [post.play, ...post.contributors] });
+  const isChanged = (name) => form[name].value !== form[name].dataset.was;
+  const [play, opinion, request] = [plays[form.play.value], form.opinion.value, form.request.value];
+  const needsLink = isChanged("opinion") ? !post.play : !isChanged("request");
+  if (isChanged("play") || needsLink) {
+    await (play ? setLinks([play, ...post.links.filter((link) => !isShown(link))]) : send("undo", { kind: "link" }));
+  }
+  if (opinion && (isChanged("opinion") || (play && isChanged("play")))) {
+    await send("opinion", { play: play?.play_id, opinion });
+  } else if (isChanged("opinion")) {
+    await send("undo", { kind: "opinion", subjects: [post.play, ...post.contributors] });
+  }
+  if (isChanged("request")) {
+    await (request ? send("request", { reject: request === "no" }) : send("undo", { kind: "request" }));
+  }
 }
 
 form.addEventListener("submit", async (event) => {

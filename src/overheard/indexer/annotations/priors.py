@@ -1,0 +1,38 @@
+"""What linking takes from a collection's other posts: each channel's share of reactions."""
+
+from functools import partial
+
+import polars as pl
+
+from overheard.indexer.annotated import annotated_posts
+from overheard.indexer.annotations.link_corrections import corrected_posts, latest_links
+from overheard.indexer.view import View
+from overheard.ner.reader import unpack
+from overheard.onair.accounts import person
+from overheard.onair.channels import prior_table, reaction_evidence
+from overheard.records import IDENTITY, STORED_POST
+
+_WHERE = ["source", "station", "created_at"]
+
+
+def priors(view: View) -> pl.DataFrame:
+    """The ``prior_table`` of every post. With no plays there is nothing to link, and no rows."""
+    return view.memo("priors", partial(_priors, view))
+
+
+def _priors(view: View) -> pl.DataFrame:
+    nothing = STORED_POST.to_frame()
+    posts, corrected = [_evidence(nothing)], [nothing.select("id", "text", *_WHERE)]
+    if view.state.plays:
+        posts += map(_evidence, annotated_posts(view, ["id", "author", "spans", *_WHERE]))
+        batches = view.reader.posts(corrected_posts(view), corrected[0].columns)
+        corrected += (batch.select(corrected[0].columns) for batch in batches)
+    verdicts = latest_links(view.table("corrections")).select(
+        *IDENTITY, is_linked=pl.col("play_id").list.len() > 0
+    )
+    return prior_table(pl.concat(posts), pl.concat(corrected).join(verdicts, on=IDENTITY))
+
+
+def _evidence(posts: pl.DataFrame) -> pl.DataFrame:
+    evidence = reaction_evidence(unpack(posts["spans"]).posts)
+    return posts.select(*_WHERE, person=person("id").hash()).with_columns(evidence)
