@@ -60,9 +60,9 @@ def _count(
         parts = np.ceil(PARTS * shares).astype(np.int64)[post]
         return sparse.csr_array((parts, (rows, post)), shape=(len(view.artists), posts.height))
 
-    # A list of fifty artists makes no two of them much alike.
+    # A post that lists many artists says less of how alike any two are.
     sharers = posts["artists"].list.len().to_numpy()
-    weights = {"used": by_artist(1 / np.sqrt(sharers)), "said": by_artist(read.shares)}
+    weights = {"used": by_artist(sharers**-0.25), "said": by_artist(read.shares)}
 
     def holders(weights: sparse.csr_array, terms: pl.Series, post: Ints, term: Ints) -> TermMatrix:
         starts = np.searchsorted(post, np.arange(posts.height + 1))

@@ -26,12 +26,11 @@ from overheard.indexer.term_sets import ARTIST_NAMES, DICTIONARY
 from overheard.indexer.view import View
 from overheard.records import ALL_TERMS
 from overheard.storage.matrix import TermMatrix
-from overheard.text.everyday import FUNCTION_WORDS
 
 T = TypeVar("T")
 
 #: What each cosine counts for. Names and musical terms are few, so their cosines run far higher.
-_WEIGHTS = {ALL_TERMS: 1.0, ARTIST_NAMES: 0.33, DICTIONARY: 0.15}
+_WEIGHTS = {ALL_TERMS: 1.0, ARTIST_NAMES: 0.25, DICTIONARY: 0.15}
 _EMBEDDING_WEIGHT = 0.25
 #: An artist with fewer posts than this is close to others by chance, and is linked less readily.
 _ENOUGH_POSTS = 20
@@ -92,8 +91,8 @@ class Fusion:
             return matrix, np.arange(len(matrix.terms))
         # Words that nobody else has, and numbers, are mostly typos, handles and counters. Left in,
         # they would make an artist with many of them far from everyone.
-        is_empty = matrix.terms.str.contains("^[0-9]+$") | matrix.terms.is_in(list(FUNCTION_WORDS))
-        return matrix, np.flatnonzero((matrix.df > 1) & ~is_empty.to_numpy())
+        is_number = matrix.terms.str.contains("^[0-9]+$").to_numpy()
+        return matrix, np.flatnonzero((matrix.df > 1) & ~is_number)
 
     @property
     def graph(self) -> sparse.csr_array:

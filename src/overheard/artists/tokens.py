@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from overheard.text.analysis import analyse
+from overheard.text.everyday import everyday_words
 from overheard.text.numbering import encode, find_phrases
 from overheard.text.patterns import HTML_TAG
 
@@ -17,8 +18,8 @@ _DASH = r"^[-–—~]{1,2}$"
 _CLAUSE_START = r"""^[(\[{"“„«'‘]"""
 _CLAUSE_END = r"""[.,:!?|)\]}"”»]$|^[-–—~/]{1,2}$"""
 _QUOTE_START = r"""^[(\[]?(?:["“„«]|['‘]\p{Lu})"""
-#: A word all in capitals is as likely to be shouted as to be a name.
-_CAPITALISED = r"^\W*\p{Lu}(?:\S*\p{Ll}|\W*$)"
+_CAPITALISED = r"^\W*\p{Lu}"
+_UPPER_CASE = r"^\W*\p{Lu}\P{Ll}*\w\P{Ll}*$"
 
 
 class Spans(NamedTuple):
@@ -73,7 +74,9 @@ class Tokens:
         is_first = np.diff(place, prepend=-1) > 0
         starts_post = np.diff(self.post, prepend=-1) > 0
         own, before = piece[place], piece[place - 1]
-        self.is_capitalised = matches(_CAPITALISED)[own]
+        # An everyday word all in capitals is shouted, and any other is a name.
+        is_shouted = matches(_UPPER_CASE)[own] & self.is_in(everyday_words())
+        self.is_capitalised = matches(_CAPITALISED)[own] & ~is_shouted
         self.follows_dash = is_first & matches(_DASH)[before] & ~starts_post
         self.starts_quote = is_first & matches(_QUOTE_START)[own]
         self.starts_clause = starts_post | is_first & (

@@ -40,10 +40,12 @@ def useful_facets(counts: pl.DataFrame, total: int) -> dict[str, list[tuple[str,
     """Each field's values that narrow ``total`` results, from rows of field, value and count.
 
     A field in which each value has a single post, such as a column of ids, is no help either.
+    Nor, for artists, is one with a single value: all their posts may have it.
     """
     field, value, count = (pl.nth(place) for place in range(3))
-    is_unique = (count.max() == 1) & (pl.len() == MOST_VALUES)
+    is_useless = (count.max() == 1) & (pl.len() == MOST_VALUES)
+    is_useless |= (pl.len() == 1) & ("artists" in counts.columns)
     fits_in_a_link = field.str.len_chars() + value.str.len_chars() < MAX_QUERY_LENGTH
-    useful = counts.filter(((count.min() < total) & ~is_unique).over("field"), count <= total)
+    useful = counts.filter(((count.min() < total) & ~is_useless).over("field"), count <= total)
     groups = useful.filter(fits_in_a_link, value != "").group_by("field", maintain_order=True)
     return {str(name): rows.drop("field").rows() for (name,), rows in groups}
