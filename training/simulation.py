@@ -1,238 +1,238 @@
 """Collections in which the musicians are known, to fit the name decision on.
 
-Real posts about music, labelled by the neural tagger, are mixed with real posts about anything
-else. The fast tagger has met most of their names, so they are also given names that nobody has.
+Posts with a place for a name are filled from a cast of musicians and of other subjects, and mixed
+with real posts about anything else. Collections differ in size, language, typing and list.
 """
 
 import re
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from random import Random
-from zlib import crc32
+from typing import Literal, NamedTuple
 
+import polars as pl
+
+from overheard.catalogue.builtin import built_in
 from overheard.catalogue.wording import proper_words
-from overheard.ner.taggers.augment import hashtagged, mistyped, parts_of, post_of, retyped
+from overheard.ner.taggers.augment import Parts, hashtagged, mistyped, post_of, retyped
 from overheard.sources.labelled import LabelledPost
-from overheard.text.everyday import FUNCTION_WORDS, common_words, everyday_words
+from overheard.text.everyday import everyday_words
+from overheard.text.frequency import vocabulary
 
-Posts = list[LabelledPost]
+#: In a post to be filled, "Contributor" marks the place for a name, and "Work" for a title.
+_NAME, _TITLE = "Contributor", "Work"
+_WORD = re.compile(r"[^\W\d_]+")
 
-_NAME = "[NAME]"  # where GoEmotions has taken a person's name out
-_NOUN = re.compile(r"\b[a-z]{4,5}\b")
-_SCRIPTS = [  # vowels and consonants
-    *[("aeiouy", "bcdfghjklmnpqrstvwxz")] * 2,
-    ("аеиоуыя", "бвгджзклмнпрстфхцчшщ"),
-    ("のにはをがとで", "".join(map(chr, range(0x4E00, 0x4F00)))),
-]
-_SIGNS = [
-    "!!!",
-    "???",
-    "...",
-    "+/-",
-    "***",
-    ":)",
-    "-",
-    "&",
-    "†††",
-    "∆",
-    "$$$",
-    "###",
-    "/\\/\\",
-    "○",
-]
+
+class Language(NamedTuple):
+    """Posts in one language: on music, on some person, and on anything, with no place to fill."""
+
+    code: str
+    music: list[Parts]
+    chatter: list[Parts]
+    others: list[str]
+
+
+class Collection(NamedTuple):
+    posts: list[LabelledPost]  # whose mentions are the musicians
+    listed: list[str]
 
 
 @dataclass
+class Subject:
+    name: str
+    kind: Literal["musician", "person", "title", "event"]
+    on_music: float  # the share of their posts that speak of music
+    short: str = ""
+    shortened: float = 0  # the share of their mentions that are by that short name
+    tagged: float = 0.04  # and the share that are hashtags
+
+
 class Simulation:
-    music: Posts
-    others: list[str]
-    random: Random
+    def __init__(
+        self, language: Language, musicians: list[str], people: list[str], random: Random
+    ) -> None:
+        self._language, self._musicians, self._people = language, musicians, people
+        self._random = random
 
-    def posts(self, renamed: bool, casual: bool) -> Posts:
-        """The music posts, then chatter about musicians and other people, then the rest."""
-        music = self._renamed() if renamed else self.music
-        music = [self._turned(post) for post in music]
-        musicians = [m.text for post in music for m in post.mentions if m.label == "Contributor"]
-        # Fans talk of some musicians without a word about music.
-        famous = [name for name, count in Counter(musicians).items() if count > 2]
-        famous = self.random.sample(famous, len(famous) // 2)
-        famous += [
-            name
-            for name, count in Counter(musicians).items()
-            if count > 2 and name.lower() in everyday_words()
-        ]
-        self.random.shuffle(famous)
-        chatter = [text for text in self.others if _NAME in text]
-        posts = [
-            *music,
-            *(self._filled(text, famous, True) for text in chatter * 2),
-            *(self._filled(text, self._people, False) for text in chatter * 2),
-            *(LabelledPost(text, ()) for text in self.others if _NAME not in text),
-        ]
-        return [retyped(post, self.random) for post in posts] if casual else posts
+    def collection(self, size: int) -> Collection:
+        draw, pick = self._random, self._random.choice
+        on_musicians = max(2, int(size * pick([0.15, 0.3, 0.5, 0.8, 0.95])))
+        per_act, on_music = pick([1, 2, 3, 10, 40]), pick([0.2, 0.4, 0.7, 1, 1])
+        self._words_weight = pick([1, 1, 8])
+        self._acts = [self._act(on_music) for _ in range(max(2, on_musicians // per_act))]
+        others = [self._other() for _ in range(max(1, len(self._acts) // 3))]
+        names = [act.name for act in self._acts]
+        listed = self._list(names)
 
-    def in_other_languages(self, posts: Posts) -> tuple[Posts, list[str]]:
-        """The posts enciphered, and the words of those ciphers that a list might also hold."""
-        draw, foreign = self.random, []
-        ciphers = [self._cipher(script) for script in _SCRIPTS for _ in range(2)]
-        for post in posts:
-            cipher = ciphers[crc32(post.text[:1].encode()) % len(ciphers)]
-            if cipher is ciphers[0] or cipher is ciphers[1]:  # as German capitalises its nouns
-                post = post_of(
-                    (words if label else _NOUN.sub(lambda word: word[0].capitalize(), words), label)
-                    for words, label in parts_of(post)
-                )
-            # Most musicians keep their own spelling, whatever the language around them.
-            foreign.append(
-                post_of(
-                    (
-                        words if label and crc32(words.encode()) % 2 else words.translate(cipher),
-                        label,
-                    )
-                    for words, label in parts_of(post)
-                )
-            )
-        short = [word for word in self._common if len(word) <= 6]
-        words = (
-            word.translate(cipher)[: 6 if cipher[ord("a")] else 2]
-            for cipher in ciphers
-            for word in draw.sample(short, 250)
-        )
-        return foreign, [word.capitalize() for word in words if word]
+        subjects = [self._popular(self._acts) for _ in range(on_musicians)]
+        subjects += [self._popular(others) for _ in range((size - on_musicians) // 4 + size // 12)]
+        plain = draw.choices(self._language.others, k=size - on_musicians)
+        # Names that are also words are the hard cases, so their other uses are sought out.
+        parts = [word for name in names[: 1 + size // 20] if " " in name for word in name.split()]
+        for name in [*names, *parts, *draw.sample(listed, min(len(listed), size // 2))]:
+            held = self._holding.get(name.lower().removeprefix("the "), [])
+            if draw.random() < 0.4:  # "The Queen", "Air France"
+                held = [text for text in held if name in text and not text.istitle()] * 2
+            wanted = pick([0, 0, 1, 1, 2, 3, *[pick([3, per_act // 2]) * (name in names)] * 2])
+            plain += draw.sample(held, min(len(held) // 4, wanted))
+        posts = [*map(self._about, subjects), *(LabelledPost(text, ()) for text in plain)]
+        lower = pick([0, 0, 0.1, 0.3, 0.5, 1])
+        return Collection([retyped(post, draw, lower) if lower else post for post in posts], listed)
 
-    def _cipher(self, script: tuple[str, str]) -> dict[int, str]:
-        cipher = {}
-        for ours, theirs in zip(_SCRIPTS[0], script, strict=True):
-            for letter, other in zip(ours, self.random.sample(theirs, len(ours)), strict=True):
-                cipher |= {ord(letter): other, ord(letter.upper()): other.upper()}
-        if script is _SCRIPTS[-1]:  # no spaces, and far fewer characters to a word
-            cipher |= dict.fromkeys(map(ord, " aeiouyAEIOUY"), "")
-        return cipher
+    def _act(self, on_music: float) -> Subject:
+        draw, pick, words = self._random, self._random.choice, self._words_weight
+        kinds = {
+            lambda: pick(self._famous): 40,
+            lambda: pick(self._musicians): 30,
+            lambda: f"{pick(self._people).split()[0]} {self._coined()}": 6,
+            self._coined: 8,
+            lambda: self._styled(self._word(3.3)): 8 * words,
+            lambda: self._styled(self._word(4.8)): 2 * words,
+            lambda: pick(self._proper).capitalize(): 2 * words,
+            lambda: self._phrase().title(): 2 * words,
+            lambda: pick(["", "+", "The "]) + str(draw.randrange(2000)): 0.3 * words,
+            lambda: "!!!": 0.1 * words,
+        }
+        name = draw.choices(list(kinds), list(kinds.values()))[0]()
+        on_music *= draw.uniform(0.6, 1.6)
+        if name.lower().removeprefix("the ") in everyday_words(self._language.code):
+            on_music = on_music**0.5  # whoever writes such a name mostly makes plain what it is
+        return Subject(name, "musician", on_music, *self._short(name), pick([0, 0.02, 0.05, 0.25]))
 
-    def listed(self, posts: Posts) -> list[str]:
-        """A list with most of the musicians, and with the words that are also someone's name."""
-        names = Counter(m.text for post in posts for m in post.mentions if m.label == "Contributor")
-        careful = [name for name in names if not name.islower() and name[0] != "@"]
-        draw = self.random
-        words = [*draw.sample(self._words, 1200), *draw.sample(self._common, 500)]
-        words += draw.sample(sorted(proper_words()), 150)
-        return [
-            *(name for name in careful if draw.random() < (0.8 if names[name] > 2 else 0.3)),
-            *map(self._styled, words),
-            *(self._phrase().title() for _ in range(400)),
-            *(
-                str(draw.choice([draw.randrange(100), draw.randrange(1960, 2015)]))
-                for _ in range(20)
-            ),
-            *_SIGNS,
-        ]
+    def _other(self) -> Subject:
+        """Someone who is no musician, a title that is talked of as one is, or an event."""
+        pick, kind = self._random.choice, self._random.random()
+        if kind < 0.7:
+            name = pick(self._people)
+            return Subject(name, "person", 0.02, *self._short(name))
+        if kind < 0.9:
+            return Subject(pick(self._titles), "title", 0.6)
+        return Subject(pick([self._coined(), pick(self._titles)]), "event", 0.8, tagged=0.95)
 
-    def _renamed(self) -> Posts:
-        names: dict[str, str] = {}
+    def _short(self, name: str) -> tuple[str, float]:
+        words, draw = name.split(), self._random
+        names = self._aliases.get(name, []) * 2 + words * (len(words) == 2 and words[0] != "The")
+        if not names or draw.random() > 0.45:
+            return "", 0
+        return draw.choice(names), draw.random() * 0.6
 
-        def renamed(written: str) -> str:
-            name = names.setdefault(written.lower().removeprefix("the "), self._new_name())
-            words, draw = name.split(), self.random.random()
-            if len(words) == 2 and words[0] != "The" and draw < 0.06:
-                name = self.random.choice([*words, words[1]])
-            elif draw > 0.99:
-                name = f"@{hashtagged(name).lower()}{self.random.choice(['', 'music', 'official'])}"
-            elif draw > 0.96:
-                name = mistyped(name, self.random)
-            elif draw > 0.85:
-                name = name.removeprefix("The ")
-            return name.lower() if written.islower() else name
+    def _list(self, names: list[str]) -> list[str]:
+        """None, the acts of a festival, or thousands of names of which few are ever meant."""
+        draw = self._random
+        kind = draw.choices(["none", "short", "long"], [4, 4, 2])[0]
+        if kind == "none":
+            return []
+        listed = [name for name in names if draw.random() < (0.95 if kind == "short" else 0.7)]
+        unused = len(names) // 2 if kind == "short" else draw.choice([2000, 10_000])
+        return listed + [self._act(0).name for _ in range(unused)]
 
-        return [
-            post_of(
-                (renamed(words) if label == "Contributor" else words, label)
-                for words, label in parts_of(post)
-            )
-            for post in self.music
-        ]
-
-    def _turned(self, post: LabelledPost) -> LabelledPost:
-        """Some people write the title first."""
-        parts = parts_of(post)
-        is_credit = [label for _, label in parts[1:4]] == ["Contributor", None, "Work"]
-        if is_credit and parts[2][0] == " - " and self.random.random() < 0.06:
-            parts[1], parts[3] = parts[3], parts[1]
+    def _about(self, subject: Subject) -> LabelledPost:
+        """A post with the subject in one of its places, and others in the rest."""
+        draw, language = self._random, self._language
+        is_on_music = draw.random() < subject.on_music
+        parts = list(draw.choice(language.music if is_on_music else language.chatter))
+        own = draw.choice([at for at, (_, label) in enumerate(parts) if label == _NAME])
+        is_title = subject.kind == "title" and draw.random() < 0.6
+        for at, (words, label) in enumerate(parts):
+            if label == _TITLE:
+                namesake = draw.choice(self._acts).name
+                is_alike = " " not in namesake and namesake.lower() in self._holding
+                title = namesake if is_alike and draw.random() < 0.1 else words
+                parts[at] = subject.name if is_title else title, None
+            elif at == own and not (is_title and is_on_music):
+                is_musician = subject.kind == "musician"
+                parts[at] = self._written(subject, words), _NAME if is_musician else None
+            elif label and is_on_music:
+                parts[at] = self._written(self._popular(self._acts), words), _NAME
+            elif label:
+                parts[at] = draw.choice(self._people), None
         return post_of(parts)
 
-    def _new_name(self) -> str:
-        pick, known = self.random.choice, self._musicians
+    def _written(self, subject: Subject, instead_of: str) -> str:
+        draw = self._random
+        name = subject.short if draw.random() < subject.shortened else subject.name
+        if draw.random() < subject.tagged:
+            tag = hashtagged(name) or name
+            handle = f"@{tag.lower()}{draw.choice(['', '', 'music', 'official'])}"
+            return draw.choices([f"#{tag}", f"#{tag.lower()}", handle], [3, 2, 1])[0]
+        if draw.random() < 0.03:
+            name = mistyped(name, draw)
+        if draw.random() < 0.2:
+            name = name.removeprefix("The ")
+        return name.lower() if instead_of.islower() else name
 
-        def coined() -> str:
-            first, second = pick(pick(known)), pick(pick(known))
-            return (first[: 1 + len(first) // 2] + second[len(second) // 2 :]).capitalize()
+    def _popular(self, subjects: list[Subject]) -> Subject:
+        """One subject is far more talked about than the next."""
+        return subjects[int(len(subjects) * self._random.random() ** 2)]
 
-        def word() -> str:
-            return pick(self._words).capitalize()
+    def _coined(self) -> str:
+        first, second = (self._random.choice(self._people).split()[-1] for _ in range(2))
+        return (first[: 1 + len(first) // 2] + second[len(second) // 2 :]).capitalize()
 
-        kinds = {
-            lambda: f"{pick(known)[0]} {pick(known)[-1]}": 36,
-            lambda: f"{pick(self._people).split()[0]} {coined()}": 8,
-            lambda: " ".join([*pick(known)[:-1], coined()]): 8,
-            coined: 17,
-            lambda: coined()[: pick([3, 4, 6])].upper(): 4,
-            lambda: self._styled(pick(self._words)): 8,
-            lambda: self._styled(pick(self._common)): 2,
-            lambda: f"The {word()}": 5,
-            lambda: f"The {pick(self._common).capitalize()}": 1,
-            lambda: pick(["", "The "]) + pick(sorted(FUNCTION_WORDS)).capitalize(): 1,
-            lambda: pick(sorted(proper_words())).capitalize(): 1.5,
-            lambda: f"{word()} {word()}": 6,
-            lambda: self._phrase().title(): 3,
-            lambda: f"{coined()} {self.random.randrange(200)}": 1,
-            lambda: f"{pick(['', '+', 'The '])}{self.random.randrange(2000)}": 0.8,
-            lambda: pick(_SIGNS[:4] + _SIGNS[8:]): 0.5,
-        }
-        return self.random.choices(list(kinds), list(kinds.values()))[0]()
+    def _word(self, least_zipf: float) -> str:
+        words = self._words
+        while True:
+            word, zipf = self._random.choice(words)
+            if zipf >= least_zipf and self._random.random() < (zipf - 3) / 2:
+                return word
 
     def _styled(self, word: str) -> str:
-        styles = [
-            word.upper(),
-            ".".join(word[:4].upper()) + ".",
-            word[:3].upper().replace("O", "Ø"),
-            word[:-2] + word[-2:].upper(),
-        ]
-        styles += [
-            word.capitalize().replace("i", "!").replace("s", "$"),
-            f"The {word.capitalize()}",
-        ]
-        return self.random.choice(styles) if self.random.random() < 0.15 else word.capitalize()
+        styles = [word.upper(), ".".join(word[:4].upper()) + ".", *[f"The {word.title()}"] * 3]
+        styles += [word[:3].upper().replace("O", "Ø"), word.title().replace("i", "!")]
+        return self._random.choice(styles) if self._random.random() < 0.2 else word.title()
 
     def _phrase(self) -> str:
         """A few words that people do write side by side, as "no doubt" and "take that" are."""
-        words = re.findall(r"[a-z']+", self.random.choice(self.others).lower()) or ["no"]
-        start = self.random.randrange(len(words))
-        return " ".join(words[start : start + self.random.choice([2, 2, 3])])
-
-    def _filled(self, text: str, names: list[str], is_musician: bool) -> LabelledPost:
-        """Someone is far more talked about than the next."""
-        name = names[int(len(names) * self.random.random() ** 3)]
-        before, _, after = text.partition(_NAME)
-        label = "Contributor" if is_musician else None
-        return post_of([(before, None), (name, label), (after.replace(_NAME, "them"), None)])
+        words = _WORD.findall(self._random.choice(self._language.others)) or ["no"]
+        start = self._random.randrange(len(words))
+        return " ".join(words[start : start + self._random.choice([2, 2, 3])])
 
     @cached_property
-    def _musicians(self) -> list[list[str]]:
-        names = {m.text for post in self.music for m in post.mentions if m.label == "Contributor"}
-        return [name.split() for name in sorted(names) if re.fullmatch(r"(?:[A-Z][a-z]+ ?)+", name)]
+    def _famous(self) -> list[str]:
+        rows = built_in().rows.filter(pl.col("work").is_null())
+        return [
+            name
+            for name, fame in rows["contributor", "fame"].rows()
+            for _ in range(3 ** (fame - 1))
+        ]
 
     @cached_property
-    def _people(self) -> list[str]:
-        pairs = re.findall(r"(?<=[a-z] )[A-Z][a-z]+ [A-Z][a-z]+(?= [a-z])", "\n".join(self.others))
-        musicians = set(map(" ".join, self._musicians))
-        full = [pair for pair in dict.fromkeys(pairs) if pair not in musicians]
-        people = [*full, *(self.random.choice(name.split()) for name in full[::2])]
-        return self.random.sample(people, len(people))
+    def _aliases(self) -> dict[str, list[str]]:
+        return dict(
+            built_in().rows.filter(pl.col("work").is_null())["contributor", "aliases"].rows()
+        )
 
     @cached_property
-    def _words(self) -> list[str]:
-        return sorted(everyday_words() - FUNCTION_WORDS)
+    def _words(self) -> list[tuple[str, float]]:
+        rows = vocabulary(self._language.code).remove("is_name")
+        return rows.filter(pl.col("phrase").str.contains("^[a-z]{1,9}$"), pl.col("zipf") >= 3.3)[
+            "phrase", "zipf"
+        ].rows()
 
     @cached_property
-    def _common(self) -> list[str]:
-        return sorted(common_words())
+    def _proper(self) -> list[str]:
+        return sorted(proper_words())
+
+    @cached_property
+    def _titles(self) -> list[str]:
+        titles = {
+            words for parts in self._language.music for words, label in parts if label == _TITLE
+        }
+        return sorted(title for title in titles if 5 < len(title) < 25 and title[0].isupper())
+
+    @cached_property
+    def _holding(self) -> dict[str, list[str]]:
+        """The posts that use each word or pair of words with no musician in mind."""
+        nameless = [
+            "".join(words if label != _NAME else "them" for words, label in parts)
+            for parts in self._language.music
+        ]
+        holding = defaultdict(list)
+        for text in [*self._language.others, *nameless]:
+            words = _WORD.findall(text.lower())
+            for phrase in dict.fromkeys([*words, *map(" ".join, pairwise(words))]):
+                holding[phrase].append(text)
+        return holding

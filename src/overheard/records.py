@@ -81,12 +81,42 @@ MENTION = pl.Struct(
     }
 )
 
-#: What the uses of a phrase in posts add up to, apart for those after "the": their number, and in
-#: thousandths how many are tagged as a name, as a title or within a longer name, are in lower case
-#: or beside a title, and the topic scores of all their posts and of the tagged ones.
-SUMS = ["uses", "named", "titled", "inside", "lower", "credited", "topic", "named_topic"]
-EVIDENCE = pl.Schema(
-    {"form": pl.String(), "article": pl.Boolean(), **dict.fromkeys(SUMS, pl.Int64())}
+#: Sums over posts. A row with an empty ``name`` counts a phrase, and any other one spelling of it.
+NAME_COUNT = pl.Schema(
+    {
+        **dict.fromkeys(["phrase", "name", "key"], pl.String()),
+        # Of one word: its uses, and how many are capitalised within a sentence, in lower case
+        # where the writer uses capitals, in a hashtag or handle, and everyday in their language.
+        **dict.fromkeys(["uses", "capitals", "lower", "tags", "everyday"], pl.Int64()),
+        # Sums over those uses, in thousandths: of its frequency, and of the post's ``music``.
+        **dict.fromkeys(["zipf", "music"], pl.Int64()),
+        # The reader's scores, in thousandths: as a title, as a name, and that times ``music``.
+        **dict.fromkeys(["titled", "named", "named_music"], pl.Int64()),
+        # The posts that have it in their context, and in their artist column.
+        **dict.fromkeys(["in_context", "in_column"], pl.Int64()),
+    }
+)
+
+#: What a whole collection shows of a phrase: see ``ner/finding/evidence.py``.
+EVIDENCE = [
+    *("prior", "artist_named", "artist_music", "is_variant", "named", "titled", "uses"),
+    *("named_share", "capitals", "lower", "tags", "word_music", "usual_zipf", "excess"),
+]
+
+#: A way to write a name, and whose it is.
+PHRASE = pl.Schema(
+    {
+        "key": pl.String(),
+        "name": pl.String(),
+        "phrase": pl.String(),  # its terms; null if no post could hold them
+        "artist": pl.String(),  # null if it is nobody's, or not one who is sought
+        "origin": pl.String(),  # the artist's: listed, column or found
+        "source": pl.UInt8(),  # where the artist is known from
+        "link": pl.String(),  # how it stands for the artist, if it is not their own name
+        "is_given": pl.Boolean(),
+        "is_rejected": pl.Boolean(),
+        **dict.fromkeys(EVIDENCE, pl.Float32()),
+    }
 )
 
 #: A post in a collection. ``origin`` marks the file that first brought it, and ``changed`` is its

@@ -7,7 +7,7 @@ import pytest
 
 import overheard
 
-TABLES = ["spellings", "forms", "evidence", "profiles", "names", "documents"]
+TABLES = ["name_counts", "phrases", "names", "documents"]
 
 
 def derived(collection):

@@ -4,7 +4,6 @@ import polars as pl
 import pytest
 
 import overheard
-from overheard.ner.finding import MODEL_VERSION
 from tests.made_up import frame
 
 ARTISTS = [
@@ -116,7 +115,12 @@ MISSES = {
 }
 
 
-@pytest.mark.parametrize("text", [text for text in CASES if text not in MISSES])
+_MISSED = pytest.mark.xfail(strict=True, reason="a word that is mostly a band in this collection")
+
+
+@pytest.mark.parametrize(
+    "text", [pytest.param(text, marks=[_MISSED] * (text in MISSES)) for text in CASES]
+)
 def test_a_post_belongs_to_the_artists_it_mentions(belongs_to, text):
     assert belongs_to[text] == CASES[text]
 
@@ -141,7 +145,7 @@ def test_an_alias_of_two_artists_names_neither(tmp_path):
     assert collection.artists()["posts"].to_list() == [0, 1]
 
 
-def test_a_column_groups_articles_signs_short_names_and_slips(tmp_path):
+def test_a_column_groups_articles_signs_short_names_and_typos(tmp_path):
     names = ["The Beatles", "Beatles", "Beatles, The", "Ke$ha", "Kesha", "Dream", "D:Ream"]
     names += ["Ludwig van Beethoven", "Beethoven", "Drake", *["Nick Drake"] * 9]
     names += ["ATB", "Burial", *["After the Burial"] * 12]
@@ -192,9 +196,3 @@ def test_a_very_long_post_is_read_to_its_end(tmp_path):
     text = "I said a word or two, and then I went on. " * 2300 + "Radiohead - Creep"
     collection.ingest(pl.DataFrame({"text": [text]}), artists=["I", "A", "Radiohead"])
     assert collection.why().select("artist", "mention").rows() == [("Radiohead", "Radiohead")]
-
-
-def test_new_weights_come_with_a_new_model_version():
-    from training.finding import model_version
-
-    assert model_version() == MODEL_VERSION

@@ -4,12 +4,29 @@ import polars as pl
 
 from overheard.errors import NotFoundError
 from overheard.indexer.view import View
-from overheard.ner.finding.forms import form_of
-from overheard.ner.finding.spans import with_texts
+from overheard.ner.finding.known import Source
+from overheard.ner.reader import with_texts
 from overheard.records import ATTRIBUTION, STORED_POST, json_rows
 from overheard.storage.interface import PostFilter
+from overheard.text.analysis import analyse
 
-_COLUMNS = ["source", "id", "text", "named", "artists", "attributions"]
+_COLUMNS = ["source", "id", "text", "context", "named", "artists", "attributions"]
+
+_KNOWN_FROM = {
+    Source.LIST: "on your list",
+    Source.ALIAS: "on your list",
+    Source.COLUMN: "in an artist column",
+    Source.TAGS: "among your tags",
+    Source.CATALOGUE: "in the catalogue",
+    Source.LOG: "in the play log",
+    Source.READER: "known only from the posts",
+}
+_LINKS = {
+    "alias": "an alias",
+    "short": "a short name",
+    "initials": "the initials",
+    "typo": "a misspelling",
+}
 
 
 def why(view: View, artist: str | None, post: str | None, n: int) -> pl.DataFrame:
@@ -23,33 +40,56 @@ def why(view: View, artist: str | None, post: str | None, n: int) -> pl.DataFram
         own = _mentions(posts) if name is None else _mentions(posts).filter(artist=name)
         rows = pl.concat([rows, own]).sort("score", "source", "post_id", "artist").head(n)
 
-    evidence = view.table("evidence").drop("article").group_by("form").sum()
-    rows = rows.with_columns(form_of(rows["mention"].fill_null("")))
-    rows = rows.join(evidence, on="form", how="left", maintain_order="left")
-
-    def percent(part: str) -> pl.Expr:
-        return (pl.col(part) / pl.col("uses") / 10).round().cast(pl.Int64)
-
-    found = pl.format(
-        '"{}" is tagged as a musician in {}% of its {} uses, and {}% of those posts are on music',
-        "mention",
-        percent("named"),
-        "uses",
-        percent("topic"),
-    )
     because = (
-        pl.when(pl.col("mention").is_null()).then(pl.lit("its artist column")).otherwise(found)
-    )
+        pl.when(pl.col("mention").is_not_null()).then(_reasons(view, rows["mention"]))
+        .when("is_inherited").then(pl.format('its context, "{}", names the artist', "context"))
+        .otherwise(pl.lit("its artist column"))
+    )  # fmt: skip
     return rows.select(
         "post_id", "artist", "mention", "score", because.alias("because"), "text", "source"
     )
 
 
+def _reasons(view: View, mentions: pl.Series) -> pl.Series:
+    """What the collection shows of each mention, and where its artist is known from."""
+    rows = mentions.to_frame("mention").with_columns(phrase=analyse(mentions.fill_null("")))
+    is_asked = pl.col("phrase").is_in(rows["phrase"].implode())
+    marks = (
+        view.table("name_counts")
+        .filter(is_asked)
+        .group_by("phrase")
+        .agg(pl.sum("named", "named_music"))
+    )
+    known = view.table("phrases").filter(is_asked).select("phrase", "link", "source")
+    for table in (marks, known):
+        rows = rows.join(table, on="phrase", how="left", maintain_order="left")
+    times = (pl.col("named") / 1000).round().cast(pl.Int64)
+    on_music = (100 * pl.col("named_music") / pl.col("named")).round().cast(pl.Int64, strict=False)
+    tagged = (
+        pl.when(times > 0)
+        .then(
+            pl.format(
+                "is tagged as a musician in {} of its uses, {}% of them in posts on music",
+                times,
+                on_music,
+            )
+        )
+        .otherwise(pl.lit("was not tagged as a musician"))
+    )
+    link = pl.col("link").replace_strict(_LINKS, default="the name")
+    source = pl.col("source").replace_strict(
+        {each.value: words for each, words in _KNOWN_FROM.items()}, default="known"
+    )
+    reason = pl.format('"{}" {}. It is {} of an artist who is {}', "mention", tagged, link, source)
+    return rows.select(reason).to_series()
+
+
 def _mentions(posts: pl.DataFrame) -> pl.DataFrame:
-    found = with_texts(json_rows(posts["attributions"], ATTRIBUTION), posts["text"])
+    found = json_rows(posts["attributions"], ATTRIBUTION)
+    named = with_texts(found.drop_nulls("start"), posts["text"])
+    inherited = found.filter(pl.col("start").is_null()).with_columns(is_inherited=True)
     given = posts.select(post=pl.int_range(pl.len()), artist="artists", score=1.0)
     given = given.filter(posts["named"].list.len() > 0).explode("artist").drop_nulls()
-    rows = pl.concat(
-        [found.select("post", "artist", "score", mention="text"), given], how="diagonal"
-    )
-    return rows.hstack(posts.select("source", "text", post_id="id")[rows["post"]]).drop("post")
+    rows = pl.concat([named.rename({"text": "mention"}), inherited, given], how="diagonal")
+    about = posts.select("source", "text", "context", post_id="id")
+    return rows.hstack(about[rows["post"]]).drop("post", "start", "end")

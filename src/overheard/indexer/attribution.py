@@ -1,39 +1,43 @@
 """Keeps the artists of posts in step with the evidence of the whole collection, during one write.
 
-The tables hold sums over posts, so a write adds and takes away its own posts' part. It then
-decides again only for the posts that hold a form whose profile has changed. Any order or batching
-of the same posts therefore ends in the same answers.
+The counts of names are sums over posts, so a write adds and takes away its own posts' part. It
+makes the table of phrases again, and redoes the posts that hold one whose row has changed. Any
+order or batching of the same posts therefore ends in the same answers.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from dataclasses import replace
 from itertools import chain
 
 import polars as pl
 
+from overheard.catalogue.builtin import built_in
+from overheard.catalogue.catalogue import Catalogue
+from overheard.catalogue.credits import CREDIT_COLUMNS, Credits
+from overheard.catalogue.names import NameIndex
+from overheard.indexer import stale
 from overheard.indexer.annotations import artists, reading
-from overheard.indexer.name_tables import NameTables
 from overheard.indexer.spool import by_text_size
-from overheard.ner.finding.forms import HAS_LETTERS, proposals
-from overheard.ner.finding.spans import read_spans
-from overheard.ner.finding.uses import find_uses, sum_uses
+from overheard.ner.finding.counts import COUNT_KEYS, count_names, summed
+from overheard.ner.finding.table import name_table, roster_rows
 from overheard.progress import report
-from overheard.records import EVIDENCE, SUMS
-from overheard.storage.interface import TABLES, PostFilter, Writer
+from overheard.records import CONTEXT, IDENTITY
+from overheard.storage.cache import Cache, stamp_of
+from overheard.storage.interface import PostFilter, Writer
 from overheard.threads import Workers
 
-#: For more forms than this, reading every post beats searching for each.
-_MOST_TO_SEARCH = 500
-
 _IS_NAMED = pl.col("named").list.len() > 0
+
+#: The counts of so many batches are added up at a time, so that memory follows the vocabulary.
+_BATCHES_AT_ONCE = 16
 
 
 class Attribution:
     """Call ``settle``, ``annotate`` and ``store_names`` in that order, after all else."""
 
-    def __init__(self, writer: Writer, workers: Workers) -> None:
-        self._writer, self._workers, self._names = writer, workers, NameTables(writer)
-        self._spellings, self._evidence = [TABLES["spellings"].to_frame()], [EVIDENCE.to_frame()]
+    def __init__(self, writer: Writer, workers: Workers, cache: Cache) -> None:
+        self._writer, self._workers, self._cache = writer, workers, cache
+        self._counts: list[pl.DataFrame] = []
         self._posts_read = 0
 
     def read(self, posts: pl.DataFrame) -> pl.DataFrame:
@@ -49,60 +53,91 @@ class Attribution:
     def subtract(self, posts: pl.DataFrame) -> None:
         """Take away the part of posts that the last commit counted."""
         for batch in by_text_size(posts):
-            self._spellings.append(_spellings(batch).with_columns(-pl.col("posts", "score")))
-            self._evidence.append(_weigh(self._names.forms, batch).with_columns(-pl.col(SUMS)))
+            self._add(_count(batch).with_columns(-pl.exclude(COUNT_KEYS)))
 
     def settle(
         self, waiting: Callable[[], Iterator[pl.DataFrame]], finds_artists: bool
     ) -> Iterator[pl.DataFrame]:
         """Add the ``waiting`` posts' part, and return the stored posts whose artists may change."""
-        names, has_raw = self._names, bool(len(self._names.forms))
-        for posts, counts in self._workers.map(_spellings, waiting()):
-            self._spellings.append(counts)
-            has_raw |= not posts.select(_IS_NAMED.all()).item()
-        has_raw = has_raw or any(map(len, self._writer.posts(PostFilter(unnamed=True), ["id"])))
-        new = names.respell(pl.concat(self._spellings), has_raw)
-        for forms, posts in ((new, self._holders(new)), (names.forms, waiting())):
-            if len(forms):
-                self._evidence += (
-                    sums for _, sums in self._workers.map(partial(_weigh, forms), posts)
-                )
-        changed = names.regroup(pl.concat(self._evidence, how="diagonal"), finds_artists)
-        return chain(self._displaced(), self._holders(changed))
+        for _, counts in self._workers.map(_count, waiting()):
+            self._add(counts)
+        table, before = self._writer.table, self._writer.table("phrases")
+        counts = _added(table("name_counts"), summed(self._counts))
+        index = self._catalogue().names
+        phrases = name_table(
+            counts,
+            table("artists"),
+            table("tags")["artist"].drop_nulls().unique(),
+            _credited(self._writer.plays(), index),
+            index,
+            table("corrections"),
+            finds_artists,
+        )
+        self._writer.put_table("name_counts", counts)
+        self._writer.put_table("phrases", phrases)
+        changed = pl.concat([before, phrases]).unique(keep="none")["phrase"].drop_nulls()
+        return chain(self._with_column(before, phrases, counts), self._holding(changed))
 
     def annotate(
         self, posts: Iterable[pl.DataFrame]
     ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
         """Each batch as it was, and with its ``artists`` and ``attributions``."""
-        annotated = self._workers.map(artists.ANNOTATOR.prepare(self._names), posts)
+        annotated = self._workers.map(artists.ANNOTATOR.prepare(self._writer), posts)
         return ((batch, batch.with_columns(found)) for batch, found in annotated)
 
     def store_names(self) -> None:
-        self._names.store_names()
+        table = self._writer.table
+        self._writer.put_table("names", roster_rows(table("phrases"), table("documents")["artist"]))
 
-    def _displaced(self) -> Iterator[pl.DataFrame]:
-        if wrong := self._names.displaced():
-            # A rejected artist's posts are under nobody, so they cannot be asked for.
-            where = PostFilter(None if None in wrong else sorted(filter(None, wrong)))
+    def _catalogue(self) -> Catalogue:
+        """As ``catalogues.given_catalogue``, whose cached index it shares."""
+        given = self._writer.table("catalogue")
+        stamp = stamp_of(built_in().rows, given)
+        return Catalogue(
+            given, lambda part, make: self._cache.get(f"{part} of the given catalogue", stamp, make)
+        )
+
+    def _add(self, counts: pl.DataFrame) -> None:
+        self._counts.append(counts)
+        if len(self._counts) > _BATCHES_AT_ONCE:
+            self._counts = [summed(self._counts)]
+
+    def _with_column(
+        self, before: pl.DataFrame, after: pl.DataFrame, counts: pl.DataFrame
+    ) -> Iterator[pl.DataFrame]:
+        """The stored posts whose artist column may mean someone else than it did."""
+        in_column = counts.filter(pl.col("in_column") > 0)
+        was = before.filter("is_given").select("key", "artist").join(in_column, "key", "semi")
+        wrong = set(was.join(after, ["key", "artist"], "anti", nulls_equal=True)["artist"])
+        if wrong:  # a rejected artist's posts are under nobody, so they cannot be asked for
+            where = PostFilter(None if None in wrong else sorted(wrong))
             for posts in self._writer.posts(where):
                 yield from by_text_size(posts.filter(_IS_NAMED))
 
-    def _holders(self, forms: pl.Series) -> Iterator[pl.DataFrame]:
-        """Each stored post with no artist column that may hold one of ``forms``."""
-        is_searchable = len(forms) <= _MOST_TO_SEARCH and forms.str.contains(HAS_LETTERS).all()
-        where = PostFilter(unnamed=True, holding=forms.to_list() if is_searchable else None)
-        return chain.from_iterable(map(by_text_size, self._writer.posts(where)))
+    def _holding(self, phrases: pl.Series) -> Iterator[pl.DataFrame]:
+        """Once each, the stored posts with no artist column that may hold one of ``phrases``."""
+        seen = pl.Series(dtype=pl.UInt64)
+        for where in stale.holding(phrases):
+            earlier = seen.clone().implode()
+            for posts in self._writer.posts(replace(where, unnamed=True)):
+                hashes = posts.select(IDENTITY).hash_rows()
+                seen.append(hashes)
+                yield from by_text_size(posts.filter(~hashes.is_in(earlier)))
 
 
-def _spellings(posts: pl.DataFrame) -> pl.DataFrame:
-    columns = posts.select(name=pl.col("named").explode().drop_nulls()).group_by("name")
-    counts = [TABLES["spellings"].to_frame(), columns.agg(posts=pl.len().cast(pl.Int64))]
-    if not (raw := posts.filter(~_IS_NAMED)).is_empty():
-        counts.append(proposals(raw))
-    return pl.concat(counts, how="diagonal").fill_null(0)
+def _count(posts: pl.DataFrame) -> pl.DataFrame:
+    return count_names(posts.select("text", "named", reading="spans", context=CONTEXT))
 
 
-def _weigh(forms: pl.Series, posts: pl.DataFrame) -> pl.DataFrame:
-    if (raw := posts.filter(~_IS_NAMED)).is_empty():
-        return EVIDENCE.to_frame()
-    return sum_uses(find_uses(raw["text"], read_spans(raw["spans"]), forms))
+def _added(stored: pl.DataFrame, counts: pl.DataFrame) -> pl.DataFrame:
+    """Both are added up only where they meet, since a small write touches few rows."""
+    is_met = stored["phrase"].is_in(counts["phrase"].implode())
+    rows = summed([stored.filter(is_met), counts]).sort(COUNT_KEYS)
+    return stored.filter(~is_met).merge_sorted(rows, "phrase")
+
+
+def _credited(plays: pl.DataFrame, index: NameIndex) -> pl.Series:
+    """Everyone whom the play log credits."""
+    distinct = plays.select(CREDIT_COLUMNS).with_columns(title=pl.lit("")).unique()
+    played = Credits(index).of(distinct) if len(distinct) else []
+    return pl.Series(sorted({name for names in played for name, _ in names}), dtype=pl.String)

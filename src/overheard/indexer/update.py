@@ -284,7 +284,7 @@ class Update:
         """A write that touches no post and no name needs none of the models."""
         from overheard.indexer.attribution import Attribution
 
-        return Attribution(self.writer, self._workers)
+        return Attribution(self.writer, self._workers, self._cache)
 
 
 def _newly_played(store: Store, plays: pl.DataFrame) -> pl.Series:

@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 import polars as pl
 
 from overheard.errors import UnavailableError
-from overheard.records import ARTIST, CATALOGUE, CORRECTION, EVIDENCE, TAG, TIME
+from overheard.records import ARTIST, CATALOGUE, CORRECTION, NAME_COUNT, PHRASE, TAG, TIME
 from overheard.storage.blocklist import BLOCKED
 from overheard.storage.cache import Result
 from overheard.storage.matrix import TermMatrix
@@ -38,21 +38,9 @@ TABLES = {
     **RECORD_TABLES,
     # A hash of each group of rows in each annotator's summary: see ``indexer/stale.py``.
     "summaries": pl.Schema({"annotator": pl.String(), "group": pl.UInt64(), "rows": pl.UInt64()}),
-    # Derived: how many posts give each spelling in their column, and the tagger's scores for it.
-    "spellings": pl.Schema({"name": pl.String(), "posts": pl.Int64(), "score": pl.Int64()}),
-    # Derived, for finding artists: see ``indexer/name_tables.py``.
-    "forms": pl.Schema(
-        {**dict.fromkeys(["form", "key", "name"], pl.String()), "is_variant": pl.Boolean()}
-    ),
-    "groups": pl.Schema(
-        {
-            **dict.fromkeys(["key", "name", "target", "link", "formal", "formal_key"], pl.String()),
-            **dict.fromkeys(["is_given", "is_catalogued", "in_column"], pl.Boolean()),
-            "standing": pl.Int8(),
-        }
-    ),
-    "evidence": EVIDENCE,
-    "profiles": pl.Schema({"form": pl.String(), "digest": pl.Int64()}),
+    # Derived, for finding artists: see ``indexer/attribution.py``.
+    "name_counts": NAME_COUNT,
+    "phrases": PHRASE,
     # Derived: the artist that each name stands for, and how many posts each artist has.
     "names": pl.Schema(dict.fromkeys(["key", "name", "artist", "origin"], pl.String())),
     "documents": pl.Schema({"artist": pl.String(), "posts": pl.Int64()}),

@@ -23,10 +23,10 @@ FUNCTION_WORDS = frozenset(
 _COMMON = 4.7
 
 
-def listed_words(name: str) -> list[str]:
-    """The words in one of the shipped lists."""
+def listed_words(name: str, separator: str | None = None) -> list[str]:
+    """The entries of one of the shipped lists."""
     lines = (files("overheard") / "data" / name).read_text(encoding="utf-8").splitlines()
-    return [word for line in lines if not line.startswith("#") for word in line.split()]
+    return [word for line in lines if not line.startswith("#") for word in line.split(separator)]
 
 
 @cache

@@ -7,14 +7,14 @@ import polars as pl
 
 from overheard.text.analysis import ENTITY, UNSPACED, URL, analyse
 from overheard.text.numbering import encode, find_phrases
-from overheard.text.patterns import EMOJI, HTML_TAG
+from overheard.text.patterns import EMOJI, HTML_TAG, SHORTCODE
 from overheard.text.tokens import Ints, ranges
 
 # A piece is what the analysis never splits or joins by looking outside it: "P!nk's", "10,000".
 _LETTERS = rf"[[\p{{L}}\p{{N}}\p{{M}}\x{{ad}}]--[{UNSPACED}]]+"
 _JOINER = r"['’´!$]|&(?:amp|#0?39|apos|rsquo);"
 _WORD = rf"{_LETTERS}(?:(?:{_JOINER}){_LETTERS}|&[A-Za-z](?-u:\b)|,[0-9]{{3}})*"
-_PIECE = rf"\s*(?:{HTML_TAG}|{URL}|&amp;|{ENTITY}|{_WORD}|\S)"
+_PIECE = rf"\s*(?:{HTML_TAG}|{URL}|&amp;|{ENTITY}|{SHORTCODE}|{_WORD}|!{{3,}}|\S)"
 
 
 class Words:
@@ -48,7 +48,7 @@ class Words:
     @cached_property
     def is_decoration(self) -> pl.Series:
         """Whether each distinct piece is an emoji or an HTML tag."""
-        return self.bare.str.contains(f"^(?:{EMOJI}|{HTML_TAG})")
+        return self.bare.str.contains(f"^(?:{EMOJI}|{SHORTCODE}|{HTML_TAG})")
 
     def at(self, post: Ints, offset: Ints) -> Ints:
         """The last word that starts at or before each offset."""

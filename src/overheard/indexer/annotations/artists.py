@@ -5,40 +5,32 @@ from functools import partial
 import polars as pl
 
 from overheard.indexer.annotator import Annotate, Annotator
-from overheard.indexer.name_tables import NameTables
-from overheard.ner.finding.finder import attribute
-from overheard.ner.finding.spans import read_spans
-from overheard.ner.finding.uses import find_uses
-from overheard.records import NAMES
+from overheard.ner.finding.attribution import attribute
+from overheard.records import CONTEXT, NAMES
+from overheard.storage.interface import Store
 from overheard.text.names import name_key
 
 
-def _prepare(names: NameTables) -> Annotate:
-    return partial(_artists, names.forms, names.profiles, names.groups.select("key", "shown"))
+def _prepare(store: Store) -> Annotate:
+    return partial(_artists, store.table("phrases"))
 
 
-def _artists(
-    forms: pl.Series, profiles: pl.DataFrame, groups: pl.DataFrame, posts: pl.DataFrame
-) -> pl.DataFrame:
-    """Those that its column names or, if it has none, those that its text does."""
+def _artists(phrases: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
+    """Those that its column names or, if it has none, those that its text and context do."""
     spellings = posts["named"].explode().drop_nulls().unique()
-    meant = name_key(spellings).replace_strict(groups["key"], groups["shown"], default=None)
+    given = phrases.filter("is_given").unique("key")
+    meant = name_key(spellings).replace_strict(given["key"], given["artist"], default=None)
     artist = pl.element().replace_strict(spellings, meant, default=None, return_dtype=pl.String)
-    rows = posts.select(
-        artists=pl.col("named")
-        .list.eval(artist)
-        .list.drop_nulls()
-        .list.unique()
-        .list.sort()
-        .cast(NAMES),
-        attributions=pl.lit(None, pl.String),
-    ).with_row_index()
+    artists = pl.col("named").list.eval(artist).list.drop_nulls().list.unique().list.sort()
+    rows = posts.select(artists=artists.cast(NAMES), attributions=pl.lit(None, pl.String))
     is_unnamed = posts["named"].list.len() == 0
-    if not (raw := posts.filter(is_unnamed)).is_empty():
-        uses = find_uses(raw["text"], read_spans(raw["spans"]), forms)
-        found = attribute(uses, profiles, raw["text"]).with_columns(index=is_unnamed.arg_true())
-        rows = rows.update(found, on="index")
-    return rows.drop("index")
+    if not is_unnamed.any():
+        return rows
+    raw = posts.filter(is_unnamed).select("text", reading="spans", context=CONTEXT)
+    found = attribute(raw, phrases).with_columns(index=is_unnamed.arg_true())
+    return rows.with_row_index().update(found, on="index").drop("index")
 
 
-ANNOTATOR = Annotator("Finding artists", reads=["text", "named", "spans"], prepare=_prepare)
+ANNOTATOR = Annotator(
+    "Finding artists", reads=["text", "named", "spans", "context"], prepare=_prepare
+)

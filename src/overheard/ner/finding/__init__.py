@@ -1,13 +1,15 @@
 """Which artists a post is about: frames in, frames out.
 
-1. ``spans``: the tagger and the topic model read each text, once.
-2. ``forms``: their names, and those that the user has given, become phrases to look for.
-3. ``uses``: every use of such a phrase is described, and the descriptions add up to evidence.
-4. ``grouping``: the spellings and short names of one artist are put together.
-5. ``decision``: a fitted model scores each use, given the evidence of the whole collection.
-
-``ties`` says which names bear on which, so that a small change need not group them all again.
+1. ``counts``: what some posts show of each word and name. Counts add up, in any order.
+2. ``table``: from the summed counts and the ``known`` names, whose each name is (``grouping``), the
+   ``phrases`` to look for, and the collection's ``evidence`` on each.
+3. ``attribution``: each use of such a phrase in a post (``uses``) is scored (``decision``).
 """
 
-#: A digest of the weights that these steps use. When it changes, collections find artists anew.
-MODEL_VERSION = "6ed80b8ff2b6"
+import zlib
+from pathlib import Path
+
+WEIGHTS = Path(__file__).parent / "shipped" / "decision.npz"
+
+#: When it changes, collections find artists anew.
+MODEL_VERSION = f"{zlib.crc32(WEIGHTS.read_bytes()):08x}"

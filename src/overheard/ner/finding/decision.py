@@ -1,194 +1,127 @@
-"""Is this use of a phrase a musician's name? One small network says, with a calibrated score.
+"""Is this use of a phrase a musician's name?
 
-It sees the use and the words around it, what is known of the name, and the evidence of the whole
-collection. Word lists and patterns are only its features.
+A known name that could be nothing else is one. Of any other a small network decides, from the use,
+the words around it, and the evidence of the whole collection.
 """
+
+from functools import cache
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
-from overheard.ner.finding.background import commonness
-from overheard.ner.finding.forms import HAS_LETTERS
-from overheard.ner.finding.grouping import LINKS
-from overheard.ner.finding.uses import CONTEXT, sum_uses
-from overheard.ner.finding.weights import shipped
-from overheard.ner.taggers.arrays import Floats
-from overheard.ner.taggers.lexicon import find
-from overheard.records import SUMS
-from overheard.text.names import has_article
-from overheard.text.tokens import Ints, ranges
+from overheard.ner.finding import WEIGHTS
+from overheard.ner.finding.uses import NEIGHBOURS, Text
+from overheard.ner.taggers.arrays import Arrays, Floats
+from overheard.records import EVIDENCE
+from overheard.text.frequency import look_up
+from overheard.text.tokens import Ints
 from overheard.threads import one_blas_thread
 
-#: Below its threshold a use is nobody's. That is higher for a name which only one post, or a dozen
-#: at most, bears out, since a mistake there makes a whole artist who does not exist.
-IS_ACCEPTED = pl.col("score") >= (
-    pl.when(pl.col("is_given") | pl.col("is_catalogued") | (pl.col("artist_named") > 3.5)).then(0.5)
-    .when(pl.col("artist_named") >= 1.5).then(0.85)
-    .otherwise(0.93)
-)  # fmt: skip
-
-LEADING_SIGNS = (
-    pl.col("name").str.extract(r"^([^\p{L}\p{N}]*)[\p{L}\p{N}]").str.len_chars().fill_null(0)
-)
-
-_NOT_FEATURES = [
-    "post",
-    "start",
-    "end",
-    "article_start",
-    "form",
-    "name",
-    "artist",
-    "shown",
-    *CONTEXT,
+FEATURES = [
+    *EVIDENCE,
+    *("is_alias", "is_short", "is_guess"),
+    *("words", "letters", "is_number", "is_stylised", "is_unusual"),
+    *("zipf", "is_everyday", "is_english", "music", "in_longer"),
+    *("is_lower", "is_upper", "capitalised", "signs", "is_possessive", "is_hashtag", "is_handle"),
+    *("opens_sentence", "other_words", "other_capitals"),
+    *("zipf_before", "zipf_after", "capital_before", "capital_after"),
+    *("as_name", "as_title", "in_name", "in_title", "holds_name", "other_names", "other_titles"),
 ]
-_ROWS_AT_ONCE = 20_000
+
+#: The least score of a name that is beyond doubt.
+SURE = 0.95
+_LEAST_PRIOR = -4.5
+_ROWS_AT_ONCE = 50_000
 
 
-def profiles(forms: pl.DataFrame, evidence: pl.DataFrame, *apart: str) -> pl.DataFrame:
-    """All that the decision takes from outside a post, for each ``form`` and ``article`` in use.
+def described_uses(text: Text, table: pl.DataFrame) -> pl.DataFrame:
+    """Each use of a ``phrase`` of the table, with its ``FEATURES`` and whether it ``is_sure``."""
+    table = table.drop_nulls("phrase")
+    uses = text.uses(table["phrase"])
+    return with_features(uses.join(table, on="phrase", maintain_order="left"), text.texts)
 
-    ``forms`` has ``form``, ``name``, ``is_variant`` and the columns of ``with_artists``. The
-    evidence is rounded, so that one more post seldom changes it for all the others.
+
+def with_features(rows: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
+    """Add what follows from the uses, which are in order, and their rows of the table."""
+    phrase, name, last = pl.col("phrase"), pl.col("name"), pl.col("last")
+    bare = phrase.str.strip_prefix("the ")
+    words = rows.select("language", word=bare.str.split(" ")).with_row_index("row").explode("word")
+    is_unusual = ~look_up(words["word"], words["language"])["is_everyday"]
+    unusual = words.filter(is_unusual, pl.col("word").str.contains(r"\p{L}{3}|^\p{Lo}$"))["row"]
+
+    # The signs in a name as it is spelt belong to the mention: "+44", "Joey Bada$$".
+    own = pl.col("start") - name.str.extract(
+        r"^([^\p{L}\p{N}]*)[\p{L}\p{N}]"
+    ).str.len_chars().fill_null(0)
+    whole, places = texts.to_list(), rows.select("post", "name", own.clip(0))
+    is_verbatim = pl.Series(
+        [whole[post].startswith(name, at) for post, name, at in places.iter_rows()],
+        dtype=pl.Boolean,
+    )
+    rows = rows.with_columns(
+        start=pl.when(is_verbatim).then(own).otherwise("start"),
+        end=pl.when(is_verbatim)
+        .then(pl.max_horizontal("end", own + name.str.len_chars()))
+        .otherwise("end"),
+        is_alias=pl.col("link") == "alias",
+        is_short=pl.col("link").is_in(["short", "initials"]),
+        is_guess=pl.col("link").is_in(["typo", "initials"]),
+        words=(bare.str.count_matches(" ", literal=True) + 1).clip(upper_bound=4),
+        letters=bare.str.len_bytes().clip(upper_bound=16).log(2),
+        is_number=~phrase.str.contains(r"\p{L}"),
+        # "MØ" and "R.E.M." are not the common words that they fold to.
+        is_stylised=name.str.contains(r"\p{L}.*[^A-Za-z0-9' ,-]|[^A-Za-z0-9' ,-].*[\p{L}\p{N}]")
+        & is_verbatim,
+        is_unusual=pl.int_range(pl.len()).is_in(unusual.implode()),
+        is_english=pl.col("language").fill_null("en") == "en",
+        in_longer=last <= last.cum_max().shift(fill_value=-1),
+    )
+    return rows.with_columns(is_sure=_is_sure())
+
+
+def _is_sure() -> pl.Expr:
+    """A known name with a word that is not an everyday one in the post's language.
+
+    One word must also be no commoner than its fame explains (Madonna, but not Texas), and no part
+    of a longer name or title.
     """
-    rows = evidence.join(forms, on=_shared(evidence, forms))
-    uses, named = pl.col("uses"), pl.col("named") / 1000
-    whole = pl.coalesce("artist", "form")
-
-    def steps(count: pl.Expr) -> pl.Expr:
-        return ((1 + count).log(2) * 2).round() / 2
-
-    def tenths(part: pl.Expr, count: pl.Expr, prior: float = 0) -> pl.Expr:
-        return ((part / 1000 + prior * 0.01) / (count + 0.01) * 10).round() / 10
-
-    name, of_artist = pl.col("name"), pl.col("named").sum().over(whole, *apart) / 1000
-    with_article = pl.when("article").then("the " + pl.col("form")).otherwise("form")
-    described = rows.select(
-        *apart,
-        "form",
-        "article",
-        "artist",
-        "shown",
-        name=name.str.replace(r"(?i)^the\s+|,\s*the$", ""),
-        is_variant="is_variant",
-        is_given="is_given",
-        is_catalogued="is_catalogued",
-        **{f"is_{link}": pl.col("link") == link for link in LINKS},
-        takes_article=has_article(rows["name"]),
-        is_stylised=~name.str.contains(r"^(?:[A-Z]?[a-z']+ ?)+$|^[0-9 ]+$|^@"),
-        is_latin=pl.col("form").str.contains("[a-z]"),
-        is_signs=~pl.col("form").str.contains(HAS_LETTERS),
-        is_number=~pl.col("form").str.contains(r"\p{L}"),
-        words=(pl.col("form").str.count_matches(" ", literal=True) + 1).clip(upper_bound=5),
-        letters=pl.col("form").str.len_bytes().clip(upper_bound=16).log(2),
-        form_uses=steps(uses),
-        form_named=steps(named),
-        **{f"share_{each}": tenths(pl.col(each), uses) for each in SUMS[1:-1]},
-        share_named_topic=tenths(pl.col("named_topic"), named, 0.5),
-        share_of_form=tenths(uses * 1000, uses.sum().over("form", *apart)),
-        artist_named=steps(of_artist),
-        artist_topic=tenths(pl.col("named_topic").sum().over(whole, *apart), of_artist, 0.5),
+    prior = pl.col("prior")
+    is_part = (pl.col("in_name") + pl.col("in_title") > 0.3) & pl.any_horizontal(
+        "capital_before", "capital_after"
     )
-    return described.hstack(commonness(rows.select(with_article).to_series()))
-
-
-def features(
-    uses: pl.DataFrame, known: pl.DataFrame, texts: pl.Series, *apart: str
-) -> pl.DataFrame:
-    """The ``uses`` in order, with their ``profiles`` and with how they stand to each other."""
-    rows = uses.join(known, on=["form", "article", *apart])
-    rows = _without_joint_credits(rows.sort("post", "start", -pl.col("end"), "form"))
-    whole = texts.to_list()
-    places = rows.select("post", "name", (pl.col("start") - LEADING_SIGNS).clip(0))
-    verbatim = [
-        whole[post].startswith(name, start)
-        for post, name, start in zip(*(column.to_list() for column in places), strict=True)
-    ]
-    rows = rows.with_columns(pl.Series("verbatim", verbatim, pl.Boolean), **_rivals(rows))
-    # "MØ" and "R.E.M." are not the common words that they fold to.
-    is_distinct = (
-        pl.col("verbatim") & pl.col("name").str.contains(r"[^A-Za-z0-9' ,-]") & ~pl.col("is_signs")
+    is_telling = (pl.col("letters") >= 2) & (pl.col("zipf") < (prior + 6.5).clip(1, 4)) & ~is_part
+    is_known = (prior >= _LEAST_PRIOR) & ~pl.col("is_short") & ~pl.col("is_guess")
+    return (
+        is_known
+        & pl.col("is_unusual")
+        & (is_telling | (pl.col("words") > 1) & (pl.col("letters") > 2.7))
     )
-    return rows.with_columns(pl.col("elsewhere", "ordinary", "rarest") * ~is_distinct)
 
 
-def features_apart(
-    uses: pl.DataFrame, forms: pl.DataFrame, texts: pl.Series, groups: Ints
-) -> pl.DataFrame:
-    """The ``features`` that each use would have, were its post's group a collection by itself."""
-    uses = uses.with_columns(group=groups[uses["post"].to_numpy()])
-    keys = _shared(uses, forms)
-    evidence = sum_uses(uses, "group").join(forms.select(*keys, "is_given"), on=keys)
-    is_sought = pl.col("is_given") | (pl.col("named").sum().over("group", "form") >= 100)
-    known = profiles(forms, evidence.filter(is_sought).drop("is_given"), "group")
-    return features(uses, known, texts, "group").drop("group")
-
-
-def inputs(rows: pl.DataFrame, vocabulary: np.ndarray) -> tuple[Floats, Ints]:
-    """The numbers that the network takes, and the place of each context word in ``vocabulary``."""
-    dense = rows.select(pl.exclude(_NOT_FEATURES).cast(pl.Float32)).to_numpy(order="c")
-    hashes = rows.select(*CONTEXT).to_numpy(order="c").ravel()
-    words = np.full(len(hashes), len(vocabulary))
-    known, places = find(vocabulary, hashes)
-    words[known] = places
-    return dense, words.reshape(-1, len(CONTEXT))
+def inputs(rows: pl.DataFrame, vocabulary: list[str]) -> tuple[Floats, Ints]:
+    """The numbers that the network takes, and for each neighbour a row of its word weights."""
+    numbers = rows.select(pl.col(FEATURES).cast(pl.Float32)).to_numpy(order="c")
+    size = len(vocabulary) + 1
+    places = pl.col(*NEIGHBOURS).replace_strict(
+        vocabulary, range(size - 1), default=size - 1, return_dtype=pl.Int64
+    )
+    return numbers, rows.select(places).to_numpy() + size * np.arange(len(NEIGHBOURS))
 
 
 @one_blas_thread()
 def scores(rows: pl.DataFrame) -> pl.Series:
-    """The probability that each row of ``features`` names a musician."""
-    weights, parts = shipped("decision"), [np.zeros(0, np.float32)]
+    """The probability that each of the ``described_uses`` names a musician."""
+    weights, odds = _weights(), [np.zeros(0, np.float32)]
     for part in rows.iter_slices(_ROWS_AT_ONCE):
-        dense, words = inputs(part, weights["vocabulary"])
-        context = weights["context"][np.arange(len(CONTEXT)), words].reshape(len(words), -1)
-        hidden = np.hstack([dense, context]) @ weights["first"] + weights["first_bias"]
-        hidden = np.maximum(hidden, 0) @ weights["second"] + weights["second_bias"]
-        parts.append(np.maximum(hidden, 0) @ weights["last"] + weights["last_bias"])
-    odds = np.concatenate(parts).astype(np.float64)
-    return pl.Series("score", np.round((1 + np.tanh(odds / 2)) / 2, 2))
+        numbers, places = inputs(part, weights["vocabulary"].tolist())
+        hidden = numbers @ weights["numbers"] + weights["words"][places].sum(1) + weights["bias"]
+        odds.append(np.maximum(hidden, 0) @ weights["last"] + weights["last_bias"])
+    chances = np.maximum(expit(np.concatenate(odds)), SURE * rows["is_sure"].to_numpy())
+    return pl.Series("score", chances, pl.Float64).round(2)
 
 
-def _shared(rows: pl.DataFrame, forms: pl.DataFrame) -> list[str]:
-    """A form may stand for a name of its own in each group."""
-    return [key for key in ("form", "group") if key in rows and key in forms]
-
-
-def _nested(rows: pl.DataFrame) -> tuple[Ints, Ints]:
-    """Each pair of an outer use and one within it. In their order, those come straight after."""
-    start, end = (rows["post"].to_numpy() * 2**32 + rows[at].to_numpy() for at in ("start", "end"))
-    following = np.searchsorted(start, end) - np.arange(len(rows)) - 1
-    outer = np.repeat(np.arange(len(rows)), following)
-    inner = ranges(np.arange(len(rows)) + 1, following)
-    is_within = end[inner] <= end[outer]
-    return outer[is_within], inner[is_within]
-
-
-def _without_joint_credits(rows: pl.DataFrame) -> pl.DataFrame:
-    """Drop "A & B", and tell the uses at its two ends what the tagger said of it."""
-    outer, inner = _nested(rows)
-    start, end = rows["start"].to_numpy(), rows["end"].to_numpy()
-    is_half = rows["is_joint"].to_numpy()[outer] & (
-        (start[inner] == start[outer]) | (end[inner] == end[outer])
-    )
-    passed = np.zeros(len(rows), np.float32)
-    np.maximum.at(passed, inner[is_half], rows["named"].to_numpy()[outer[is_half]])
-    return rows.with_columns(in_joint_credit=passed).filter(~pl.col("is_joint")).drop("is_joint")
-
-
-def _rivals(rows: pl.DataFrame) -> dict[str, pl.Expr | pl.Series]:
-    """The best-attested use around each, within it, and taken for a title elsewhere in its post."""
-    standing = pl.col("form_named") * pl.col("share_named") + 2 * pl.col("is_given")
-    standing *= pl.col("artist").is_not_null()
-    strength = rows.select(standing).to_series().to_numpy()
-    outer, inner = _nested(rows)
-    around, within = np.zeros((2, len(rows)), np.float32)
-    np.maximum.at(around, inner, strength[outer])
-    np.maximum.at(within, outer, strength[inner])
-    # In "Creep - Radiohead" the tagger may have the two the wrong way round.
-    as_title = standing * pl.col("titled")
-    best = as_title.max().over("post")
-    return {
-        "outer_rival": pl.Series(around),
-        "inner_rival": pl.Series(within),
-        "title_rival": pl.when(as_title < best).then(best).otherwise(0),
-    }
+@cache
+def _weights() -> Arrays:
+    with np.load(WEIGHTS, allow_pickle=False) as archive:
+        return dict(archive)
