@@ -14,7 +14,7 @@ from overheard.eval.entities import span_counts, span_scores
 from overheard.ner.taggers.tagger import KINDS, SHIPPED, read_tagger
 from overheard.ner.taggers.training import REPLAY_POSTS
 from training.corpus import Corpus
-from training.recipe import Recipe
+from training.languages import FullRecipe
 
 
 def main() -> None:
@@ -32,17 +32,18 @@ def main() -> None:
         if not result.exists():
             say(f"Building {result}")
             # A fresh recipe, so that a stage's draws do not depend on those before.
-            getattr(Recipe(corpus, work, arguments.seed), stage)(*fold)
+            getattr(FullRecipe(corpus, work, arguments.seed), stage)(*fold)
         return result
 
     def finished(fold: int) -> Path:
-        if kind != "thesis":
-            for stage in ("draft", "teacher", "label", "student"):
-                built(stage)
-            built("fast", fold)
-            built("fast_off_topic", fold)
-        model = built(kind, fold)
-        return model if kind == "thesis" else built(f"{kind}_off_topic", fold)
+        if kind == "thesis":
+            return built(kind, fold)
+        for stage in ("draft", "teacher", "label", "student"):
+            built(stage)
+        for each in dict.fromkeys(["fast", kind]):
+            for stage in (each, f"{each}_off_topic", f"{each}_languages"):
+                model = built(stage, fold)
+        return model
 
     with progress_bars():
         shipped = built("thesis") if kind == "thesis" else finished(1)

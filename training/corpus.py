@@ -119,7 +119,7 @@ class Corpus:
             *rng.sample([post for post in wikipedia if not post.mentions], 600),
             *rng.sample(self.unmusical, 1500),
             *self._columns(*(f"crossner-music/{part}.bio" for part in ("train", "dev", "test"))),
-            *self._columns("snips-music/PlayMusic.train.bio"),
+            *self.commands,
         ]
 
     @cached_property
@@ -150,10 +150,26 @@ class Corpus:
 
     @cached_property
     def tweets(self) -> list[LabelledPost]:
-        """Real tweets, in which every person or group counts as a Contributor."""
+        """Real tweets on any subject. A person is a Contributor, and any other name a Work."""
         labels = {"PER": "Contributor", "ORG": "Work", "MISC": "Work", "LOC": "O"}
         sets = ["broad-twitter-corpus/train.bio.gz", "tweebank-ner/train.bio"]
         return self._columns(*sets, **labels)
+
+    @cached_property
+    def general(self) -> list[LabelledPost]:
+        """German, Spanish and Dutch sentences on any subject, labelled as the tweets are."""
+        labels = dict.fromkeys(["GRP", "CW", "CORP", "PROD"], "Work")
+        sets = [f"multiconer1/{language}-train.bio.gz" for language in ("de", "es", "nl")]
+        return self._columns(*sets, PER="Contributor", LOC="O", **labels)
+
+    @cached_property
+    def commands(self) -> list[LabelledPost]:
+        """Spoken commands to play music."""
+        return self._columns("snips-music/PlayMusic.train.bio")
+
+    @cached_property
+    def video_comments(self) -> list[str]:
+        return pl.read_ndjson(self.folder / "youtube-spam/comments.jsonl")["text"].to_list()
 
     @cached_property
     def foreign_titles(self) -> list[str]:

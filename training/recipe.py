@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 Posts = list[LabelledPost]
 
 _ASKED_OF_TEACHER = 16_000
+#: The whole way, a model passes over nearly all other people, but also over musicians in chat.
+_OFF_TOPIC_SHARE = 0.45
 
 
 @dataclass
@@ -166,11 +168,7 @@ class Recipe:
                 self._retyped(self.corpus.unmusical, lower=0.2),
             )
         model.train_epoch(posts, self.rng, 0.0006)
-        earlier = self._fast_of(f"fast-fold{fold}")
-        model.embeddings = _between(earlier.embeddings, model.embeddings)
-        model.weights = {
-            name: _between(earlier.weights[name], new) for name, new in model.weights.items()
-        }
+        keep_part_of_change(model, self._fast_of(f"fast-fold{fold}"), _OFF_TOPIC_SHARE)
         self._save_finished("fast", fold, model, "fast_off_topic")
 
     def neural_off_topic(self, fold: int) -> None:
@@ -191,7 +189,7 @@ class Recipe:
         before = [each.detach().clone() for each in trained]
         model.adapter.train_epoch(posts, model.fast.lexicon, self.rng, 0.0002)
         for old, new in zip(before, trained, strict=True):
-            new.data = _between(old, new.data)
+            new.data = old + _OFF_TOPIC_SHARE * (new.data - old)
         model.least_doubt = 0.02  # the highest that costs no F1 on the development set
         self._save_finished("neural", fold, model, "neural_off_topic")
 
@@ -307,12 +305,11 @@ class Recipe:
         return posts
 
 
-def _between(earlier: Any, later: Any) -> Any:
-    """Weights part of the way to the later ones (Wortsman et al. 2022).
-
-    The whole way, a model passes over nearly all other people, but also over musicians in chat.
-    """
-    return earlier + 0.45 * (later - earlier)
+def keep_part_of_change(model: FastModel, earlier: FastModel, share: float) -> None:
+    """Move weights back towards earlier ones, against forgetting (Wortsman et al. 2022)."""
+    model.embeddings += (1 - share) * (earlier.embeddings - model.embeddings)
+    for name, values in model.weights.items():
+        values += (1 - share) * (earlier.weights[name] - values)
 
 
 def _post(row: dict[str, Any]) -> LabelledPost:

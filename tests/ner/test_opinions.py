@@ -70,7 +70,9 @@ def test_the_words_of_a_title_never_count():
 def test_any_text_gets_an_answer_that_its_neighbours_do_not_change(rows):
     posts = pl.DataFrame(rows, {"text": pl.String, "artist": pl.String}, orient="row")
     found = find_opinions(posts)
-    assert found["score"].is_between(1 / 3 - 0.001, 1).sum() == len(rows)
+    assert found.height == len(rows)
+    assert found["score"].is_between(1 / 3 - 0.001, 1).all()
+    assert found["score"].is_null().to_list() == found["opinion"].is_null().to_list()
     assert find_opinions(posts.head(1)).equals(found.head(1))
 
 

@@ -18,7 +18,7 @@ from training.reader.examples import Answer, Example
 
 _GRAMMAR = Path(__file__).parents[1] / "grammar/chat"
 _LANGUAGES = {"en": 40, "es": 14, "de": 14, "fr": 12, "pt": 11, "it": 5, "nl": 4}
-_KEEN, _POLITE = (0, 0.6, 0.4), (0, 0.65, 0.35)
+_KEEN, _POLITE = (0, 0.75, 0.25), (0, 0.7, 0.3)
 
 
 class _Style(NamedTuple):
@@ -43,6 +43,7 @@ _STYLES = {
     "FAN": _Style(7, "positive", "other", "music"),
     "DISLIKE": _Style(4, "negative", "other", "music"),
     "MENTION": _Style(5, "neutral", "other", None),
+    "TALK": _Style(5, "neutral", "other", "music"),
     "HELLO": _Style(4, _POLITE, "other", None),
     "THANKS": _Style(3, "positive", "other", None),
     "CHAT": _Style(6, "neutral", "other", "other"),
@@ -75,6 +76,13 @@ _PAIRS = [
     ("REMARK", "{.|,} ", "GROAN", 1),
     ("HELLO", "{!|,|} ", "THANKS", 1),
     ("HELLO", "{!|,|} ", "CHAT", 1),
+    ("HELLO", "{!|,| -} ", "CHEER", 1),
+    ("CHEER", "{!|.| -} ", "HELLO", 0),
+    ("CHEER", "{!|.|,} ", "THANKS", 0),
+    ("SMILE", "{| }", "SIGN", 0),
+    ("SIGN", "{| }", "SMILE", 1),
+    ("TALK", "{.|,} ", "FAN", 1),
+    ("FAN", "{,|.} ", "DISLIKE", 1),
 ]
 
 
@@ -103,6 +111,9 @@ class Chat(MadeUp):
 
     def tagged(self, count: int) -> list[LabelledPost]:
         return [post for _, post in self._labelled(count)]
+
+    def famous_names(self) -> list[str]:
+        return [act.names[0] for act in [*self._stars, *self._acts[:4000]]]
 
     def seeking(self, count: int) -> list[Example]:
         """Requests for recommendations, in English."""
@@ -144,7 +155,7 @@ class Chat(MadeUp):
         for code in rng.choices(list(_LANGUAGES), list(_LANGUAGES.values()), k=count):
             self._rules = self._grammars[code]
             self._next_act()
-            if rng.random() < 0.24:
+            if rng.random() < 0.28:
                 first, joint, second, main = rng.choice(_PAIRS)
                 names = [first, second]
             else:

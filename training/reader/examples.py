@@ -15,6 +15,7 @@ Answer = str | Sequence[float] | None
 #: A start, an end and the opinion of what stands there.
 Target = tuple[int, int, Answer]
 
+_SMOOTHING = 0.04  # of labels, so that made-up posts do not teach certainty
 _TOPICS = ("other", "music")
 
 
@@ -84,5 +85,6 @@ def _row(example: Example) -> Floats:
 def shares(answer: Answer, names: Sequence[str] = OPINIONS) -> Floats:
     """The probability of each of ``names``, or zeros for no answer."""
     if answer is None or isinstance(answer, str):
-        return np.array([name == answer for name in names], np.float32)
+        is_named = np.array([name == answer for name in names], np.float32)
+        return (1 - _SMOOTHING) * is_named + _SMOOTHING * is_named.mean()
     return np.asarray(answer, np.float32)

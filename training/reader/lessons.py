@@ -98,11 +98,12 @@ def one_pass(
         *public.requests,
         *some(public.topics, 9000),
         *some(public.credits, 3000),
-        *chat.examples(27_000),
+        *chat.examples(32_000),
         *(_with_aside(each, rng.choice(public.asides), rng) for each in chat.examples(4000)),
         *some(station, 14_000),
-        *public.fragments(9000),
-        *chat.seeking(1500),
+        *public.fragments(7000),
+        *some(public.shop_talk, 7000),
+        *chat.seeking(1000),
         *(each for _ in range(5) for each in chat.written()),
     ]
     rng.shuffle(examples)

@@ -9,6 +9,7 @@ from zlib import crc32
 import numpy as np
 import polars as pl
 
+from overheard.ner.taggers.tagger import text_hashes
 from training.corpus import MUSICAL, Corpus, part_of
 from training.reader.examples import Example
 from training.reader.labels import LABELS, labelled
@@ -129,9 +130,7 @@ class PublicSets:
             pl.col("dialog").str.contains("[89a-f]$"), pl.col("text").str.contains(_ASKING)
         )
         posts = self.corpus.musicreconer(1, "train")
-        posts = posts + self.random.sample(
-            self.corpus._columns("snips-music/PlayMusic.train.bio"), 500
-        )
+        posts = posts + self.random.sample(self.corpus.commands, 500)
         texts = [*asked["text"].to_list() * 3, *(post.text for post in posts)]
         return [Example(text, kind="request", topic="music") for text in texts]
 
@@ -165,6 +164,25 @@ class PublicSets:
             if 8 < len(each) < 60 and "[" not in each and not MUSICAL.search(each.lower())
         ]
 
+    @cached_property
+    def shop_talk(self) -> list[Example]:
+        """Clauses of real posts on music that ask for nothing, though they speak of songs."""
+        texts = [text for text in self.corpus.unlabelled if " - " not in text]
+        asking = re.compile(rf"{_ASKING}|\?|like|similar|recommend|suggest|please|any|this|http")
+        clauses = (
+            each.strip()
+            for text in texts
+            if not asking.search(text) and not self.is_tested(text)
+            for each in re.split(r"[.,!:] ", text)
+        )
+        return [
+            Example(
+                each.lower() if self.random.random() < 0.6 else each, kind=(0.15, 0, 0, 0.1, 0.75)
+            )
+            for each in clauses
+            if 15 < len(each) < 90
+        ]
+
     def fragments(self, count: int) -> list[Example]:
         """A few words of an aside, so that shortness alone makes no reaction or request."""
         examples = []
@@ -174,7 +192,7 @@ class PublicSets:
             start = self.random.randrange(len(words))
             text = aside if is_whole else " ".join(words[start : start + self.random.randint(1, 5)])
             text = text.lower() if self.random.random() < 0.5 else text
-            kind = (0, 0, 0.7, 0, 0.3) if "?" in text else (0.06, 0, 0.02, 0.02, 0.9)
+            kind = (0, 0, 0.7, 0, 0.3) if "?" in text else (0.1, 0, 0.02, 0.02, 0.86)
             examples.append(Example(text, kind=kind, topic="other"))
         return examples
 
@@ -192,6 +210,19 @@ class PublicSets:
             for post in self.corpus.credits.values()
             if len(post.text) - sum(len(m.text) for m in post.mentions) < 12
         ]
+
+    def is_tested(self, text: str) -> bool:
+        """Whether a post is in the test split of ``labels.csv``, or in a thread that is."""
+        return text_hashes([text])[0] in self._tested
+
+    @cached_property
+    def _tested(self) -> set[int]:
+        test = labelled(self.corpus.folder, "test")
+        thread = pl.col("id").str.split("-").list.first()
+        threads = test.filter(set="reddit").select(thread).to_series()
+        posts = pl.read_ndjson(self.corpus.folder / "reddit-unlabelled/posts.jsonl.gz")
+        texts = [*test["text"], *posts.filter(thread.is_in(threads.implode()))["text"]]
+        return set(text_hashes(texts).tolist())
 
     @cached_property
     def _people(self) -> list[str]:

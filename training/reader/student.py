@@ -75,8 +75,8 @@ def train(
     chunks: Sequence[Chunk],
     swaps: Ints,
     rng: np.random.Generator,
-    rate: float = 0.002,
-    word_rate: float = 0.001,
+    rate: float = 0.003,
+    word_rate: float = 0.002,
 ) -> None:
     """Take one pass over ``chunks``. The learning rate peaks early, and then falls to nothing."""
     optimisers = {name: network.Adam(values) for name, values in model.weights.items()}

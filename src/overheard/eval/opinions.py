@@ -63,14 +63,15 @@ def evaluate_opinions(labelled: pl.DataFrame, models: Sequence[str | Path] = ())
         )
         .sort("model", "labelled")
     )
-    report.details["mistakes"] = given.filter(pl.col("labelled") != pl.col("given"))
+    report.details["mistakes"] = given.filter(pl.col("labelled").ne_missing(pl.col("given")))
     return report
 
 
 def opinion_scores(reference: pl.Series, estimated: pl.Series) -> dict[str, float | None]:
     """Mean recall with its interval, the share reversed, accuracy, and each opinion's recall.
 
-    An opinion that no post is labelled with has no recall, and is left out of the mean.
+    An opinion that no post is labelled with has no recall, and is left out of the mean. A post
+    with no estimate, being in a language beyond the model, counts as a mistake.
     """
     wanted, given = one_hot(reference), one_hot(estimated)
     counts = np.stack([wanted * given, (1 - wanted) * given, wanted * (1 - given)], axis=2)
@@ -81,7 +82,7 @@ def opinion_scores(reference: pl.Series, estimated: pl.Series) -> dict[str, floa
         "mean_recall": mean.value,
         "low": mean.low,
         "high": mean.high,
-        "reversed": float(np.mean(np.abs(wanted.argmax(axis=1) - given.argmax(axis=1)) == 2)),
+        "reversed": float((wanted * given[:, ::-1])[:, [0, 2]].sum() / len(wanted)),
         "accuracy": float((wanted * given).sum() / len(wanted)),
         **{name: float(recalls[n]) if occurs[n] else None for n, name in enumerate(OPINIONS)},
     }

@@ -17,9 +17,10 @@ UNDETERMINED = "und"
 _RAREST = 37
 _MOST_EVIDENCE = 22  # from one word, since languages borrow from each other
 _PRIOR = {
-    "en": 18,
-    **dict.fromkeys(["es", "de", "fr", "pt"], 11),
-    **dict.fromkeys(["it", "nl", "pl", "tr", "id", "ru"], 6),
+    "en": 24,
+    **dict.fromkeys(["es", "de", "fr", "pt"], 17),
+    **dict.fromkeys(["it", "nl", "pl", "tr", "id", "ru"], 12),
+    **dict.fromkeys(["ar", "el", "he", "hi", "ja", "ko", "th", "zh"], 24),  # alone in their scripts
 }
 _LEAST_EVIDENCE = 5
 _CAPITAL_WEIGHT = 0.3  # a word with a capital may be part of a name or a title
@@ -45,12 +46,13 @@ def detect_languages(tokens: Tokens) -> pl.Series:
     totals = np.zeros((tokens.posts, len(codes)), np.float32)
     totals[posts] = np.add.reduceat(evidence[tokens.form], starts)
     best = (totals + [_PRIOR.get(code, 0) for code in codes]).argmax(1)
+    support = totals[np.arange(tokens.posts), best]
 
     # Many words, and little evidence for the likeliest language: it is one that we lack.
     words = np.bincount(tokens.post, (is_word & ~is_capital)[tokens.form], tokens.posts)
-    is_strange = (words >= 6) & (totals.max(1) < _LEAST_EVIDENCE * words)
+    is_strange = (words >= 6) & (support < _LEAST_EVIDENCE * words)
     best[is_strange] = codes.index(UNDETERMINED)
-    is_told = is_strange | (totals.max(1) >= _LEAST_EVIDENCE)
+    is_told = is_strange | (support >= _LEAST_EVIDENCE)
     return pl.Series("language", codes).gather(best).scatter(np.flatnonzero(~is_told), None)
 
 

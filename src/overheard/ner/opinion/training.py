@@ -46,4 +46,4 @@ def train_opinions(
 
 def one_hot(opinions: pl.Series) -> Floats:
     """A row for each opinion, with 1 in its column."""
-    return np.column_stack([opinions == each for each in OPINIONS]).astype(np.float64)
+    return np.column_stack([opinions.eq_missing(each) for each in OPINIONS]).astype(np.float64)

@@ -56,6 +56,10 @@ class FastModel:
         table = np.vstack([self.embeddings[_UNKNOWN + 1 :], vectors])
         self.embeddings = np.vstack([self.embeddings[: _UNKNOWN + 1], table[rows]])
 
+    def word_embeddings(self, words: Sequence[str]) -> Floats:
+        """The embeddings of words that are in the vocabulary."""
+        return self.embeddings[_UNKNOWN + 1 + self.vocabulary.searchsorted(hashed(words))]
+
     def extend_lexicon(self, posts: Sequence[LabelledPost], background: Sequence[str] = ()) -> None:
         """Add the mentions of ``posts`` to the lexicon, and embed their commoner words."""
         self.lexicon = self.lexicon.extended(posts, background)
