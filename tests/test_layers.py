@@ -20,6 +20,7 @@ LAYERS = [
     {"storage"},
     {"indexer"},
     {"search", "artists"},
+    {"review"},
     {"reports"},
     {"eval", "export"},
     {"collection", ""},

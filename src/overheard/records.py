@@ -53,7 +53,6 @@ ANNOTATORS: dict[str, dict[str, pl.DataType]] = {
     "mentions": {"mentions": pl.String(), "context_mentions": pl.String()},
     "links": {"links": pl.String(), "plays": NAMES},
     "works": {"works": NAMES, "titles": pl.String()},
-    "requests": {"requests": pl.String()},
     "opinions": {"opinions": pl.String(), "opinion": NAMES, "stances": NAMES},
 }
 
@@ -164,6 +163,18 @@ CORRECTION = pl.Schema(
         "post_id": pl.String(),
         "subject": pl.String(),
         "value": pl.String(),
+    }
+)
+
+#: An answer to one question about a post. ``number`` is shared by answers that were given together,
+#: ``model`` is null for a person, and ``sample`` says how the question was drawn.
+REVIEW = pl.Schema(
+    {
+        "number": pl.Int64(),
+        **dict.fromkeys(
+            ["what", "source", "post_id", "subject", "guess", "answer", "model", "sample"],
+            pl.String(),
+        ),
     }
 )
 

@@ -20,6 +20,7 @@ from overheard.cli import (
     onair,
     opinions,
     report,
+    review,
     search,
     serve,
     trends,
@@ -97,6 +98,7 @@ _JOBS: dict[str, list[_Command]] = {
     "On air": [onair.plays, onair.links, onair.requests, report.report],
     "Check and correct": [
         artists.why,
+        review.review,
         ("correct", correct.app),
         entities.train,
         ("eval", evaluations),

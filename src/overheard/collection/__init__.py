@@ -18,6 +18,7 @@ from overheard.collection.evaluation import EvaluationMethods
 from overheard.collection.following import FollowingMethods
 from overheard.collection.on_air import OnAirMethods
 from overheard.collection.opinions import OpinionMethods
+from overheard.collection.review import ReviewMethods
 from overheard.collection.search import SearchMethods
 from overheard.errors import InputError
 from overheard.indexer.erasing.retention import apply_retention, due
@@ -85,6 +86,7 @@ class Collection(
     EntityMethods,
     OpinionMethods,
     OnAirMethods,
+    ReviewMethods,
     EvaluationMethods,
 ):
     """Posts, plays and their indexes. Each call sees one committed state; threads may share it.

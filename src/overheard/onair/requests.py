@@ -20,13 +20,8 @@ from overheard.records import Mention
 HORIZON = timedelta(hours=24)
 #: One thing that a request asks for. Either name may be null, or both.
 WISH = pl.Struct({"artist": pl.String, "work": pl.String})
-#: A post is a request from this ``request_score`` on.
+#: A post is a request from this probability on.
 THRESHOLD = 0.5
-
-
-def request_scores(readings: pl.Series) -> pl.Series:
-    """The probability that each post asks for music, from its stored reading."""
-    return unpack(readings).posts["request"].cast(pl.Float64).rename("score")
 
 
 def asked_for(posts: pl.DataFrame, catalogue: Catalogue) -> pl.DataFrame:

@@ -21,6 +21,7 @@ from overheard.reports.requests import most_wanted
 from overheard.reports.station_day import days
 from overheard.reports.stations import UNNAMED, clock_of, find_station, is_of, station_warnings
 from overheard.reports.unlinked import unlinked_posts
+from overheard.review.status import status
 from overheard.storage.interface import Period, PostFilter
 from overheard.storage.saving import saving
 from overheard.text.names import name_key
@@ -187,6 +188,7 @@ def station_report(
     }
 
     notes = station_warnings(view)
+    notes += _corrected_shares(view, PostFilter(None, first, last, station), reactions)
     if not typed and names[1:]:
         others = ", ".join(name or UNNAMED for name in names[1:])
         notes.append(f"This report is for {station or UNNAMED}. Other stations: {others}.")
@@ -205,6 +207,20 @@ def station_report(
         notes,
         view.backend.mode,
     )
+
+
+def _corrected_shares(view: View, posts: PostFilter, reactions: pl.DataFrame) -> list[str]:
+    """A note on the reactions' opinions, once enough of them have been reviewed."""
+    if view.table("reviews").is_empty():
+        return []
+    found = status(
+        view, "opinions", posts, reactions.select("source", "post_id", subject="play_id")
+    )
+    shares = [
+        f"{opinion} {raw} as read and {corrected} corrected"
+        for opinion, (raw, corrected) in reversed(found.shares.items())
+    ]
+    return [f"Reactions, checked by {found.basis}: {'; '.join(shares)}."] if shares else []
 
 
 def _masked(rows: pl.DataFrame) -> pl.DataFrame:

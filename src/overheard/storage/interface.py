@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 import polars as pl
 
 from overheard.errors import UnavailableError
-from overheard.records import ARTIST, CATALOGUE, CORRECTION, NAME_COUNT, PHRASE, TAG, TIME
+from overheard.records import ARTIST, CATALOGUE, CORRECTION, NAME_COUNT, PHRASE, REVIEW, TAG, TIME
 from overheard.storage.blocklist import BLOCKED
 from overheard.storage.cache import Result
 from overheard.storage.matrix import TermMatrix
@@ -31,6 +31,7 @@ RECORD_TABLES = {
     "terms": pl.Schema({"term_set": pl.String(), "term": pl.String()}),
     "forgotten": BLOCKED,
     "corrections": CORRECTION,
+    "reviews": REVIEW,
 }
 
 #: Those, and the ones that a rebuild makes again.

@@ -18,7 +18,16 @@ from starlette.types import ASGIApp
 from overheard._version import __version__
 from overheard.collection import Collection
 from overheard.errors import NotFoundError, OverheardError
-from overheard.web import api, corrections, monitoring, pages, reference, search_page, station_pages
+from overheard.web import (
+    api,
+    corrections,
+    monitoring,
+    pages,
+    reference,
+    review,
+    search_page,
+    station_pages,
+)
 from overheard.web.answers import Answers
 from overheard.web.background import Background
 from overheard.web.failures import explained, is_api
@@ -86,6 +95,7 @@ def create_app(
     app.include_router(monitoring.router)
     app.include_router(reference.router)
     app.include_router(pages.router)
+    app.include_router(review.router)
     app.include_router(search_page.router)
     app.include_router(station_pages.router)
     app.mount("/static", StaticFiles(packages=_STATIC))

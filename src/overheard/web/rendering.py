@@ -55,6 +55,7 @@ def render(request: Request, template: str, **context: Any) -> Response:
         kept = [pair for pair in (*pairs, *changes.items()) if pair[1] not in (None, "")]
         return f"{path}?{urlencode(kept, doseq=True)}"
 
+    context["edits"] = request.app.state.edits
     context["is_catching_up"] = bool(getattr(request.state, "as_of", None))
     page = _TEMPLATES.get_template(template).render(context, path=path, query=query, here=here)
     return HTMLResponse(page)

@@ -8,6 +8,7 @@ import polars as pl
 
 from overheard.errors import InputError, NotFoundError
 from overheard.indexer.corrections import find_post
+from overheard.indexer.reviews import with_answers
 from overheard.indexer.view import View
 from overheard.onair.schedule import is_on
 from overheard.records import IDENTITY, NAMES
@@ -64,6 +65,20 @@ def latest_links(corrections: pl.DataFrame) -> pl.DataFrame:
         .unique(["source", "post_id"], keep="last")
         .select("source", "subject", id="post_id", play_id=pl.col("value").str.json_decode(NAMES))
     )
+
+
+def with_answered_links(
+    links: pl.DataFrame, posts: pl.DataFrame, plays: pl.DataFrame, answers: pl.DataFrame
+) -> pl.DataFrame:
+    """Drop the ``links`` that answers to ``review`` deny, and add those that they give."""
+    kept, missed = with_answers(links, "play_id", posts, answers)
+    posted_to = posts["station"].gather(missed["post"]).str.to_lowercase()
+    given = (
+        missed.with_columns(posted_to=posted_to, score=1.0, because=pl.lit("reviewed"))
+        .join(plays.select("station", "title", play_id="id"), on="play_id")
+        .filter((pl.col("station").str.to_lowercase() == pl.col("posted_to")).fill_null(True))
+    )
+    return pl.concat([kept, given.select(links.columns)])
 
 
 def with_corrections(

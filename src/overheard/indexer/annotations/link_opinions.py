@@ -5,7 +5,8 @@ import polars as pl
 from overheard.catalogue.credits import Credits
 from overheard.indexer.annotations.credited import credited_names, linked_plays
 from overheard.indexer.annotations.opinion_corrections import overruled
-from overheard.records import NAMES
+from overheard.ner.refitting import Refit
+from overheard.records import IDENTITY, NAMES
 
 #: The model's opinion of a play, its probability, and the artists that it is an opinion of too.
 JUDGEMENT = pl.Schema({"opinion": pl.String(), "sureness": pl.Float64(), "contributors": NAMES})
@@ -14,7 +15,11 @@ _PLAY = ["station", "play_id"]
 
 
 def judgements(
-    links: pl.DataFrame, posts: pl.DataFrame, plays: pl.DataFrame, credits: Credits
+    links: pl.DataFrame,
+    posts: pl.DataFrame,
+    plays: pl.DataFrame,
+    credits: Credits,
+    refit: Refit | None,
 ) -> pl.DataFrame:
     """The ``JUDGEMENT`` of each link, whose ``post`` is a row of ``posts``."""
     if links.is_empty():
@@ -24,8 +29,8 @@ def judgements(
     plays = linked_plays(plays, links)
     plays = plays.select(*_PLAY, "title", credited_names(credits, plays))
     named = links.select(_PLAY).join(plays, _PLAY, nulls_equal=True, maintain_order="left")
-    named = named.hstack(posts.select("text", "spans")[links["post"]])
-    return play_opinions(named).with_columns(named["contributors"])
+    named = named.hstack(posts.select(*IDENTITY, "text", "spans")[links["post"]])
+    return play_opinions(named, refit).with_columns(named["contributors"])
 
 
 def with_corrected_opinions(links: pl.DataFrame, corrections: pl.DataFrame) -> pl.DataFrame:

@@ -21,6 +21,7 @@ from overheard.indexer.annotations.credited import (
 from overheard.indexer.annotations.link_corrections import (
     corrected_posts,
     marked_accounts,
+    with_answered_links,
     with_corrections,
 )
 from overheard.indexer.annotations.link_opinions import (
@@ -30,9 +31,12 @@ from overheard.indexer.annotations.link_opinions import (
 )
 from overheard.indexer.annotations.opinion_corrections import opinion_corrections
 from overheard.indexer.annotations.priors import priors
+from overheard.indexer.annotations.refits import collection_refit, refit_version
 from overheard.indexer.annotator import Annotate, Annotator
+from overheard.indexer.reviews import answers_to
 from overheard.indexer.stale import PLAYS_AFTER
 from overheard.indexer.view import View
+from overheard.ner.refitting import Refit
 from overheard.onair.accounts import is_repost, is_stations_own
 from overheard.onair.channels import with_priors
 from overheard.onair.model import model_version
@@ -91,6 +95,8 @@ class _Linker(NamedTuple):
     corrections: pl.DataFrame
     accounts: list[str]
     priors: pl.DataFrame
+    answers: pl.DataFrame
+    refit: Refit | None  # of opinions
 
     def links(self, posts: pl.DataFrame) -> pl.DataFrame:
         """The ``LINK_ITEM`` of each link, with the row of its ``post``, best first."""
@@ -100,9 +106,10 @@ class _Linker(NamedTuple):
             if not plays.is_empty():
                 links = link_posts(stretch, plays, self.matcher, self.accounts)
                 parts.append(links.select(parts[0].columns))
-        links = with_corrections(pl.concat(parts), posts, self.plays, self.corrections)
+        links = with_answered_links(pl.concat(parts), posts, self.plays, self.answers)
+        links = with_corrections(links, posts, self.plays, self.corrections)
         links = links.sort("post", -pl.col("score"), "play_id", "station")
-        return links.hstack(judgements(links, posts, self.plays, self.credits))
+        return links.hstack(judgements(links, posts, self.plays, self.credits, self.refit))
 
 
 def _links(linker: _Linker | None, posts: pl.DataFrame) -> pl.DataFrame:
@@ -122,7 +129,7 @@ def _version(view: View) -> str:
     if not view.state.plays:
         return "no plays"
     corrected = [marked_accounts(view), merges(view, ARTIST_MERGES + WORK_MERGES).rows()]
-    return f"{model_version()} {listed_stamp(view)} {corrected}"
+    return f"{model_version()} {listed_stamp(view)} {corrected} {refit_version(view, 'opinions')}"
 
 
 ANNOTATOR = Annotator("Linking posts to plays", POST_COLUMNS, _prepare, _version, priors)
@@ -258,7 +265,8 @@ def _linker(view: View, chosen: _Settings) -> _Linker:
     corrections, accounts = view.table("corrections"), marked_accounts(view)
     plays = corrected_plays(view)
     credits = credit_reader(view)
-    return _Linker(matcher, chosen[1], plays, credits, corrections, accounts, priors(view))
+    learnt = priors(view), answers_to(view, "links"), collection_refit(view, "opinions")
+    return _Linker(matcher, chosen[1], plays, credits, corrections, accounts, *learnt)
 
 
 def _shown(posts: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:

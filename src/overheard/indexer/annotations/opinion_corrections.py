@@ -5,16 +5,22 @@ from contextlib import suppress
 import polars as pl
 
 from overheard.errors import InputError, NotFoundError
+from overheard.indexer.reviews import QUESTION, answers_to
 from overheard.indexer.view import View
 
 KIND = "opinion"
 
 
 def opinion_corrections(view: View) -> pl.DataFrame:
-    """Each with the name that its subject has ``now``."""
+    """Each with the name that its subject has ``now``. Answers to ``review`` come before them."""
     rows = view.table("corrections").filter(kind=KIND)
     now = {name: _artist_now(view, name) for name in rows["subject"].drop_nulls().unique()}
-    return rows.with_columns(now=pl.col("subject").replace(now))
+    answers = answers_to(view, "opinions").select(
+        *QUESTION, number=pl.int_range(pl.len()) - pl.len(), value="answer", now="subject"
+    )
+    return pl.concat(
+        [rows.with_columns(now=pl.col("subject").replace(now)), answers], how="diagonal"
+    )
 
 
 def overruled(

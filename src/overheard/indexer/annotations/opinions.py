@@ -11,8 +11,10 @@ from overheard.indexer.annotated import annotated_posts
 from overheard.indexer.annotations.link_opinions import with_corrected_opinions
 from overheard.indexer.annotations.links import LINK_ITEM
 from overheard.indexer.annotations.opinion_corrections import opinion_corrections, overruled
+from overheard.indexer.annotations.refits import collection_refit, refit_version
 from overheard.indexer.annotator import Annotator
 from overheard.indexer.view import View
+from overheard.ner.refitting import Refit, refitted_verdicts
 from overheard.progress import report
 from overheard.records import (
     IDENTITY,
@@ -26,19 +28,21 @@ from overheard.records import (
 from overheard.storage.interface import EVERY_POST, PostFilter
 
 #: One item of a post's ``opinions``. It has an ``artist`` or a ``play_id``, and no ``opinion`` if
-#: the post's language is beyond the model.
-_ITEM = pl.Struct(
-    {"artist": pl.String, "play_id": pl.String, "opinion": pl.String, "score": pl.Float64}
+#: the post's language is beyond the model. ``guess`` is the model's own, whatever a user has said.
+OPINION_ITEM = pl.Struct(
+    {**dict.fromkeys(["artist", "play_id", "opinion", "guess"], pl.String), "score": pl.Float64}
 )
 _UNSURE = 0.5
 
 
-def _opinions(corrections: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
-    items = _with_plays(posts, _of_each_artist(posts), corrections)
+def _opinions(
+    refit: "Refit | None", corrections: pl.DataFrame, posts: pl.DataFrame
+) -> pl.DataFrame:
+    items = _with_plays(posts, _of_each_artist(posts, refit), corrections)
     sided = items.drop_nulls("artist").filter(pl.col("opinion") != "neutral")
     stances = sided.select("post", stance=pl.format("{} {}", "opinion", "artist"))
     return pl.select(
-        opinions=json_lists(items, _ITEM, posts.height),
+        opinions=json_lists(items, OPINION_ITEM, posts.height),
         opinion=value_lists(items.drop_nulls("opinion"), "opinion", posts.height),
         stances=value_lists(stances, "stance", posts.height),
     )
@@ -47,7 +51,10 @@ def _opinions(corrections: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
 ANNOTATOR = Annotator[View](
     "Reading opinions",
     reads=["text", "spans", "artists", "mentions", "links"],
-    prepare=lambda view: partial(_opinions, opinion_corrections(view)),
+    prepare=lambda view: partial(
+        _opinions, collection_refit(view, "opinions"), opinion_corrections(view)
+    ),
+    version=lambda view: refit_version(view, "opinions"),
 )
 OPINION = "opinions"
 
@@ -57,7 +64,7 @@ def stored_opinions(
 ) -> Iterator[pl.DataFrame]:
     """Batches of ``artist``, ``opinion`` and ``score``, with some ``columns`` of each post."""
     for posts in annotated_posts(view, [*columns, "opinions"], where):
-        yield _of_artists(json_rows(posts["opinions"], _ITEM), posts, columns)
+        yield _of_artists(json_rows(posts["opinions"], OPINION_ITEM), posts, columns)
 
 
 def collection_opinions(
@@ -70,7 +77,9 @@ def collection_opinions(
     else:
         batches = _by_another_model(view, where, columns, model)
     nothing = (
-        STORED_POST.to_frame().select(columns).with_columns(pl.DataFrame(schema=_ITEM.to_schema()))
+        STORED_POST.to_frame()
+        .select(columns)
+        .with_columns(pl.DataFrame(schema=OPINION_ITEM.to_schema()))
     )
     rows = pl.concat([nothing, *batches], how="diagonal")
     # A post passes a filter by any of its artists or opinions, but a row only by its own.
@@ -107,7 +116,7 @@ def _of_artists(items: pl.DataFrame, posts: pl.DataFrame, columns: Sequence[str]
     return rows.select("artist", "opinion", "score", *shown)
 
 
-def _of_each_artist(posts: pl.DataFrame) -> pl.DataFrame:
+def _of_each_artist(posts: pl.DataFrame, refit: "Refit | None") -> pl.DataFrame:
     """The reader's ``opinion`` and ``score`` for each ``post`` and ``artist``."""
     from overheard.ner.reader import opinions_of, unpack
 
@@ -125,7 +134,8 @@ def _of_each_artist(posts: pl.DataFrame) -> pl.DataFrame:
         .join(places, on=["post", "artist"], how="left", maintain_order="left")
         .join(makers, on="post", how="left", maintain_order="left")
     )
-    judged = targets.hstack(opinions_of(unpack(posts["spans"]), targets))
+    shares = opinions_of(unpack(posts["spans"]), targets)
+    judged = targets.hstack(refitted_verdicts(refit, posts[targets["post"]], shares))
     # Praise for another's song says nothing of an artist whom only a column or a thread names.
     is_bystander = pl.col("places").is_null() & ~pl.col("makers").list.contains(artist)
     is_bystander &= pl.col("opinion").is_not_null()
@@ -143,6 +153,7 @@ def _with_plays(
     """Each ``post``'s items: the opinions of its ``artists`` and of its plays, as corrected."""
     identities = posts.select("source", post_id="id", post=pl.int_range(pl.len()))
     links = json_rows(posts["links"], LINK_ITEM).join(identities, on="post")
+    links, artists = (rows.with_columns(guess="opinion") for rows in (links, artists))
     plays = with_corrected_opinions(links, corrections).with_columns(score="sureness")
     credited = plays.explode("contributors").group_by("post", artist="contributors").agg("play_id")
     artists = artists.join(identities, on="post", maintain_order="left").join(
@@ -152,4 +163,4 @@ def _with_plays(
     artists = overruled(artists, corrections, subjects).drop("play_id")
     items = pl.concat([artists, plays.sort("play_id", "station")], how="diagonal")
     is_rejected = pl.col("opinion").is_null() & pl.col("score").is_not_null()
-    return items.remove(is_rejected).select("post", *_ITEM.to_schema())
+    return items.remove(is_rejected).select("post", *OPINION_ITEM.to_schema())

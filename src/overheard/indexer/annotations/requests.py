@@ -20,8 +20,9 @@ from overheard.indexer.annotations.credited import (
 )
 from overheard.indexer.annotations.link_corrections import marked_accounts
 from overheard.indexer.annotations.links import tracks
-from overheard.indexer.annotator import Annotator
+from overheard.indexer.annotations.refits import request_scores
 from overheard.indexer.corrections import find_post
+from overheard.indexer.reviews import answers_to
 from overheard.indexer.view import View
 from overheard.ner.reader import reader_version
 from overheard.onair import requests
@@ -31,14 +32,6 @@ from overheard.records import IDENTITY, PLAY, STORED_POST, json_rows
 from overheard.storage.interface import EVERY_POST, PostFilter
 
 KIND = "request"
-ANNOTATOR = Annotator[View](
-    "Finding requests",
-    [],
-    lambda _: partial(
-        pl.DataFrame.select,
-        requests=pl.first().replace_strict({}, default=None, return_dtype=pl.String),
-    ),
-)
 
 _COLUMNS = [*IDENTITY, "text", "created_at", "author", "station", "repost_of", "spans"]
 
@@ -124,10 +117,16 @@ def _posts(view: View, where: PostFilter, threshold: float) -> pl.DataFrame:
         .unique(["source", "post_id"], keep="last")
         .select("source", id="post_id", wishes="value")
     )
-    score = pl.when(pl.col("wishes").is_null()).then("score").otherwise(1.0)
+    answers = answers_to(view, "requests").select(
+        "source", id="post_id", answered=(pl.col("answer") != "no").cast(pl.Float64)
+    )
+    score = (
+        pl.when(pl.col("wishes").is_null()).then(pl.coalesce("answered", "score")).otherwise(1.0)
+    )
     return pl.concat(
         posts.select(_COLUMNS)
-        .with_columns(requests.request_scores(posts["spans"]))
+        .with_columns(request_scores(view, posts))
+        .join(answers.unique(IDENTITY, keep="last"), on=IDENTITY, how="left")
         .join(corrected, on=IDENTITY, how="left")
         .with_columns(score=score)
         .filter(pl.col("score") >= threshold)

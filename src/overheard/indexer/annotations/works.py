@@ -15,9 +15,12 @@ from overheard.indexer.annotations.catalogues import (
 )
 from overheard.indexer.annotations.credited import WORK_MERGES, merges
 from overheard.indexer.annotations.opinion_corrections import opinion_corrections, overruled
+from overheard.indexer.annotations.refits import collection_refit, refit_version
 from overheard.indexer.annotator import Annotator
+from overheard.indexer.reviews import answers_to, with_answers
 from overheard.indexer.view import View
 from overheard.ner.reader import opinions_of, unpack
+from overheard.ner.refitting import Refit, refitted_verdicts
 from overheard.ner.works.finding import marked_titles, with_context, works_in
 from overheard.ner.works.table import music_share, title_table
 from overheard.onair.spellings import merged
@@ -45,6 +48,8 @@ def _annotate(
     titles: pl.DataFrame,
     merged_titles: pl.DataFrame,
     corrections: pl.DataFrame,
+    answers: pl.DataFrame,
+    refit: Refit | None,
     posts: pl.DataFrame,
 ) -> pl.DataFrame:
     readings = unpack(posts["spans"])
@@ -52,9 +57,11 @@ def _annotate(
     own = works_in(read, readings.spans, json_rows(posts["mentions"], MENTION), titles)
     found = with_context(own, _of_contexts(posts, titles), posts["artists"])
     found = found.with_columns(merged(found["work"], merged_titles))
+    found, _ = with_answers(found, "work", posts, answers)
 
     works = found.group_by(_WORK).agg(places=pl.struct("start", "end"))
-    works = works.hstack(opinions_of(readings, works).select("opinion", sureness="score"))
+    judged = refitted_verdicts(refit, posts[works["post"]], opinions_of(readings, works))
+    works = works.hstack(judged.rename({"score": "sureness"}))
     works = works.hstack(posts.select("source", post_id="id")[works["post"]])
     works = overruled(works, corrections, pl.concat_list("work"), "sureness")
     found = found.join(works, on=_WORK, maintain_order="left")
@@ -114,14 +121,20 @@ def listed(view: View) -> pl.DataFrame:
 
 def _version(view: View) -> str:
     on_music = music_share(sum(view.vocabulary.posts_of.values()), view.state.posts)
-    return f"{on_music:.1f} {stamp_of(merges(view, WORK_MERGES).with_row_index())}"
+    merged_titles = stamp_of(merges(view, WORK_MERGES).with_row_index())
+    return f"{on_music:.1f} {merged_titles} {refit_version(view, 'opinions')}"
 
 
 ANNOTATOR = Annotator[View](
     "Finding works",
     reads=["text", "context", "parent_title", "spans", "artists", "mentions", "context_mentions"],
     prepare=lambda view: partial(
-        _annotate, _titles(view), merges(view, WORK_MERGES), opinion_corrections(view)
+        _annotate,
+        _titles(view),
+        merges(view, WORK_MERGES),
+        opinion_corrections(view),
+        answers_to(view, "works"),
+        collection_refit(view, "opinions"),
     ),
     version=_version,
     # The other rows change only with this version or with that of the mentions.

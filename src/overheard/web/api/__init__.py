@@ -2,12 +2,12 @@
 
 from fastapi import APIRouter
 
-from overheard.web.api import annotations, artists, on_air, search, status
+from overheard.web.api import annotations, artists, on_air, review, search, status
 
 router = APIRouter(
     routes=[
         route
-        for module in (status, search, artists, annotations, on_air)
+        for module in (status, search, artists, annotations, on_air, review)
         for route in module.router.routes
     ]
 )
