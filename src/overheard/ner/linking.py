@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from overheard.catalogue.catalogue import Catalogue
@@ -127,7 +128,7 @@ class Linker:
         # With its maker not in the post, a title is named if it is the work's own, as a cover's is.
         # A nickname must have several words, not all of them everyday, and be no one else's.
         words = self._terms[mention.text].split()
-        is_own = key_of(words) == key_of(terms_of([best[0][1].name.rpartition(": ")[2]])[0].split())
+        is_own = key_of(words) == _own_key(best[0][1].name)
         is_credited = bool(around) and around[0][0] <= ADJOINING
         is_plain = len(words) > 1 and not everyday_words().issuperset(words) and not is_credited
         is_described = bool(title.opus) or (bool(title.forms) and len(words) > 1)
@@ -151,6 +152,12 @@ class Linker:
 
     def _key(self, text: str) -> str:
         return key_of(self._terms[text].split())
+
+
+@lru_cache(maxsize=65_536)
+def _own_key(name: str) -> str:
+    """The key of a work's title, or of a part's without that of the whole."""
+    return key_of(terms_of([name.rpartition(": ")[2]])[0].split())
 
 
 def _if_few(contributors: Sequence[str]) -> tuple[str, ...]:

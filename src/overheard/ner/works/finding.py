@@ -32,9 +32,9 @@ def marked_titles(mentions: pl.DataFrame, artists: pl.Series) -> pl.DataFrame:
     One that no name stands beside goes to the post's artist, if it names nobody else.
     """
     is_work, artist = pl.col("label") == "Work", pl.col("artist")
-    only = pl.lit(artists.list.first().set(artists.list.len() != 1, None)).gather("post")
+    only, sole = pl.col("only"), artists.list.first().set(artists.list.len() != 1, None)
     names_another = (~is_work & pl.col("name").ne_missing(only)).any().over("post")
-    rows = mentions.with_columns(
+    rows = mentions.with_columns(only=sole.gather(mentions["post"])).with_columns(
         is_credited=artist.is_not_null(),
         artist=artist.fill_null(pl.when(~names_another).then(only)),
     )
