@@ -77,6 +77,12 @@ def test_praise_for_a_song_is_not_booked_to_another_artist(tmp_path):
     assert collection.works().rows() == [("Wonderwall", "Oasis", 1, 1, 0)]
 
 
+def test_a_quoted_title_ends_at_its_quotation_mark(tmp_path):
+    collection = overheard.open(tmp_path)
+    collection.ingest(frame({"text": "so good", "context": "NewJeans 'Ditto' Side A"}))
+    assert works_of(collection)[0][1:] == ("Ditto", "NewJeans")
+
+
 def test_a_collection_teaches_its_own_titles_in_any_order(collection, tmp_path):
     posts = [
         {"id": "a", "text": "had lanterns on the estuary on repeat all week", "artist": "Ada Vell"},

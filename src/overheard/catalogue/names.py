@@ -199,13 +199,13 @@ class NameIndex:
             listed: edits
             for listed, edits in near.items()
             if (not edits or listed[0] == key[0])
-            and is_slip(words, self._listed[listed][0][2], edits)
+            and _is_typo(words, self._listed[listed][0][2], edits)
         }
         nearest = (listed for listed, edits in near.items() if edits == min(near.values()))
         return tuple(sorted({who for listed in nearest for who in self._best(listed)}))
 
 
-def is_slip(words: list[str], terms: str, edits: int) -> bool:
+def _is_typo(words: list[str], terms: str, edits: int) -> bool:
     """A new initial, or two edits in a short word, make another name: Chet Maker, Chris Marlon."""
     pairs = list(zip(reversed(words), reversed(terms.split()), strict=False))
     if edits and len(words) > 1 and any(a[0] != b[0] and a[1:] == b[1:] for a, b in pairs):

@@ -9,7 +9,6 @@ from overheard.catalogue.catalogue import Catalogue
 from overheard.catalogue.wording import ordinary_words
 from overheard.ner.attachment import maker
 from overheard.ner.finding.alone import name_scores
-from overheard.ner.finding.spans import Tagged
 from overheard.ner.linking import Linker
 from overheard.ner.reader import likeliest, with_texts
 from overheard.ner.taggers.crf import THRESHOLD, without_overlaps
@@ -20,6 +19,7 @@ from overheard.text.roster import Roster
 
 #: A name from a catalogue is given where the mention is likelier than not to be a musician.
 _LEAST_SCORE = 0.5
+_QUOTED = r"""(?s)^['‘"“].+['’"”]$"""
 #: A work's ``maker`` is the catalogue's, and ``credited`` is the row of the name beside it.
 _LINKED = {"name": pl.String, "maker": pl.String, "is_maker": pl.Boolean, "credited": pl.Int64}
 
@@ -51,6 +51,20 @@ def default_mentions(texts: pl.Series, spans: pl.DataFrame, catalogue: Catalogue
     )
 
 
+def within_quotes(texts: pl.Series, spans: pl.DataFrame) -> pl.DataFrame:
+    """A span that runs on past a quoted title, as in "'Ditto' MV", gives that title its score."""
+    start, end, title = pl.col("start"), pl.col("end"), ["post", "start", "is_work"]
+    wider = spans.filter("is_work", start > 0).with_columns(start - 1, end + 1)
+    quoted = with_texts(wider, texts).filter(
+        pl.col("text").str.contains(_QUOTED), pl.col("text").str.len_chars() == end - start
+    )
+    ends = quoted.with_columns(start + 1).group_by(title).agg(closed=end.max() - 1)
+    rows = spans.join(ends, on=title, how="left", maintain_order="left")
+    rows = rows.with_columns(end=pl.min_horizontal(end, "closed"))
+    places = ["post", "start", "end", "is_work"]
+    return rows.group_by(places, maintain_order=True).agg(pl.col("score").sum().round(3).clip(0, 1))
+
+
 def name_mentions(
     texts: pl.Series,
     mentions: pl.DataFrame,
@@ -80,7 +94,7 @@ def name_mentions(
     spans = rows.select(
         pl.col("post", "start", "end").cast(pl.Int64), is_work=is_work, score="score"
     )
-    scores = name_scores(texts, rows[asked], Tagged(topic, spans))
+    scores = name_scores(texts, rows[asked], (topic, spans))
     score = rows["name_score"].clone().scatter(asked, scores).zip_with(~is_work, rows["score"])
     # "Bird" and "Reed" may be anyone, unless a work in the post says whose they are.
     is_word = pl.Series([text in ordinary_words() for text in fold(rows["text"])], dtype=pl.Boolean)

@@ -7,7 +7,7 @@ import polars as pl
 from overheard.catalogue.catalogue import Catalogue
 from overheard.indexer.annotations.catalogues import full_catalogue, given_roster, listed_stamp
 from overheard.indexer.annotator import Annotator
-from overheard.ner.naming import default_mentions, name_mentions
+from overheard.ner.naming import default_mentions, name_mentions, within_quotes
 from overheard.ner.reader import load_reader, unpack, with_texts
 from overheard.records import ATTRIBUTION, CONTEXT, MENTION, json_lists, json_rows
 from overheard.text.names import name_key
@@ -36,7 +36,8 @@ ANNOTATOR = Annotator(
 def _mentions(catalogue: Catalogue, roster: Roster, posts: pl.DataFrame) -> pl.Series:
     """A Contributor who is one of the post's artists has that name. Others are looked up."""
     texts, readings = posts["text"], unpack(posts["spans"])
-    found = with_attributions(default_mentions(texts, readings.spans, catalogue), posts)
+    spans = within_quotes(texts, readings.spans)
+    found = with_attributions(default_mentions(texts, spans, catalogue), posts)
     found = _with_artists(found, posts["artists"])
     named = name_mentions(
         texts, found, readings.posts["music"], catalogue, roster, posts["artists"]

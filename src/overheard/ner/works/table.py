@@ -100,11 +100,15 @@ def _repeated(marked: pl.DataFrame, listed: pl.DataFrame) -> pl.DataFrame:
     whole = phrases.filter(rarer=0).join(listed, on=["phrase", "artist"])
     known = whole.group_by("artist", "text").agg(pl.col("work").min())
     spelt = _commonest_spellings(marked).join(known, on=["artist", "text"], how="left")
+    spelt = spelt.with_columns(is_listed=pl.col("work").is_not_null().any().over("artist", "title"))
     spelt = spelt.with_columns(
         work=pl.coalesce(pl.col("work").min().over("artist", "title"), "title")
     )
     spelt = spelt.with_columns(uses=pl.col("posts").sum().over("artist", "work"))
-    spelt = spelt.filter(pl.col("uses") >= _LEAST_REPEATS).select("artist", "text", "work", "uses")
+    # A guest, or whoever else a comment names, does not share the title of a much-discussed song.
+    uses = pl.col("uses")
+    is_own = pl.col("is_listed") | (uses * _RARER >= uses.max().over("key"))
+    spelt = spelt.filter(uses >= _LEAST_REPEATS, is_own).select("artist", "text", "work", "uses")
     rows = phrases.filter(pl.col("rarer").is_in([0.0, INITIALS])).join(spelt, on=["artist", "text"])
     return rows.select("phrase", "rarer", "work", "artist", "uses")
 
