@@ -31,8 +31,6 @@ def test_edits_erasures_and_new_phrases_leave_the_counts_of_a_fresh_build(
     collection, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("overheard.indexer.documents.PART_BYTES", 80)
-    monkeypatch.setattr(virtual_documents, "_FEWEST_POSTS_TO_LAG", 0)
-    monkeypatch.setattr(virtual_documents, "_LARGEST_SHARE_TO_LAG", 0.5)
     edit = {"id": "Burzum0", "artist": "Burzum", "text": "la la, slow jazz"}
     again = {"id": "twice", "artist": "Zorn", "text": "la la jazz"}
     own = posts_by(Burzum=["la la la", "la la la", "...", "zorn plays"], Mute="?")
@@ -49,10 +47,11 @@ def test_edits_erasures_and_new_phrases_leave_the_counts_of_a_fresh_build(
     assert tf(collection)["Burzum"]["la"] == 2 + 3
 
 
-def test_a_post_on_an_artist_reads_none_of_their_others(collection, monkeypatch):
+def test_a_post_on_an_artist_reads_none_of_their_others(collection, engine, monkeypatch, request):
+    if engine == "lucene":
+        reason = "Pyserini needs each artist's document whole, so it is written again"
+        request.applymarker(pytest.mark.xfail(strict=True, reason=reason))
     collection.ingest(posts_by(A=["jazz"] * 50, B="rock"))
-    monkeypatch.setattr(virtual_documents, "_FEWEST_POSTS_TO_LAG", 0)
-    monkeypatch.setattr(virtual_documents, "_LARGEST_SHARE_TO_LAG", 0.5)
     monkeypatch.setattr(
         virtual_documents, "analyse", lambda _: pytest.fail("posts were read again")
     )

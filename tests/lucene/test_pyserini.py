@@ -47,20 +47,18 @@ def test_every_term_set_has_our_tf_and_df_after_rewrites(engine, tmp_path):
         assert {term.term: term.df for term in reader.terms()} == df
 
 
-def test_refresh_rewrites_the_documents_that_small_writes_left(engine, tmp_path, monkeypatch):
+def test_a_small_write_reaches_pyserinis_documents_at_once(engine, tmp_path):
     from pyserini.index.lucene import LuceneIndexReader
 
     def vectors():
         reader = LuceneIndexReader(str(tmp_path / "indexes" / "all_terms"))
         return reader.stats()["documents"], reader.get_document_vector("A")
 
-    monkeypatch.setattr("overheard.indexer.virtual_documents._FEWEST_POSTS_TO_LAG", 0)
     collection = overheard.open(tmp_path, engine=engine)
     collection.ingest(posts_by(A=["jazz"] * 300, B="rock"))
     collection.ingest(frame({"id": "new", "artist": "A", "text": "jazz"}))
     collection.ingest(posts_by(C="folk"))
-    assert (tf(collection)["A"], vectors()) == ({"jazz": 301}, (2, {"jazz": 300}))
-    collection.refresh()
+    assert tf(collection)["A"] == {"jazz": 301}
     assert vectors() == (3, {"jazz": 301})
 
 

@@ -26,7 +26,6 @@ from overheard.indexer.update import updating
 from overheard.indexer.view import View
 from overheard.records import ANNOTATIONS
 from overheard.storage.folder.backend import FolderBackend
-from overheard.storage.interface import State
 
 if TYPE_CHECKING:
     from overheard.sources.services import Collected
@@ -149,9 +148,6 @@ class Collection(
 
         if not self._backend.is_intact():
             self.rebuild()
-        if self._ask(lambda view: view.table("lagging").height):
-            with updating(self._backend) as update:
-                update.catch_up()
         if self._ask(lambda view: due(view.reader, view.state.retention)):
             with updating(self._backend) as update:
                 apply_retention(update)
@@ -159,27 +155,16 @@ class Collection(
         with workers_at(scheduler) as workers:
             catch_up(self.view, ANNOTATIONS, workers=workers)
         with self.snapshot() as now, now.view() as view:
-            if not everything and _has_changed_little(view.state):
+            posts, uncompared = view.state.posts, view.state.uncompared
+            if not everything and posts > _FEWEST_POSTS_TO_WAIT and 0 < uncompared < posts / 100:
                 return False
             now.similar(), now.tags(), now.map()
             now.search("music")  # any word works out what all searches for artists share
-        if view.state.posts > _FEWEST_POSTS_TO_WAIT:
+        if uncompared and posts > _FEWEST_POSTS_TO_WAIT:
             with updating(self._backend) as update:
-                update.state = replace(update.state, compared=_size_and_revision(view.state))
+                left = max(0, update.state.uncompared - uncompared)
+                update.state = replace(update.state, uncompared=left)
         return True
-
-
-def _size_and_revision(state: State) -> list[Any]:
-    return [state.posts, state.changed, state.revision]
-
-
-def _has_changed_little(state: State) -> bool:
-    """Since artists were last compared: by something, but by under one post in a hundred."""
-    if not state.compared or state.posts <= _FEWEST_POSTS_TO_WAIT:
-        return False
-    posts, changed, revision = state.compared
-    difference = max(state.changed - changed, abs(state.posts - posts))
-    return bool(revision != state.revision and difference < posts / 100)
 
 
 class _Pinned(Collection):

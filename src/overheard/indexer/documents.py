@@ -25,7 +25,7 @@ BATCH_BYTES = 40_000_000
 _Piece = tuple[str, str]
 
 
-class Drafts:
+class PendingPosts:
     """Analysed posts sorted by artist, waiting in a temporary file that has no name."""
 
     def __init__(self) -> None:
@@ -97,7 +97,7 @@ def _runs(rows: Iterator[_Piece], size: int) -> Iterator[list[_Piece]]:
 
 
 def in_every_term_set(
-    rows: pl.DataFrame, phrase_sets: Mapping[str, Phrases], is_whole: bool = False
+    rows: pl.DataFrame, phrase_sets: Mapping[str, Phrases]
 ) -> dict[str, Documents]:
     """Turn a batch of ``all_terms`` parts into the parts of each term set."""
     rows = rows.with_columns(part=pl.int_range(pl.len()) + secrets.randbits(62))
@@ -110,7 +110,7 @@ def in_every_term_set(
         return rows if name == ALL_TERMS else rows.with_columns(terms=_spelt_out(counts(name)))
 
     return {
-        name: Documents(partial(spelt, name), partial(counts, name), is_whole)
+        name: Documents(partial(spelt, name), partial(counts, name))
         for name in (ALL_TERMS, *phrase_sets)
     }
 

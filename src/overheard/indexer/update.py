@@ -71,7 +71,6 @@ class Update:
         self._columns_in_doubt: set[str] = set()
         self._has_changed = not self.state.revision
         self._changes_artists = False
-        self._may_lag = True
 
     def close(self) -> None:
         self._resources.close()
@@ -151,10 +150,6 @@ class Update:
         """Leave no trace of what this write takes out in any index or cache."""
         self.state = replace(self.state, has_traces=True)
 
-    def catch_up(self) -> None:
-        """Rewrite the whole documents that small writes have left as they were."""
-        self._may_lag, self._has_changed = False, True
-
     def rebuild(self) -> None:
         """Take every post out, to come in again as a new one does."""
         kept = [*POST, "origin"] if self._is_of_another_version else STORED_POST.names()
@@ -170,12 +165,12 @@ class Update:
         if is_erasure:
             self.state = replace(self.state, erasure=uuid.uuid4().hex, has_traces=False)
         if self._has_changed or self._changes_artists or is_erasure:
-            self._derive(is_erasure)
+            self._derive()
         for annotator, posts in self._stale:
             self.state = stale.enqueue(self.writer, self.state, annotator, posts)
         self.writer.commit(replace(self.state, write=self.state.write + 1))
 
-    def _derive(self, is_erasure: bool) -> None:
+    def _derive(self) -> None:
         """Bring the artists of posts, their documents and the stale queue up to the records."""
         documents, names = self._documents, self.writer.table("names")
         plays = pl.concat(self._plays)
@@ -191,7 +186,8 @@ class Update:
         self._stale += stale.after_write(self.writer, plays, played, names)
         self.state = replace(
             self.state,
-            term_sets=documents.write(self._may_lag and not is_erasure),
+            term_sets=documents.write(),
+            uncompared=self.state.uncompared + len(self._waiting) + sum(map(len, self._deleted)),
             revision=uuid.uuid4().hex,
             analysis=analysis_fingerprint(),
         )

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 import polars as pl
 
-from overheard.indexer.documents import Drafts, in_every_term_set
+from overheard.indexer.documents import PendingPosts, in_every_term_set
 from overheard.indexer.tables import Vocabulary
 from overheard.progress import report
 from overheard.records import ALL_TERMS, IDENTITY
@@ -14,9 +14,6 @@ from overheard.text.phrases import Phrases
 
 #: One search is for this many phrases, and costs as much as reading this many posts.
 _PHRASES_A_SEARCH, _POSTS_A_SEARCH = 500, 10_000
-
-#: Whole documents may lag only in a collection this large, after a write of under this share of it.
-_FEWEST_POSTS_TO_LAG, _LARGEST_SHARE_TO_LAG = 50_000, 0.01
 
 
 class VirtualDocuments:
@@ -29,17 +26,17 @@ class VirtualDocuments:
     def __init__(self, writer: Writer) -> None:
         self._writer, self._before = writer, Vocabulary(writer)
         self._posts_before = writer.table("documents")
-        self._drafts, self._cuts = Drafts(), Drafts()
-        self._drafted = pl.Series(dtype=pl.UInt64)  # hashes of identities
+        self._added, self._cuts = PendingPosts(), PendingPosts()
+        self._added_hashes = pl.Series(dtype=pl.UInt64)  # hashes of identities
 
     def close(self) -> None:
-        self._drafts.close()
+        self._added.close()
         self._cuts.close()
 
     def add(self, posts: pl.DataFrame) -> None:
         """Take in posts as they are now stored, with their ``terms`` and ``artists``."""
-        self._drafts.add(posts)
-        self._drafted.append(posts.select(IDENTITY).hash_rows())
+        self._added.add(posts)
+        self._added_hashes.append(posts.select(IDENTITY).hash_rows())
 
     def withdraw(self, posts: pl.DataFrame) -> None:
         """Take out posts as the last commit left them, each once."""
@@ -48,7 +45,7 @@ class VirtualDocuments:
 
     def count(self) -> None:
         """Store how many posts each artist now has."""
-        gains = [*self._drafts.posts.items(), *((name, -n) for name, n in self._cuts.posts.items())]
+        gains = [*self._added.posts.items(), *((name, -n) for name, n in self._cuts.posts.items())]
         if gains:
             rows = pl.concat(
                 [self._posts_before, pl.DataFrame(gains, TABLES["documents"], orient="row")]
@@ -56,20 +53,15 @@ class VirtualDocuments:
             counts = rows.group_by("artist").sum().filter(pl.col("posts") > 0)
             self._writer.put_table("documents", counts.sort("artist"))
 
-    def write(self, may_lag: bool) -> list[str]:
+    def write(self) -> list[str]:
         """After ``count``, index the changes; return the names of the term sets."""
         before = self._before.phrase_sets if len(self._posts_before) else None
         sets = Vocabulary(self._writer).phrase_sets  # second, since each list revises the last
         earlier = before or sets
         stale = self._reword(earlier, sets)
-        is_whole = False
         if self._writer.keeps_whole_documents:
-            is_whole = bool(stale) or not (may_lag and self._is_small())
-            if is_whole:
-                stale |= self._catch_up()
-            else:
-                self._lag()
-        self._redraft(stale)
+            stale |= self._changed_artists()
+        self._rewrite(stale)
 
         still_indexed = {name: earlier[name] for name in earlier.keys() & sets.keys()}
         for rows in self._cuts.batches():
@@ -78,16 +70,14 @@ class VirtualDocuments:
         for joined in self._writer.take_small_parts(sorted(self._changed_artists() - stale)):
             self._append(joined, sets)
         done: set[str] = set()
-        for rows in self._drafts.batches():
-            self._append(rows, sets, is_whole)
+        for rows in self._added.batches():
+            self._append(rows, sets)
             done.update(rows["artist"])
-            report("Indexing artists", len(done), len(self._drafts.posts))
+            report("Indexing artists", len(done), len(self._added.posts))
         return [ALL_TERMS, *sets]
 
-    def _append(
-        self, rows: pl.DataFrame, sets: Mapping[str, Phrases], is_whole: bool = False
-    ) -> None:
-        for term_set, documents in in_every_term_set(rows, sets, is_whole).items():
+    def _append(self, rows: pl.DataFrame, sets: Mapping[str, Phrases]) -> None:
+        for term_set, documents in in_every_term_set(rows, sets).items():
             self._writer.add_documents(term_set, documents)
 
     def _reword(self, earlier: Mapping[str, Phrases], sets: Mapping[str, Phrases]) -> set[str]:
@@ -104,45 +94,30 @@ class VirtualDocuments:
         for start in searches:
             holding = PostFilter(holding=phrases[start : start + _PHRASES_A_SEARCH])
             for posts in self._writer.posts(holding, [*IDENTITY, "text", "artists"]):
-                holders = _analysed(posts.filter(~self._is_drafted(posts)))
+                holders = _analysed(posts.filter(~self._is_added(posts)))
                 self._cuts.add(holders)
                 self.add(holders)
         return set()
 
-    def _redraft(self, artists: set[str]) -> None:
+    def _rewrite(self, artists: set[str]) -> None:
         """Make these artists' documents from their stored posts."""
         if artists:
             self._discard(artists)
             self._writer.delete_documents(sorted(artists))
             for posts in self._writer.posts(PostFilter(sorted(artists)), ["text", "artists"]):
                 own = pl.col("artists").list.filter(pl.element().is_in(artists))
-                self._drafts.add(_analysed(posts.with_columns(own)))
-
-    def _is_small(self) -> bool:
-        posts, changed = self._writer.state.posts, self._drafts.posts + self._cuts.posts
-        return posts >= _FEWEST_POSTS_TO_LAG and changed.total() < posts * _LARGEST_SHARE_TO_LAG
-
-    def _lag(self) -> None:
-        """Leave the whole documents of this write's artists to a later one."""
-        artists = {*self._writer.table("lagging")["artist"], *self._drafts.posts, *self._cuts.posts}
-        self._writer.put_table("lagging", pl.DataFrame([sorted(artists)], TABLES["lagging"]))
-
-    def _catch_up(self) -> set[str]:
-        """The artists whose drafts are not their whole documents."""
-        lagging = set(self._writer.table("lagging")["artist"])
-        self._writer.put_table("lagging", TABLES["lagging"].to_frame())
-        return lagging | self._changed_artists()
+                self._added.add(_analysed(posts.with_columns(own)))
 
     def _changed_artists(self) -> set[str]:
         """Those that had a document, which this write adds to or cuts."""
-        is_changed = pl.col("artist").is_in([*self._drafts.posts, *self._cuts.posts])
+        is_changed = pl.col("artist").is_in([*self._added.posts, *self._cuts.posts])
         return set(self._posts_before.filter(is_changed)["artist"])
 
-    def _is_drafted(self, posts: pl.DataFrame) -> pl.Series:
-        return posts.select(IDENTITY).hash_rows().is_in(self._drafted.implode())
+    def _is_added(self, posts: pl.DataFrame) -> pl.Series:
+        return posts.select(IDENTITY).hash_rows().is_in(self._added_hashes.implode())
 
     def _discard(self, artists: Collection[str]) -> None:
-        self._drafts.discard(artists)
+        self._added.discard(artists)
         self._cuts.discard(artists)
 
 

@@ -45,8 +45,6 @@ TABLES = {
     # Derived: the artist that each name stands for, and how many posts each artist has.
     "names": pl.Schema(dict.fromkeys(["key", "name", "artist", "origin"], pl.String())),
     "documents": pl.Schema({"artist": pl.String(), "posts": pl.Int64()}),
-    # Derived: the artists whose whole documents a small write has left as they were.
-    "lagging": pl.Schema({"artist": pl.String()}),
 }
 
 _BATCH_ROWS = 100_000
@@ -86,7 +84,7 @@ class State:
     write: int = 0  # the number of the last write
     changed: int = 0  # the end of the stale queue: the highest ``changed`` that a post has had
     restarts: dict[str, int] = field(default_factory=dict)  # the last write to restart an annotator
-    compared: list[Any] = field(default_factory=list)  # when ``refresh`` last compared the artists
+    uncompared: int = 0  # the posts that have come or gone since ``refresh`` compared the artists
     annotated: dict[str, list[Any]] = field(default_factory=dict)  # each annotator's ``Position``
 
     @property
@@ -203,7 +201,6 @@ class Documents:
 
     spell: Callable[[], pl.DataFrame]
     count: Callable[[], TermMatrix]
-    is_whole: bool = False  # this write gives each artist's every part, one after another
 
     @cached_property
     def rows(self) -> pl.DataFrame:
@@ -291,7 +288,10 @@ class Writer(Store, Protocol):
 
     @property
     def keeps_whole_documents(self) -> bool:
-        """Whether it also has one document for each artist, for other programs to read."""
+        """Whether it also has one document for each artist, for other programs to read.
+
+        If so, a write gives every part of each artist that it changes, one after another.
+        """
 
     def add_posts(self, posts: pl.DataFrame) -> None:
         """Store and index posts that the collection does not have."""

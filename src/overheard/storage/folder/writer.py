@@ -134,7 +134,7 @@ class FolderWriter(SqliteStore):
     def add_documents(self, term_set: str, documents: Documents) -> None:
         draft = self._drafted()
         draft.indexes.flush()  # the posts are all in, and counting keeps only one core busy
-        if documents.is_whole and isinstance(draft.indexes, DocumentWriter):
+        if isinstance(draft.indexes, DocumentWriter):
             draft.indexes.add_documents(term_set, documents)
         draft.vectors.add(term_set, documents.counts)
 
