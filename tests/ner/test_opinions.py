@@ -1,5 +1,7 @@
 """Opinions of texts: what the models say, and how they are taught and scored."""
 
+from pathlib import Path
+
 import polars as pl
 import pytest
 from hypothesis import given
@@ -133,6 +135,19 @@ def test_a_model_is_trained_scored_and_used_from_the_command_line(command, tmp_p
     assert (own > 0.9, baseline) == (True, pytest.approx(1 / 3))
     [row] = command("opinions", "Radiohead are yampy", "--model", "own", "--format", "jsonl").rows
     assert (row["artist"], row["opinion"]) == ("Radiohead", "negative")
+
+
+def test_a_model_that_a_release_saved_gives_the_answers_that_it_gave():
+    folder = Path(__file__).parents[1] / "fixtures/opinion-model-0.2"
+    posts = pl.DataFrame({"text": ["Pulp are yampy", "so bostin, Pulp"], "artist": "Pulp"})
+    assert find_opinions(posts, folder).select("opinion", "score").rows() == [
+        ("negative", 0.614),
+        ("positive", 0.527),
+    ]
+
+
+def test_a_language_beyond_the_model_is_not_called_neutral():
+    assert opinion("Blur の新しいアルバムは最高です", "Blur") is None
 
 
 def test_bad_models_and_labels_are_explained(tmp_path):

@@ -37,7 +37,7 @@ _PROSE = re.compile(
 
 #: Added to the log odds of each opinion, so that a rare one is found about as often as a common
 #: one. They were chosen on the development parts of the test sets.
-_BALANCE = {"classifier": ((0, 0, 0), (0, 0, 0)), "teacher": ((0, 0, 0), (0, 0, 0))}
+_BALANCE = {"classifier": ((1.5, 0, 0.75), (1.25, 0, 0.65)), "teacher": ((0, 0, 0), (0, 0, 0))}
 
 
 @dataclass

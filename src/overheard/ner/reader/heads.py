@@ -13,7 +13,7 @@ from overheard.text.tokens import Ints, ranges
 
 KINDS = ("reaction", "request", "question", "announcement", "other")
 #: How common each kind was in training, which is the prior that the probabilities assume.
-KIND_SHARES = dict(zip(KINDS, (0.3, 0.07, 0.08, 0.1, 0.45), strict=True))
+KIND_SHARES = dict(zip(KINDS, (0.3, 0.09, 0.03, 0.07, 0.51), strict=True))
 
 #: A post's classes, as columns. ``SUBJECT`` is the opinion of whoever the post is about, which
 #: differs from the whole post's in "awful day, so here is some Chopin".

@@ -122,7 +122,8 @@ def train_tagger(
     if not isinstance(network, FastModel):
         examples, rate = training_set("adapter")
         network.adapter.train_epoch(examples, fast.lexicon, rng, rate)
-        network.least_doubt = 0  # the shipped value was measured for the shipped weights alone
+        # The shipped cascade was measured for the shipped weights alone.
+        network.least_doubt, network.english_only = 0, False
     save_tagger(folder, kind, network, trained_on)
     return load_tagger(folder)
 
