@@ -34,8 +34,8 @@ from training.simulation import Collection, Language, Simulation
 
 #: How many collections are made in each language, and of what sizes.
 _LANGUAGES = {"en": 200, "es": 18, "de": 18, "fr": 18, "it": 18, "pt": 14, "sv": 8}
-_SIZES = [12, 20, 20, 40, 40, 80, 80, 150, 150, 400, 1000, 3000]
-_MOST_ROWS = 2500
+_SIZES = [12, 20, 40, 40, 80, 80, 150, 150, 150, 400, 400, 800, 2500]
+_MOST_ROWS = 1500
 _NEIGHBOUR_WORDS, _HIDDEN, _EPOCHS, _BATCH = 500, 48, 12, 512
 
 #: What can only speak for a name, or only against. That holds on text unlike the simulated too.

@@ -48,6 +48,7 @@ class Subject:
     short: str = ""
     shortened: float = 0  # the share of their mentions that are by that short name
     tagged: float = 0.04  # and the share that are hashtags
+    posts: int = 0
 
 
 class Simulation:
@@ -61,7 +62,7 @@ class Simulation:
         draw, pick = self._random, self._random.choice
         on_musicians = max(2, int(size * pick([0.15, 0.3, 0.5, 0.8, 0.95])))
         per_act, on_music = pick([1, 2, 3, 10, 40]), pick([0.2, 0.4, 0.7, 1, 1])
-        self._words_weight = pick([1, 1, 8])
+        self._words_weight = pick([1, 1, 8]) if size > 200 else pick([1, 10, 30])
         self._acts = [self._act(on_music) for _ in range(max(2, on_musicians // per_act))]
         others = [self._other() for _ in range(max(1, len(self._acts) // 3))]
         names = [act.name for act in self._acts]
@@ -77,7 +78,7 @@ class Simulation:
             if draw.random() < 0.4:  # "The Queen", "Air France"
                 held = [text for text in held if name in text and not text.istitle()] * 2
             wanted = pick([0, 0, 1, 1, 2, 3, *[pick([3, per_act // 2]) * (name in names)] * 2])
-            plain += draw.sample(held, min(len(held) // 4, wanted))
+            plain += draw.sample(held, min(len(held) // 2, wanted))
         posts = [*map(self._about, subjects), *(LabelledPost(text, ()) for text in plain)]
         lower = pick([0, 0, 0.1, 0.3, 0.5, 1])
         return Collection([retyped(post, draw, lower) if lower else post for post in posts], listed)
@@ -92,24 +93,22 @@ class Simulation:
             lambda: self._styled(self._word(3.3)): 8 * words,
             lambda: self._styled(self._word(4.8)): 2 * words,
             lambda: pick(self._proper).capitalize(): 2 * words,
-            lambda: self._phrase().title(): 2 * words,
+            lambda: self._phrase().title(): 3 * words,
             lambda: pick(["", "+", "The "]) + str(draw.randrange(2000)): 0.3 * words,
             lambda: "!!!": 0.1 * words,
         }
         name = draw.choices(list(kinds), list(kinds.values()))[0]()
         on_music *= draw.uniform(0.6, 1.6)
-        if name.lower().removeprefix("the ") in everyday_words(self._language.code):
-            on_music = on_music**0.5  # whoever writes such a name mostly makes plain what it is
         return Subject(name, "musician", on_music, *self._short(name), pick([0, 0.02, 0.05, 0.25]))
 
     def _other(self) -> Subject:
         """Someone who is no musician, a title that is talked of as one is, or an event."""
         pick, kind = self._random.choice, self._random.random()
-        if kind < 0.7:
+        if kind < 0.6:
             name = pick(self._people)
             return Subject(name, "person", 0.02, *self._short(name))
         if kind < 0.9:
-            return Subject(pick(self._titles), "title", 0.6)
+            return Subject(pick(self._titles), "title", 0.9)
         return Subject(pick([self._coined(), pick(self._titles)]), "event", 0.8, tagged=0.95)
 
     def _short(self, name: str) -> tuple[str, float]:
@@ -122,27 +121,32 @@ class Simulation:
     def _list(self, names: list[str]) -> list[str]:
         """None, the acts of a festival, or thousands of names of which few are ever meant."""
         draw = self._random
-        kind = draw.choices(["none", "short", "long"], [4, 4, 2])[0]
+        kind = draw.choices(["none", "short", "long"], [4, 3 + self._words_weight / 2, 2])[0]
         if kind == "none":
             return []
         listed = [name for name in names if draw.random() < (0.95 if kind == "short" else 0.7)]
-        unused = len(names) // 2 if kind == "short" else draw.choice([2000, 10_000])
+        unused = 8 + len(names) // 2 if kind == "short" else draw.choice([2000, 10_000])
         return listed + [self._act(0).name for _ in range(unused)]
 
     def _about(self, subject: Subject) -> LabelledPost:
         """A post with the subject in one of its places, and others in the rest."""
         draw, language = self._random, self._language
-        is_on_music = draw.random() < subject.on_music
-        parts = list(draw.choice(language.music if is_on_music else language.chatter))
+        # A name that is also a word is seldom used bare until the talk has made plain whose it is.
+        spelt = subject.name.lower().split()
+        is_new_word = subject.posts < 8 and everyday_words(language.code).issuperset(spelt)
+        is_on_music = draw.random() < max(subject.on_music, 0.93 * is_new_word)
+        subject.posts += 1
+        is_title = subject.kind == "title" and is_on_music and subject.posts % 2 == 1
+        on_music = self._with_titles if is_title else language.music
+        parts = list(draw.choice(on_music if is_on_music else language.chatter))
         own = draw.choice([at for at, (_, label) in enumerate(parts) if label == _NAME])
-        is_title = subject.kind == "title" and draw.random() < 0.6
         for at, (words, label) in enumerate(parts):
             if label == _TITLE:
                 namesake = draw.choice(self._acts).name
                 is_alike = " " not in namesake and namesake.lower() in self._holding
                 title = namesake if is_alike and draw.random() < 0.1 else words
                 parts[at] = subject.name if is_title else title, None
-            elif at == own and not (is_title and is_on_music):
+            elif at == own and not is_title:
                 is_musician = subject.kind == "musician"
                 parts[at] = self._written(subject, words), _NAME if is_musician else None
             elif label and is_on_music:
@@ -185,10 +189,8 @@ class Simulation:
         return self._random.choice(styles) if self._random.random() < 0.2 else word.title()
 
     def _phrase(self) -> str:
-        """A few words that people do write side by side, as "no doubt" and "take that" are."""
-        words = _WORD.findall(self._random.choice(self._language.others)) or ["no"]
-        start = self._random.randrange(len(words))
-        return " ".join(words[start : start + self._random.choice([2, 2, 3])])
+        """Two words that people do write side by side, as "no doubt" and "take that" are."""
+        return self._random.choice(self._pairs)
 
     @cached_property
     def _famous(self) -> list[str]:
@@ -213,8 +215,20 @@ class Simulation:
         ].rows()
 
     @cached_property
+    def _pairs(self) -> list[str]:
+        return [
+            phrase
+            for phrase, held in self._holding.items()
+            if " " in phrase and 4 <= len(held) < 80
+        ]
+
+    @cached_property
     def _proper(self) -> list[str]:
         return sorted(proper_words())
+
+    @cached_property
+    def _with_titles(self) -> list[Parts]:
+        return [parts for parts in self._language.music if _TITLE in dict(parts).values()]
 
     @cached_property
     def _titles(self) -> list[str]:
