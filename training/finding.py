@@ -15,7 +15,7 @@ import polars as pl
 import torch
 from torch import nn
 
-from overheard.catalogue.entries import built_in_names
+from overheard.catalogue.catalogue import built_in_catalogue
 from overheard.cli.output import progress_bars
 from overheard.ner.finding import WEIGHTS, decision
 from overheard.ner.finding.counts import count_names
@@ -70,12 +70,12 @@ def simulations(corpus: Corpus, random: Random) -> dict[str, Simulation]:
         titles[code].append(text)
 
     def language(code: str) -> Language:
-        if code == "en":
-            return Language(code, _with_names([*music, *chat[code][:6000]]), chatter, others)
         unnamed = [post.text for post in chat[code] if not post.mentions]
+        if code == "en":
+            return Language(code, _with_names([*music, *chat[code]]), chatter, others + unnamed)
         placed = [_placed_anywhere(text, random) for text in [*titles[code] * 2, *unnamed]]
         on_music = _with_names(chat[code] + chat["en"][:100]) + placed[::8]
-        return Language(code, on_music, placed, titles[code] + unnamed[:300])
+        return Language(code, on_music, placed, titles[code] + unnamed[:600])
 
     return {
         code: Simulation(language(code), corpus.musicians, people, random) for code in _LANGUAGES
@@ -134,7 +134,13 @@ def examples(collection: Collection, random: Random) -> pl.DataFrame:
     listed = conform(pl.DataFrame({"artist": collection.listed}, {"artist": pl.String}), ARTIST)
     nobody = pl.Series(dtype=pl.String)
     table = name_table(
-        count_names(posts), listed, nobody, nobody, built_in_names(), CORRECTION.to_frame(), True
+        count_names(posts),
+        listed,
+        nobody,
+        nobody,
+        built_in_catalogue(),
+        CORRECTION.to_frame(),
+        True,
     )
     rows = decision.described_uses(Text(texts, unpack(posts["reading"])), table).with_row_index()
     truth = pl.DataFrame(

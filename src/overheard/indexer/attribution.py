@@ -12,9 +12,8 @@ from itertools import chain
 import polars as pl
 
 from overheard.catalogue.builtin import built_in
-from overheard.catalogue.catalogue import Catalogue
+from overheard.catalogue.catalogue import Catalogue, built_in_catalogue
 from overheard.catalogue.credits import CREDIT_COLUMNS, Credits
-from overheard.catalogue.names import NameIndex
 from overheard.indexer import stale
 from overheard.indexer.annotations import artists, reading
 from overheard.indexer.spool import by_text_size
@@ -63,13 +62,13 @@ class Attribution:
             self._add(counts)
         table, before = self._writer.table, self._writer.table("phrases")
         counts = _added(table("name_counts"), summed(self._counts))
-        index = self._catalogue().names
+        catalogue = self._catalogue()
         phrases = name_table(
             counts,
             table("artists"),
             table("tags")["artist"].drop_nulls().unique(),
-            _credited(self._writer.plays(), index),
-            index,
+            self._credited(catalogue),
+            catalogue,
             table("corrections"),
             finds_artists,
         )
@@ -91,11 +90,25 @@ class Attribution:
 
     def _catalogue(self) -> Catalogue:
         """As ``catalogues.given_catalogue``, whose cached index it shares."""
-        given = self._writer.table("catalogue")
+        if (given := self._writer.table("catalogue")).is_empty():
+            return built_in_catalogue()
         stamp = stamp_of(built_in().rows, given)
         return Catalogue(
             given, lambda part, make: self._cache.get(f"{part} of the given catalogue", stamp, make)
         )
+
+    def _credited(self, catalogue: Catalogue) -> pl.Series:
+        """Everyone whom the play log credits."""
+        plays = self._writer.plays().select(CREDIT_COLUMNS).with_columns(title=pl.lit("")).unique()
+        if plays.is_empty():
+            return pl.Series(dtype=pl.String)
+
+        def split() -> pl.DataFrame:
+            names = {name for each in Credits(catalogue.names).of(plays) for name, _ in each}
+            return pl.DataFrame({"name": sorted(names)}, {"name": pl.String})
+
+        stamp = stamp_of(plays, built_in().rows, self._writer.table("catalogue"))
+        return self._cache.get("credited names", stamp, split)["name"]
 
     def _add(self, counts: pl.DataFrame) -> None:
         self._counts.append(counts)
@@ -134,10 +147,3 @@ def _added(stored: pl.DataFrame, counts: pl.DataFrame) -> pl.DataFrame:
     is_met = stored["phrase"].is_in(counts["phrase"].implode())
     rows = summed([stored.filter(is_met), counts]).sort(COUNT_KEYS)
     return stored.filter(~is_met).merge_sorted(rows, "phrase")
-
-
-def _credited(plays: pl.DataFrame, index: NameIndex) -> pl.Series:
-    """Everyone whom the play log credits."""
-    distinct = plays.select(CREDIT_COLUMNS).with_columns(title=pl.lit("")).unique()
-    played = Credits(index).of(distinct) if len(distinct) else []
-    return pl.Series(sorted({name for names in played for name, _ in names}), dtype=pl.String)

@@ -7,7 +7,7 @@ more if it is known.
 
 import polars as pl
 
-from overheard.text.frequency import zipf
+from overheard.text.frequency import look_up, zipf
 from overheard.text.names import name_key
 
 #: A short name goes to the artist who has this share of all that it could mean.
@@ -99,7 +99,9 @@ def _short_names(names: pl.DataFrame, catalogued: pl.DataFrame) -> pl.DataFrame:
     rows = holders.join(own, on="key").join(rivals, on="target")
     # An act that the catalogue knows by this name keeps it, unless a more famous one wants it.
     rows = rows.filter(pl.col("own_fame").is_null() | (pl.col("fame") > pl.col("own_fame")))
-    rows = rows.filter(pl.col("is_met") | (pl.col("in_column") == 0))
+    # A word, or a name in a column, is short only for someone whom the collection names in full.
+    is_own = (pl.col("in_column") > 0) | look_up(rows["key"])["is_everyday"]
+    rows = rows.filter(pl.col("is_met") | ~is_own)
 
     mentions, is_vouched = pl.col("mentions"), pl.col("is_vouched")
     worth = (pl.col("weight") + is_vouched * (mentions + 3)).round(2)

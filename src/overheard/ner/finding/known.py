@@ -57,10 +57,13 @@ def catalogued(index: NameIndex, keys: pl.Series, words: pl.Series) -> pl.DataFr
     rows = index.rows.filter(rank <= Rank.BUILT_IN_SURNAME.value).rename({"contributor": "entry"})
     own_prior = _prior(rows.filter(rank == Rank.OWN_NAME.value).height)
     is_met = pl.col("key").is_in(pl.concat([keys, words]).implode())
-    # The user's may have a million rows, and few are worth analysing.
-    ends = (pl.col("terms").str.extract(end) for end in (r"^(\S+)", r"(\S+)$"))
-    has_ends = pl.all_horizontal(end.is_in(words.implode()) for end in ends)
-    some = rows.filter(fame.is_not_null() | is_met | has_ends)
+    # The user's may have a million rows, and few are worth analysing. Their ``terms`` are respelt
+    # ("St" is "saint"), so one end will do for a built-in name.
+    first, last = (
+        pl.col("terms").str.extract(end).is_in(words.implode())
+        for end in (r"^(?:the )?(\S+)", r"(\S+)$")
+    )
+    some = rows.filter(is_met | (first & last) | (fame.is_not_null() & (first | last)))
     some = some.with_columns(phrase=analyse(some["name"]))
     met = some.filter(is_met | is_made_of(phrase.str.strip_prefix("the "), words))["entry"]
 

@@ -4,7 +4,7 @@ from functools import cache
 
 import polars as pl
 
-from overheard.catalogue.names import NameIndex
+from overheard.catalogue.catalogue import Catalogue
 from overheard.ner.finding import known
 from overheard.ner.finding.corrections import corrected
 from overheard.ner.finding.evidence import with_evidence, word_counts
@@ -27,7 +27,7 @@ def name_table(
     listed: pl.DataFrame,
     tagged: pl.Series,
     logged: pl.Series,
-    index: NameIndex,
+    catalogue: Catalogue,
     corrections: pl.DataFrame,
     finds_artists: bool,
 ) -> pl.DataFrame:
@@ -48,12 +48,13 @@ def name_table(
         given_spellings(logged, Source.LOG, len(logged)),
     ]
     keys = pl.concat(rows["key"] for rows in (*given, spelt))
-    catalogue = known.catalogued(index, keys, words["phrase"])
-    short = catalogue.filter("is_short")
-    rows = pl.concat([*given, catalogue.remove("is_short").select(given[0].columns)])
+    catalogued = known.catalogued(catalogue.names, keys, words["phrase"])
+    short = catalogued.filter("is_short")
+    rows = pl.concat([*given, catalogued.remove("is_short").select(given[0].columns)])
     rows = pl.concat([rows, _proposed(spelt, rows, short, words)]).filter(pl.col("key") != "")
 
-    names = _names(rows, spelt).join(known.entries(rows, catalogue, index), "key", "left")
+    entries = known.entries(rows, catalogued, catalogue.names)
+    names = _without_other_things(_names(rows, spelt).join(entries, "key", "left"), catalogue)
     is_on_short_list = pl.col("is_listed") & (pl.col("prior") > _SHORT_LIST_PRIOR)
     names = names.with_columns(pl.max_horizontal("fame", pl.when(is_on_short_list).then(_STAR)))
     aliases = pl.select(key=name_key(aliases["name"]), target=name_key(aliases["artist"])).unique()
@@ -94,7 +95,7 @@ def _proposed(
 
 
 def _names(spellings: pl.DataFrame, spelt: pl.DataFrame) -> pl.DataFrame:
-    """A row for each ``key`` that could be an artist's, with its best spelling and its sums."""
+    """A row for each ``key``, with its best spelling and its sums."""
     name, source, prior = pl.col("name"), pl.col("source"), pl.col("prior")
     # Writers drop capitals, spaces and articles far more often than they add them.
     is_careless = (name == name.str.to_lowercase()) | name.str.contains(r"^\S+\p{Ll}\p{Lu}\S+$")
@@ -108,9 +109,6 @@ def _names(spellings: pl.DataFrame, spelt: pl.DataFrame) -> pl.DataFrame:
     rows = spellings.join(spelt.select("name", "named"), on="name", how="left")
     rows = rows.sort(source, -pl.col("named").fill_null(0) * care, *best_spelling(name))
     names = rows.group_by("key").agg(pl.col("name", "phrase", "source").first(), prior.max())
-    is_no_artist = name.str.contains(_OCCASION) | pl.col("key").is_in(_not_artists().implode())
-    names = names.filter(IS_KNOWN | ~is_no_artist)
-
     summed = pl.col("named", "named_music", "in_context", "in_column")
     names = names.join(spelt.group_by("key").agg(summed.sum()), "key", "left")
     mentions = pl.col("named") / 1000 + pl.col("in_column") + pl.col("in_context").clip(0, 3)
@@ -121,6 +119,16 @@ def _names(spellings: pl.DataFrame, spelt: pl.DataFrame) -> pl.DataFrame:
         mentions=mentions,
         weight=mentions + (2000 * 10**prior).clip(0, 6).round(2),
     )
+
+
+def _without_other_things(names: pl.DataFrame, catalogue: Catalogue) -> pl.DataFrame:
+    """A new name is no artist if it is an event's, a genre's, or a title of someone discussed."""
+    makers = names.filter(pl.col("mentions") >= 1)["entry"].drop_nulls()
+    works = catalogue.works.filter(pl.col("contributor").is_in(makers.implode()))
+    titles = name_key(pl.concat([works["work"], works["aliases"].explode().drop_nulls()]))
+    others = pl.concat([_not_artists(), titles]).implode()
+    is_other = pl.col("name").str.contains(_OCCASION) | pl.col("key").is_in(others)
+    return names.filter(IS_KNOWN | ~is_other)
 
 
 def _with_artists(
@@ -150,4 +158,5 @@ def _with_artists(
 
 @cache
 def _not_artists() -> pl.Series:
-    return name_key(pl.Series(listed_words("not-artists.txt", "; ")))
+    lists = (listed_words(name, "; ") for name in ("not-artists.txt", "dictionary.txt"))
+    return name_key(pl.Series([name for names in lists for name in names]))
