@@ -32,8 +32,8 @@ def with_evidence(rows: pl.DataFrame, counts: pl.DataFrame, words: pl.DataFrame)
     commoner that is here than in its language at large.
     """
     whole = pl.coalesce("root", "key")
-    artists = rows.unique("key").group_by(whole.alias("whole"))
-    artists = artists.agg(
+    by_artist = rows.unique("key").group_by(whole.alias("whole"))
+    artists = by_artist.agg(
         pl.col("prior").max(), of_artist=pl.sum("named"), on_music=pl.sum("named_music")
     )
     marks = counts.filter(pl.col("named") + pl.col("titled") > 0)

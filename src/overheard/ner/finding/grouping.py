@@ -107,8 +107,8 @@ def _short_names(names: pl.DataFrame, catalogued: pl.DataFrame) -> pl.DataFrame:
     worth = (pl.col("weight") + is_vouched * (mentions + 3)).round(2)
     # A column is surer than the reader: there, Drake is not Nick Drake, however few his posts.
     alone = (1 + mentions / 4 + 5 * pl.col("in_column")) * ~is_vouched
-    best = rows.sort(worth, "target", descending=True).group_by("key")
-    best = best.agg(
+    by_key = rows.sort(worth, "target", descending=True).group_by("key")
+    best = by_key.agg(
         pl.col("target", "link").first(),
         worth=worth.first(),
         total=worth.sum().round(2),

@@ -68,8 +68,8 @@ class Text:
         rows = rows.with_columns(look_up(rows["phrase"], rows["language"]))
 
         first = rows["first"].to_numpy()
-        is_marked = self.is_hashtag[first] | np.isin(first, self.spans["first"])
-        is_marked |= (rows["phrase"] == "!!!").to_numpy()
+        is_marked = pl.Series(self.is_hashtag[first] | np.isin(first, self.spans["first"]))
+        is_marked |= rows["phrase"] == "!!!"
         rows = rows.filter(
             (pl.col("zipf") < _COMMONEST) | (pl.col("first") < pl.col("last")) | is_marked
         )
