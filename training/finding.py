@@ -32,8 +32,10 @@ from training.made_up import MadeUp
 from training.reader.chat import Chat
 from training.simulation import Collection, Language, Simulation
 
-#: How many collections are made in each language, and of what sizes.
-_LANGUAGES = {"en": 200, "es": 18, "de": 18, "fr": 18, "it": 18, "pt": 14, "sv": 8}
+#: How many collections are made in each language. Some are as a festival's: a few acts, much
+#: discussed, and seldom in words on music.
+_COLLECTIONS = {"en": 180, "es": 14, "de": 20, "fr": 14, "it": 14, "pt": 10, "sv": 6}
+_FESTIVALS = {"en": 16, "es": 9, "de": 9, "fr": 9, "it": 9, "pt": 6, "sv": 4}
 _SIZES = [12, 20, 40, 40, 80, 80, 150, 150, 150, 400, 400, 800, 2500]
 _MOST_ROWS = 1500
 _NEIGHBOUR_WORDS, _HIDDEN, _EPOCHS, _BATCH = 500, 48, 12, 512
@@ -73,12 +75,14 @@ def simulations(corpus: Corpus, random: Random) -> dict[str, Simulation]:
         unnamed = [post.text for post in chat[code] if not post.mentions]
         if code == "en":
             return Language(code, _with_names([*music, *chat[code]]), chatter, others + unnamed)
-        placed = [_placed_anywhere(text, random) for text in [*titles[code] * 2, *unnamed]]
-        on_music = _with_names(chat[code] + chat["en"][:100]) + placed[::8]
+        placed = [_placed_anywhere(text, random) for text in titles[code] * 3]
+        on_music = _with_names(chat[code] + chat["en"][:100]) + [
+            _placed_anywhere(text, random) for text in unnamed[::2]
+        ]
         return Language(code, on_music, placed, titles[code] + unnamed[:600])
 
     return {
-        code: Simulation(language(code), corpus.musicians, people, random) for code in _LANGUAGES
+        code: Simulation(language(code), corpus.musicians, people, random) for code in _COLLECTIONS
     }
 
 
@@ -220,10 +224,16 @@ def fitted(rows: pl.DataFrame) -> Arrays:
 
 def all_examples(corpus: Corpus) -> pl.DataFrame:
     random, parts = Random(0), []
+    pick, total = random.choice, sum([*_COLLECTIONS.values(), *_FESTIVALS.values()])
     for code, simulation in simulations(corpus, random).items():
-        for _ in range(_LANGUAGES[code]):
-            report("Simulating collections", len(parts), sum(_LANGUAGES.values()))
-            parts.append(examples(simulation.collection(random.choice(_SIZES)), random))
+        kinds = [
+            (pick(_SIZES), pick([1, 2, 3, 10, 30]), pick([0.4, 0.7, 1, 1]))
+            for _ in range(_COLLECTIONS[code])
+        ]
+        kinds += [(1400, pick([15, 30]), pick([0.15, 0.3, 0.5])) for _ in range(_FESTIVALS[code])]
+        for kind in kinds:
+            report("Simulating collections", len(parts), total)
+            parts.append(examples(simulation.collection(*kind), random))
     return pl.concat(parts)
 
 

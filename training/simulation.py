@@ -58,13 +58,13 @@ class Simulation:
         self._language, self._musicians, self._people = language, musicians, people
         self._random = random
 
-    def collection(self, size: int) -> Collection:
+    def collection(self, size: int, per_act: int, on_music: float) -> Collection:
+        """About ``size`` posts, with ``per_act`` for each musician and that share ``on_music``."""
         draw, pick = self._random, self._random.choice
         on_musicians = max(2, int(size * pick([0.15, 0.3, 0.5, 0.8, 0.95])))
-        per_act, on_music = pick([1, 2, 3, 10, 40]), pick([0.2, 0.4, 0.7, 1, 1])
         self._words_weight = pick([1, 1, 8]) if size > 200 else pick([1, 10, 30])
         self._acts = [self._act(on_music) for _ in range(max(2, on_musicians // per_act))]
-        others = [self._other() for _ in range(max(1, len(self._acts) // 3))]
+        others = [self._other() for _ in range(max(1, len(self._acts) // 2))]
         names = [act.name for act in self._acts]
         listed = self._list(names)
 
@@ -133,7 +133,7 @@ class Simulation:
         draw, language = self._random, self._language
         # A name that is also a word is seldom used bare until the talk has made plain whose it is.
         spelt = subject.name.lower().split()
-        is_new_word = subject.posts < 8 and everyday_words(language.code).issuperset(spelt)
+        is_new_word = subject.posts < 8 and all(map(self._is_common, spelt))
         is_on_music = draw.random() < max(subject.on_music, 0.93 * is_new_word)
         subject.posts += 1
         is_title = subject.kind == "title" and is_on_music and subject.posts % 2 == 1
@@ -154,6 +154,9 @@ class Simulation:
             elif label:
                 parts[at] = draw.choice(self._people), None
         return post_of(parts)
+
+    def _is_common(self, word: str) -> bool:
+        return word in everyday_words(self._language.code) or word in proper_words()
 
     def _written(self, subject: Subject, instead_of: str) -> str:
         draw = self._random

@@ -10,6 +10,8 @@ from overheard.records import ATTRIBUTION, json_lists, value_lists
 
 #: A name that nothing vouches for needs more, since a mistake makes an artist who does not exist.
 _LEAST_SCORE, _LEAST_FOR_UNKNOWN = 0.5, 0.65
+#: And a known name that opens a title on music needs less, since that is where titles put it.
+_LEAST_TO_OPEN_A_TITLE = 0.1
 
 #: A comment is plainly about another artist if it opens with their name and nothing in it points
 #: back to its thread, as "this", "she" or a comparison would.
@@ -27,7 +29,7 @@ def attribute(posts: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
     """
     rows = _mentions(Text(posts["text"], unpack(posts["reading"])), table)
     if len(titles := posts["context"].drop_nulls().unique()):
-        of_titles = _mentions(read_contexts(titles), table)
+        of_titles = _mentions(read_contexts(titles), table, is_title=True)
         of_titles = of_titles.group_by("artist", "post").agg(pl.max("score"))
         of_titles = of_titles.select("artist", "score", context=titles.gather(of_titles["post"]))
         rows = pl.concat([rows, _inherited(posts, rows, of_titles)], how="diagonal")
@@ -38,11 +40,14 @@ def attribute(posts: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _mentions(text: Text, table: pl.DataFrame) -> pl.DataFrame:
+def _mentions(text: Text, table: pl.DataFrame, is_title: bool = False) -> pl.DataFrame:
     rows = described_uses(text, table)
+    opens_title = (pl.col("start") == 0) & (pl.col("music") > 0.5) & is_title
     least = (
-        pl.when(pl.col("prior") > UNKNOWN_PRIOR).then(_LEAST_SCORE).otherwise(_LEAST_FOR_UNKNOWN)
-    )
+        pl.when(pl.col("prior") == UNKNOWN_PRIOR).then(_LEAST_FOR_UNKNOWN)
+        .when(opens_title).then(_LEAST_TO_OPEN_A_TITLE)
+        .otherwise(_LEAST_SCORE)
+    )  # fmt: skip
     rows = rows.with_columns(scores(rows)).filter(pl.col("score") >= least)
     # A name within a longer one is no mention, whether or not the longer is anyone's we keep.
     rows = rows.filter(pl.col("last") > pl.col("last").cum_max().shift(fill_value=-1))

@@ -74,6 +74,9 @@ def with_features(rows: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
         is_stylised=name.str.contains(r"\p{L}.*[^A-Za-z0-9' ,-]|[^A-Za-z0-9' ,-].*[\p{L}\p{N}]")
         & is_verbatim,
         is_unusual=pl.int_range(pl.len()).is_in(unusual.implode()),
+        # German gives every noun a capital.
+        capitalised=pl.col("capitalised")
+        * ~(pl.col("language").eq_missing("de") & pl.col("is_everyday")),
         is_english=pl.col("language").fill_null("en") == "en",
         in_longer=last <= last.cum_max().shift(fill_value=-1),
     )
@@ -83,20 +86,21 @@ def with_features(rows: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
 def _is_sure() -> pl.Expr:
     """A known name with a word that is not an everyday one in the post's language.
 
-    One word must also be no commoner than its fame explains (Madonna, but not Texas), and no part
-    of a longer name or title.
+    One word must also be no part of a longer name or title, and either no commoner than its fame
+    explains (Madonna, but not Texas) or ten times commoner here than elsewhere.
     """
-    prior = pl.col("prior")
-    is_part = (pl.col("in_name") + pl.col("in_title") > 0.3) & pl.any_horizontal(
-        "capital_before", "capital_after"
-    )
-    is_telling = (pl.col("letters") >= 2) & (pl.col("zipf") < (prior + 6.5).clip(1, 4)) & ~is_part
-    is_known = (prior >= _LEAST_PRIOR) & ~pl.col("is_short") & ~pl.col("is_guess")
-    return (
-        is_known
-        & pl.col("is_unusual")
-        & (is_telling | (pl.col("words") > 1) & (pl.col("letters") > 2.7))
-    )
+    prior, zipf = pl.col("prior"), pl.col("zipf")
+    is_taught = (pl.col("artist_named") >= 2.5) & (pl.col("artist_music") >= 0.8)
+    is_known = (prior >= _LEAST_PRIOR) | (is_taught & (pl.col("titled") == 0))
+    is_whole = ~pl.col("is_short") & ~pl.col("is_guess")
+
+    is_beside_capital = pl.col("capital_before") | pl.col("capital_after")
+    is_part = (pl.col("in_name") + pl.col("in_title") > 0.3) & is_beside_capital
+    is_rare = (zipf < (prior + 6.5).clip(1, 4)) & (pl.col("letters") >= 2)
+    is_topical = (zipf < 4) & (pl.col("excess") >= 1) & (pl.col("word_music") > 0.1)
+    is_full_name = (pl.col("words") > 1) & (pl.col("letters") > 2.7)
+    is_telling = is_full_name | ((is_rare | (is_topical & (prior >= _LEAST_PRIOR))) & ~is_part)
+    return is_known & is_whole & pl.col("is_unusual") & is_telling
 
 
 def inputs(rows: pl.DataFrame, vocabulary: list[str]) -> tuple[Floats, Ints]:

@@ -17,6 +17,7 @@ from overheard.text.frequency import zipf
 from overheard.text.names import best_spelling, name_key
 
 _OCCASION = r"(?i)(?:festival|fest|awards?|records|recordings|radio|\btour|(?:19|20)[0-9]{2})$"
+_NO_WORD = r"^\P{L}*[a-z]?\P{L}*$"
 
 #: A name on a list this short is meant at least as often as a star's is.
 _SHORT_LIST_PRIOR, _STAR = -3, 3
@@ -127,7 +128,7 @@ def _without_other_things(names: pl.DataFrame, catalogue: Catalogue) -> pl.DataF
     works = catalogue.works.filter(pl.col("contributor").is_in(makers.implode()))
     titles = name_key(pl.concat([works["work"], works["aliases"].explode().drop_nulls()]))
     others = pl.concat([_not_artists(), titles]).implode()
-    is_other = pl.col("name").str.contains(_OCCASION) | pl.col("key").is_in(others)
+    is_other = pl.col("name").str.contains(f"{_OCCASION}|{_NO_WORD}") | pl.col("key").is_in(others)
     return names.filter(IS_KNOWN | ~is_other)
 
 

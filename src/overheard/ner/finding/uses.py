@@ -63,7 +63,10 @@ class Text:
         first, last, row = self.words.find(phrases)
         post = self.words.post[first]
         rows = pl.DataFrame({"post": post, "first": first, "last": last, "phrase": phrases[row]})
-        rows = rows.filter(self.is_word[first] & self.is_word[last])
+        # "Indochine" stands in "d'Indochine", but "M" does not in "I'm".
+        is_own_word = self.words.terms.gather(self.words.piece[first]) == rows["phrase"]
+        is_apart = is_own_word | (rows["phrase"].str.len_bytes() > 2)
+        rows = rows.filter(pl.Series(self.is_word[first] & self.is_word[last]) & is_apart)
         rows = rows.with_columns(self.readings.posts["language", "music"][rows["post"]])
         rows = rows.with_columns(look_up(rows["phrase"], rows["language"]))
 
