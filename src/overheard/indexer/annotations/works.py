@@ -18,15 +18,17 @@ from overheard.indexer.annotations.opinion_corrections import opinion_correction
 from overheard.indexer.annotations.refits import collection_refit, refit_version
 from overheard.indexer.annotator import Annotator
 from overheard.indexer.reviews import answers_to, with_answers
+from overheard.indexer.term_sets import dictionary
 from overheard.indexer.view import View
 from overheard.ner.reader import opinions_of, unpack
 from overheard.ner.refitting import Refit, refitted_verdicts
-from overheard.ner.works.finding import marked_titles, with_context, works_in
+from overheard.ner.works.finding import marked_titles, music_weights, with_context, works_in
 from overheard.ner.works.table import music_share, title_table
 from overheard.onair.spellings import merged
 from overheard.records import CONTEXT, MENTION, json_lists, json_rows, value_lists
 from overheard.storage.cache import stamp_of
 from overheard.storage.interface import PostFilter
+from overheard.text.phrases import spellings
 
 #: An item of ``titles``: a use of a work's title, or a work of the context, which has no place.
 #: ``score`` is how likely it is to be that work. All uses of one work share an opinion.
@@ -40,12 +42,13 @@ TITLE = pl.Struct(
     }
 )
 _WORK = ["post", "work", "artist"]
-#: A context's reading is not kept, so one that names no artist gets this chance to be on music.
-_MUSIC_IN_A_CONTEXT = 0.1
+#: A context's reading is not kept, so one that names no artist gets this weight as music.
+_MUSIC_IN_A_CONTEXT = 0.01
 
 
 def _annotate(
     titles: pl.DataFrame,
+    on_music: float,
     merged_titles: pl.DataFrame,
     corrections: pl.DataFrame,
     answers: pl.DataFrame,
@@ -53,7 +56,8 @@ def _annotate(
     posts: pl.DataFrame,
 ) -> pl.DataFrame:
     readings = unpack(posts["spans"])
-    read = posts.select("text", "artists").hstack(readings.posts.select("language", "music"))
+    music = music_weights(readings.posts["music"], on_music)
+    read = posts.select("text", "artists", readings.posts["language"], music)
     own = works_in(read, readings.spans, json_rows(posts["mentions"], MENTION), titles)
     found = with_context(own, _of_contexts(posts, titles), posts["artists"])
     found = found.with_columns(merged(found["work"], merged_titles))
@@ -92,9 +96,8 @@ def _titles(view: View) -> pl.DataFrame:
             orient="row",
         )
         names = view.table("names").select("key", "artist").join(posts, on="artist")
-        return title_table(
-            listed(view), view.cached("marked titles", marked), names, view.state.posts
-        )
+        counts, terms = view.cached("marked titles", marked), spellings(pl.Series(dictionary()))
+        return title_table(listed(view), counts, names, view.state.posts, terms["terms"])
 
     def marked() -> pl.DataFrame:
         parts = [pl.DataFrame(schema={"artist": pl.String, "text": pl.String, "posts": pl.UInt32})]
@@ -119,10 +122,13 @@ def listed(view: View) -> pl.DataFrame:
     return pl.concat([given, titles])
 
 
+def _on_music(view: View) -> float:
+    return music_share(sum(view.vocabulary.posts_of.values()), view.state.posts)
+
+
 def _version(view: View) -> str:
-    on_music = music_share(sum(view.vocabulary.posts_of.values()), view.state.posts)
     merged_titles = stamp_of(merges(view, WORK_MERGES).with_row_index())
-    return f"{on_music:.1f} {merged_titles} {refit_version(view, 'opinions')}"
+    return f"{_on_music(view):.1f} {merged_titles} {refit_version(view, 'opinions')}"
 
 
 ANNOTATOR = Annotator[View](
@@ -131,6 +137,7 @@ ANNOTATOR = Annotator[View](
     prepare=lambda view: partial(
         _annotate,
         _titles(view),
+        _on_music(view),
         merges(view, WORK_MERGES),
         opinion_corrections(view),
         answers_to(view, "works"),

@@ -21,6 +21,8 @@ _ANOTHER_ARTIST = -0.5
 #: The Zipf frequency at which a title's words name something else, such as a film or a place.
 #: Quotation marks and capitals cannot tell those from a song.
 _OTHER_THINGS = 1.0
+#: Even among fans, some posts are on something else.
+_MOST_MUSIC = 0.9
 #: The reader must be this sure of a title that nothing else bears out.
 _LEAST_SCORE = 0.7
 _EVENT = r"(?i)\b(?:tour|festival|awards?)$"
@@ -45,10 +47,19 @@ def marked_titles(mentions: pl.DataFrame, artists: pl.Series) -> pl.DataFrame:
     )
 
 
+def music_weights(music: pl.Series, share: float) -> pl.Series:
+    """What the reader's belief that posts are on ``music`` leaves of a title's chance.
+
+    ``share`` is the collection's ``music_share``. The higher it is, the less a doubt counts.
+    """
+    belief, usual = music.clip(0.01) ** 2, min(10**share, _MOST_MUSIC)
+    return (belief / (usual * belief + 1 - usual)).rename("music")
+
+
 def works_in(
     posts: pl.DataFrame, spans: pl.DataFrame, mentions: pl.DataFrame, titles: pl.DataFrame
 ) -> pl.DataFrame:
-    """The ``FOUND`` rows of posts with ``text``, ``artists``, ``language`` and ``music``.
+    """The ``FOUND`` rows of posts with ``text``, ``artists``, ``language`` and ``music_weights``.
 
     ``spans`` are the reader's, and ``titles`` is a ``title_table``.
     """
@@ -104,8 +115,8 @@ def _listed(
     )
     others = uses.join(likeliest, on="phrase")
     has_artists = pl.lit(posts["artists"].list.len() > 0).gather("post")
-    music = 2 * pl.lit(posts["music"]).gather("post").clip(0.01).log10()
-    topic = pl.when(has_artists).then(_ANOTHER_ARTIST).otherwise(music)
+    music = pl.lit(posts["music"]).gather("post")
+    topic = pl.when(has_artists).then(_ANOTHER_ARTIST).otherwise(music.log10())
     rows = pl.concat(
         [
             own.with_columns(prior=0.0, is_own=True),

@@ -21,6 +21,8 @@ TITLES = pl.Schema(
 
 #: One word in fifty, in posts on an artist, starts one of their titles.
 _ANY_TITLE = 7.3
+#: A term such as "K-pop" is this many powers of ten commoner in posts on music than in others.
+_TERM = 2.0
 #: No list has all of an artist's titles.
 _UNLISTED_WORKS = 20
 _LEAST_REPEATS = 2
@@ -32,7 +34,7 @@ _RARER = 3
 
 
 def title_table(
-    listed: pl.DataFrame, marked: pl.DataFrame, names: pl.DataFrame, posts: int
+    listed: pl.DataFrame, marked: pl.DataFrame, names: pl.DataFrame, posts: int, terms: pl.Series
 ) -> pl.DataFrame:
     """The ``TITLES`` of a collection of so many ``posts``.
 
@@ -40,6 +42,7 @@ def title_table(
         listed: The catalogue's ``listed_titles``.
         marked: How many ``posts`` have each ``text`` marked as a title by each ``artist``.
         names: The collection's ``artist`` for each name's ``key``, with their ``posts``.
+        terms: The analysed words and phrases that describe music, such as genres.
     """
     listed = listed.join(names.select("key", "posts", own="artist"), on="key", how="left")
     on_music = music_share(names.unique("artist")["posts"].sum(), posts)
@@ -52,11 +55,12 @@ def title_table(
     discussed = _with_uses(listed.filter(is_discussed), marked, names)
     rows = pl.concat([quiet, discussed], how="diagonal_relaxed")
 
+    is_term = pl.col("phrase").is_in(terms.implode())
     titles = pl.col("works").fill_null(0) + _UNLISTED_WORKS
     share_of_uses = _rough_log(pl.col("uses") + 1) - _rough_log(pl.col("all_uses") + titles)
     share_of_posts = _rough_log(pl.col("posts")) - _rough_log(pl.lit(posts + _OTHER_POSTS))
     rows = rows.with_columns(
-        usual=_ANY_TITLE + share_of_uses - pl.col("rarer"),
+        usual=_ANY_TITLE + share_of_uses - pl.col("rarer") - _TERM * is_term,
         share=pl.max_horizontal("share", share_of_posts),
         may_change=is_discussed | pl.col("is_played"),
     )
