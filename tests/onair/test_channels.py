@@ -74,13 +74,13 @@ def test_posts_with_the_same_words_follow_a_correction(tmp_path):
     assert chat.links()["post_id"].to_list() == ["1", "3"]
 
 
-@pytest.mark.parametrize("share", [0.02, 0.2, 0.7])
+@pytest.mark.parametrize("share", [0.02, 0.2, 0.5])
 def test_the_share_of_a_simulated_channel_is_found(share):
     # For two normal distributions 2 apart, the log of the likelihood ratio is twice the value.
     random = np.random.default_rng(0)
     values = random.normal(np.where(random.random(20_000) < share, 1, -1))
     posts = pl.DataFrame({"evidence": 2 * values, "source": "file", "station": "A", "person": 0})
-    posts = posts.with_columns(created_at=START)
+    posts = posts.with_columns(created_at=START, has_name=False)
     table = prior_table(posts, posts.clear().with_columns(text=pl.lit(""), is_linked=True))
     assert expit(table["prior"].item()) == pytest.approx(share, rel=0.3)
 

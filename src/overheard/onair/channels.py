@@ -17,10 +17,10 @@ from overheard.onair.model import logit, sigmoid
 _USUAL_SHARE, _USUAL_POSTS = 0.25, 8
 USUAL_PRIOR = log(_USUAL_SHARE / (1 - _USUAL_SHARE))
 #: The reader's kinds overlap, so EM overshoots in a lively chat. No prior is taken above this.
-_HIGHEST_PRIOR = -1.0
+_HIGHEST_PRIOR = 0.5
 _ROUNDS = 40
-#: No cheer is surer than this, however it is worded. Words about music add to it.
-_MOST_EVIDENCE, _MUSIC_WEIGHT = 3.5, 0.3
+#: However a post is worded, it is not linked by its evidence alone where under 5% are reactions.
+_MOST_EVIDENCE = 3.0
 #: A minute is a burst if this many people react in it. Its own share is then drawn towards the
 #: channel's as if by so many more posts.
 _BURST_PEOPLE, _BURST_POSTS = 3, 6
@@ -32,19 +32,29 @@ _STEP = 0.5
 CHANNEL = ["source", "channel"]
 
 
-def reaction_evidence(readings: pl.DataFrame) -> pl.Series:
-    """The log of how much likelier each post is among reactions than among other posts."""
-    kind = logit("reaction") - logit(pl.lit(KIND_SHARES["reaction"]))
-    evidence = kind.clip(upper_bound=_MOST_EVIDENCE) + _MUSIC_WEIGHT * logit("music").clip(0)
-    return readings.select(evidence=evidence).to_series()
+def reaction_evidence(readings: pl.DataFrame, texts: pl.Series) -> pl.Series:
+    """The log of how much likelier each post is among reactions than among other posts.
+
+    The reader is surer than it should be of real chat, so its odds are tempered. Reactions also
+    tend to be short, to say "this", and to be addressed to nobody.
+    """
+    text = pl.lit(texts)
+    evidence = (
+        0.5
+        + 0.6 * (logit("reaction") - logit(pl.lit(KIND_SHARES["reaction"])))
+        - 0.75 * text.str.count_matches(r"\S+").clip(1).log()
+        + 0.5 * text.str.contains(r"(?i)\bthis\b")
+        - 2.0 * text.str.contains(r"@\w")
+    )
+    return readings.select(evidence=evidence.clip(upper_bound=_MOST_EVIDENCE)).to_series()
 
 
 def prior_table(posts: pl.DataFrame, corrected: pl.DataFrame) -> pl.DataFrame:
     """A row for each channel and hour (``since`` to ``until``) that has posts, with its ``prior``.
 
     More rows give the prior of a ``minute`` that is a burst, and of ``words`` that a user has
-    corrected on that day. ``posts`` have a ``source``, ``station``, ``created_at``, ``person`` and
-    ``evidence``. The ``corrected`` ones have the first three, ``text`` and ``is_linked``.
+    corrected on that day. ``posts`` have a ``source``, ``station``, ``created_at``, ``person``,
+    ``evidence`` and ``has_name``. The ``corrected`` ones have the first three, ``text`` and ``is_linked``.
     """
     posts = _keyed(posts.drop_nulls("created_at"))
     posts = posts.join(_channel_priors(posts), on=CHANNEL, nulls_equal=True)
@@ -104,9 +114,16 @@ def with_priors(posts: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _channel_priors(posts: pl.DataFrame) -> pl.DataFrame:
-    """EM: the share is the mean of the posts' chances, which in turn rest on the share."""
-    counts = posts.group_by(*CHANNEL, pl.col("evidence").round(1)).len().sort(*CHANNEL, "evidence")
-    counts = counts.with_columns(prior=USUAL_PRIOR)
+    """EM: the share is the mean of the posts' chances, which in turn rest on the share.
+
+    Only posts with no name count, since it is those that the prior has to decide.
+    """
+    counts = (
+        posts.group_by(*CHANNEL, pl.col("evidence").round(1))
+        .agg(len=(~pl.col("has_name")).sum())
+        .sort(*CHANNEL, "evidence")
+        .with_columns(prior=USUAL_PRIOR)
+    )
     reactions = (pl.col("len") * sigmoid(pl.col("evidence") + pl.col("prior"))).sum()
     share = (reactions + _USUAL_POSTS * _USUAL_SHARE) / (pl.col("len").sum() + _USUAL_POSTS)
     for _ in range(_ROUNDS):

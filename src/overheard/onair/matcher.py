@@ -31,8 +31,8 @@ _PRIOR_OF_NAMED = 0.3
 #: What is taken off the log-odds of a reaction that names something else. An unknown name is
 #: often a player's or a friend's, and so costs less than a known artist's.
 _KNOWN_NAME, _UNKNOWN_NAME = 6.0, 1.0
-#: What "this" adds, and what a handle, as in a reply, and each minute after the play take off.
-_POINTER, _HANDLE, _MINUTE_LATE = 1.0, 1.0, 0.3
+#: What is taken off for each minute after the play's end.
+_MINUTE_LATE = 0.3
 
 _PAIR = ["post", "play"]
 
@@ -99,9 +99,7 @@ class DefaultMatcher:
                 ).select("post", cost=_KNOWN_NAME * sigmoid(pl.col("odds"))),
             ]
         )
-        evidence = reaction_evidence(readings.posts)
-        evidence += _POINTER * texts.str.contains(r"(?i)\bthis\b")
-        evidence -= _HANDLE * texts.str.contains(r"@\w")
+        evidence = reaction_evidence(readings.posts, texts)
         return (
             on_air.with_columns(evidence.gather(on_air["post"]))
             .join(costs.group_by("post").max(), on="post", how="left")

@@ -24,7 +24,7 @@ def _priors(view: View) -> pl.DataFrame:
     nothing = STORED_POST.to_frame()
     posts, corrected = [_evidence(nothing)], [nothing.select("id", "text", *_WHERE)]
     if view.state.plays:
-        posts += map(_evidence, annotated_posts(view, ["id", "author", "spans", *_WHERE]))
+        posts += map(_evidence, annotated_posts(view, ["id", "author", "text", "spans", *_WHERE]))
         batches = view.reader.posts(corrected_posts(view), corrected[0].columns)
         corrected += (batch.select(corrected[0].columns) for batch in batches)
     verdicts = latest_links(view.table("corrections")).select(
@@ -34,5 +34,9 @@ def _priors(view: View) -> pl.DataFrame:
 
 
 def _evidence(posts: pl.DataFrame) -> pl.DataFrame:
-    evidence = reaction_evidence(unpack(posts["spans"]).posts)
-    return posts.select(*_WHERE, person=person("id").hash()).with_columns(evidence)
+    readings = unpack(posts["spans"])
+    named = readings.spans.filter(pl.col("score") > 0.5)["post"]
+    return posts.select(*_WHERE, person=person("id").hash()).with_columns(
+        reaction_evidence(readings.posts, posts["text"]),
+        has_name=pl.int_range(pl.len()).is_in(named.implode()),
+    )
