@@ -61,6 +61,22 @@ def rows(client, path, **parameters):
         ("posts", {"artist": "Miles Davis"}, lambda c: c.posts("Miles Davis", n=100)),
         ("activity", {"artist": "Miles Davis"}, lambda c: c.activity("Miles Davis")),
         ("trends", {"by": "week"}, lambda c: c.trends("week")),
+        (
+            "trends",
+            {"by": "hour", "tz": "Asia/Kolkata"},
+            lambda c: c.trends("hour", tz="Asia/Kolkata")[:100],
+        ),
+        (
+            "profile",
+            {"artist": "Miles Davis", "since": "2024-03-20"},
+            lambda c: c.profile("Miles Davis", since="2024-03-20"),
+        ),
+        ("similar", {"artist": "?", "method": "fans"}, lambda c: c.similar("?", method="fans")),
+        (
+            "count",
+            {"q": "jazz", "by": "place", "in": "artists"},
+            lambda c: c.count("jazz", "place", within="artists"),
+        ),
         ("map", {}, lambda c: c.map()),
         ("entities", {"text": "🎻 Sibelius!"}, lambda c: c.entities(["🎻 Sibelius!"])),
         ("plays", {"since": "2024-07-01"}, lambda c: c.plays(since="2024-07-01")),
@@ -77,11 +93,10 @@ def test_rows_are_as_printed_and_as_described(client, sample, path, parameters, 
     assert printed
     served = rows(client, path, **parameters)
     assert served == list(map(json.loads, printed.splitlines()))
-    described = {
-        operation.path: operation.fields
-        for operation in reference.operations(client.get("/api/openapi.json").json())
-    }
-    assert set(served[0]) in map(set, described[f"/api/{path}"])
+    description = client.get("/api/openapi.json").json()
+    reply = description["paths"][f"/api/{path}"]["get"]["responses"]["200"]
+    models = description["components"]["schemas"]
+    assert set(served[0]) in map(set, reference._fields(reference._json_schema(reply), models))
 
 
 def test_every_engine_is_served(collection, fill, client_of):
