@@ -66,3 +66,11 @@ def test_the_report_shows_corrected_shares(station):
     [note] = station.report().notes
     assert "negative 100% as read and 100% (100 to 100) corrected" in note
     assert note.encode() in station.report().content("html")
+
+
+def test_artists(station):
+    assert answer(station, "artists", praise="no")["Radiohead"]["precision"] == 0
+    station.rename_artist("ABBA", "Festfolk")
+    assert station.opinions()["artist"].to_list() == ["Festfolk"]
+    station.undo_review("artists")
+    assert station.posts("Radiohead")["id"].to_list() == ["praise"]

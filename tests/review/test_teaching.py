@@ -48,3 +48,13 @@ def test_a_rows_own_answer_does_not_feed_its_guess(crowd, truthfully):
     crowd.answer_review("opinions", odd)
     status = crowd.review_status("opinions").rows.filter(value="positive").row(0, named=True)
     assert round(status["reviewed"] * (1 - status["precision"])) >= 9
+
+
+def test_answers_teach_what_a_request_looks_like(crowd, posts):
+    wishes = posts.filter(pl.col("text").str.ends_with("zorfy"))["id"]
+    rows = crowd.review("requests", 200, sample="random")
+    is_wish = pl.col("post_id").is_in(wishes.implode())
+    assert crowd.requests().height < 20
+    crowd.answer_review("requests", rows.with_columns(answer=is_wish))
+    found = crowd.requests().join(rows, "post_id", "anti").unique("post_id")
+    assert found.filter(is_wish).height == found.height > 70

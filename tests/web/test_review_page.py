@@ -1,5 +1,6 @@
 """The review page in real Chromium, and the endpoints behind it."""
 
+import polars as pl
 import pytest
 
 import overheard
@@ -15,6 +16,15 @@ def test_a_read_only_server_reads_but_takes_no_answer(client, sample):
     assert client.post("/api/review/answers", json=answer).status_code == 403
     assert client.get("/review").status_code == 403
     assert client.get("/api/review/answers?what=works").json()["rows"] == []
+
+
+def test_an_artists_page_shows_corrected_shares(client_of, fill, tmp_path):
+    with fill(overheard.open(tmp_path)) as collection, client_of(collection, edit=True) as client:
+        assert "Check these shares" in client.get("/artist?name=Miles+Davis").text
+        rows = collection.review("opinions", sample="random", artist="Miles Davis")
+        collection.answer_review("opinions", rows.with_columns(answer=pl.lit("positive")))
+        page = client.get("/artist?name=Miles+Davis").text
+    assert "Corrected by 25 answers by people: positive 100% (100 to 100), neutral 0%" in page
 
 
 def test_answering_by_key_and_on_a_phone(browser, serving, fill, tmp_path):

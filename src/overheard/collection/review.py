@@ -10,11 +10,11 @@ import polars as pl
 
 from overheard.collection.base import BaseCollection, Time, row_count
 from overheard.errors import InputError
-from overheard.indexer.reviews import Stored, add_answers, undo_answers
 from overheard.indexer.slices import Where
 from overheard.indexer.update import updating
 from overheard.indexer.view import View
 from overheard.progress import report
+from overheard.review.storing import Stored, add_answers, undo_answers
 from overheard.storage.interface import PostFilter
 
 if TYPE_CHECKING:

@@ -86,7 +86,7 @@ def refit(examples: pl.DataFrame, shares: pl.DataFrame, balance: bool) -> Refit 
     start = np.eye(inputs.shape[1], shares.width)
     fold = np.array([crc32(each.encode()) % _FOLDS for each in examples["id"]])
     weights = np.array(
-        [fit(inputs[fold != out], labels[fold != out], start, 1.0) for out in range(_FOLDS + 1)]
+        [fit(inputs[fold != out], labels[fold != out], start) for out in range(_FOLDS + 1)]
     )
     held_out = np.array([inputs @ each for each in weights])[fold, np.arange(len(fold))]
     if not (trust := _trust(np.log(read)[checks], held_out[checks], labels[checks])):

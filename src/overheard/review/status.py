@@ -82,11 +82,12 @@ class Status:
         return (
             f"Overheard {__version__} labelled {self.rows['total'][0]:,} {_UNITS[self.what]}. "
             f"We checked a simple random sample of them, with {self.basis}, and corrected the "
-            "counts by post-stratification on the predicted label. No prediction was fitted to "
-            "its own answer. Intervals are 95% Wilson intervals with a finite population "
-            "correction, combined over the strata by the method of variance estimates recovery, "
-            "or taken over the whole sample where that is narrower. They treat the answers as "
-            f"right. The corrected shares are: {shares}."
+            "counts by post-stratification on the predicted label. Where the answers also "
+            "refitted the model, each answered row was predicted by a fit that left it out. "
+            "Intervals are 95% Wilson intervals with a finite population correction, combined "
+            "over the strata by the method of variance estimates recovery, or taken over the whole "
+            "sample where that is narrower. They treat the answers as right. "
+            f"The corrected shares are: {shares}."
         )
 
 
@@ -111,7 +112,7 @@ def status(view: View, what: str, where: PostFilter, among: pl.DataFrame | None 
         strata = rows.group_by("guess").agg(
             size=pl.len(), sampled=answer.count(), hits=(truth == value).sum(), right=is_right.sum()
         )
-        found = (now["shown"] == value).sum()
+        found = now.filter(shown=value).height
         counts.append(_row(value, found, strata.sort("guess"), needed))
     if what in NAMED:
         counts += _of_names(rows, now, sample, needed)
@@ -149,7 +150,7 @@ def _of_names(
     return counts
 
 
-def _row(value: str, found: float, strata: pl.DataFrame, needed: int) -> tuple[object, ...]:
+def _row(value: str, found: int, strata: pl.DataFrame, needed: int) -> tuple[object, ...]:
     reviewed, right = strata.filter(guess=value)["sampled", "right"].sum().row(0)
     sizes, sampled, hits = strata["size", "sampled", "hits"].to_numpy().T.astype(float)
     is_enough = sampled.any() and not needed

@@ -128,6 +128,7 @@ def artist(request: Request, name: Name = "", terms: Terms = ALL_TERMS, page: in
         posts = posts.join(
             opinions.select(*IDENTITY, "opinion"), on=IDENTITY, how="left", maintain_order="left"
         )
+        is_reviewed = not collection.reviews("opinions").is_empty()
         liked, disliked = (_typical(collection, name, side) for side in ("positive", "negative"))
         return render(
             request,
@@ -143,6 +144,7 @@ def artist(request: Request, name: Name = "", terms: Terms = ALL_TERMS, page: in
             terms=terms.lower(),
             term_sets=collection.info()["term_sets"][0].to_list(),
             opinions=dict(opinions["opinion"].drop_nulls().value_counts().rows()),
+            checked=is_reviewed and collection.review_status("opinions", artist=name),
             activity=collection.activity(name).to_dicts(),
             posts=list(zip(posts.to_dicts(), with_entities(texts, entities), strict=True)),
             page=number,
