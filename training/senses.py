@@ -32,7 +32,7 @@ def uses_in(tokens: Tokens) -> pl.DataFrame:
     masked = in_titles(tokens, np.zeros(len(tokens), bool), terms, forms)
     names, columns = features(tokens, terms, forms, masked)
     in_phrase = terms.where(terms.end - terms.start > 1).mask(len(tokens))
-    kept = terms.count(masked | in_phrase) == 0
+    kept = terms.marked(masked | in_phrase) == 0
     uses = pl.DataFrame([names.gather(row[kept]).alias(str(n)) for n, row in enumerate(columns)])
     return uses.filter(~pl.col("0").is_in(dictionary_forms("moods|places").implode()))
 

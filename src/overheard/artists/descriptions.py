@@ -55,8 +55,8 @@ class Descriptions:
         if term_set == ARTIST_NAMES:
             is_kept = is_said = _is_longest(found, len(tokens))
         else:
-            is_kept = found.count(self._in_name) == 0
-            is_said = found.count(self._is_masked) == 0
+            is_kept = found.marked(self._in_name) == 0
+            is_said = found.marked(self._is_masked) == 0
             if term_set == DICTIONARY:
                 is_said &= self._is_musical
             else:
@@ -74,7 +74,7 @@ class Descriptions:
     @cached_property
     def _terms(self) -> Spans:
         found = self.tokens.find(self._forms)
-        breaks = found._replace(start=found.start + 1).count(self.tokens.starts_clause)
+        breaks = found._replace(start=found.start + 1).marked(self.tokens.starts_clause)
         return found.where(breaks == 0)
 
     @cached_property

@@ -100,7 +100,7 @@ def in_titles(tokens: Tokens, in_name: Mask, terms: Spans, forms: pl.Series) -> 
     is_mood = forms.is_in(dictionary_forms("moods").implode()).to_numpy()[terms.phrase]
     ends_style = np.zeros(len(tokens) + 1, bool)
     ends_style[terms.end[~is_mood]] = True
-    is_all_terms = runs.count(terms.mask(len(tokens))) == runs.end - runs.start
+    is_all_terms = runs.marked(terms.mask(len(tokens))) == runs.end - runs.start
     is_title = ~(is_all_terms & ends_style[runs.end])
     # The first word of a sentence has its capital anyway.
     is_title &= (runs.end - runs.start > 1) | ~tokens.starts_clause[runs.start]
@@ -112,8 +112,8 @@ def _capitalised_runs(tokens: Tokens, is_capitalised: Mask) -> Spans:
     is_opener = tokens.starts_clause & tokens.is_in(FUNCTION_WORDS - {"the"})
     places: Ints = np.flatnonzero(is_capitalised & ~tokens.is_in(frozenset(["i"])))
     gaps = Spans(places[:-1] + 1, places[1:], places[1:])
-    is_joined = gaps.count(~tokens.is_in(_SMALL_WORDS)) == 0
-    is_joined &= gaps._replace(end=gaps.end + 1).count(tokens.starts_clause) == 0
+    is_joined = gaps.marked(~tokens.is_in(_SMALL_WORDS)) == 0
+    is_joined &= gaps._replace(end=gaps.end + 1).marked(tokens.starts_clause) == 0
     is_joined &= ~is_opener[places[:-1]] | (gaps.start == gaps.end)
     start = places[np.concatenate([[True], ~is_joined])[: len(places)]]
     end = places[np.concatenate([~is_joined, [True]])[: len(places)]] + 1

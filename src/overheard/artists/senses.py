@@ -66,7 +66,7 @@ def features(
     kinds, kind = pl.Series([*marks, "<nothing>"]), np.zeros(size, np.int32)
     for number, is_marked in enumerate(marks.values()):
         kind[is_marked] = number
-    names, columns, both = [forms], [uses.phrase], 0
+    names, columns, both = [forms], [uses.phrase], np.zeros_like(uses.phrase)
     for side, place, edge in ("before", uses.start - 1, uses.start), ("after", uses.end, uses.end):
         found = np.where(tokens.starts_clause[edge], len(marks), kind[place])
         is_hidden = tokens.starts_clause[edge] | in_name[place]

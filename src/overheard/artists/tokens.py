@@ -32,7 +32,7 @@ class Spans(NamedTuple):
     def where(self, kept: Mask) -> "Spans":
         return Spans(self.start[kept], self.end[kept], self.phrase[kept])
 
-    def count(self, mask: Mask) -> Ints:
+    def marked(self, mask: Mask) -> Ints:
         """How many of each span's words ``mask`` marks."""
         totals = np.concatenate([[0], np.cumsum(mask, dtype=np.int32)])
         return np.asarray(totals[self.end] - totals[self.start])
@@ -101,7 +101,7 @@ class Tokens:
         # Only the phrases that start with one of the texts' words are worth a search.
         first_words = phrases.str.splitn(" ", 2).struct[0]
         longer = rows[(lengths > 1) & first_words.is_in(self.vocabulary.implode()).to_numpy()]
-        padded = np.append(self.word, np.full(lengths.max(initial=1), self.word[-1]))
+        padded = np.pad(self.word, (0, lengths.max(initial=1)), "edge").astype(np.int32, copy=False)
         places, found = find_phrases(padded, self.vocabulary, phrases.gather(longer))
         start = np.concatenate([np.flatnonzero(single >= 0), places])
         phrase = np.concatenate([single[single >= 0], longer[found]])

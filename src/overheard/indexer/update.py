@@ -142,6 +142,10 @@ class Update:
         """Have this annotator, and those that read its columns, see these posts again."""
         self._stale.append((annotator, posts))
 
+    def attribute_again(self, identities: pl.DataFrame) -> None:
+        """Find the artists of these stored posts anew."""
+        self._wait_again([self.find_posts(identities)])
+
     def bookmark(self, bookmarks: Mapping[str, str]) -> None:
         """Note how far each crawl has come."""
         self.state = replace(self.state, bookmarks={**self.state.bookmarks, **bookmarks})
@@ -156,8 +160,8 @@ class Update:
         for posts in self.writer.posts(columns=kept):
             self._wait(migrated_posts(posts, self.writer.state.format))
         self.writer.clear()
-        counts = {"posts": len(self._waiting), "plays": self.writer.plays().height}
-        self.state = replace(self.state, **counts, columns=[], annotated={})
+        count, plays = len(self._waiting), self.writer.plays().height
+        self.state = replace(self.state, posts=count, plays=plays, columns=[], annotated={})
         self._changes_artists = True
 
     def commit(self) -> None:

@@ -54,7 +54,8 @@ def prior_table(posts: pl.DataFrame, corrected: pl.DataFrame) -> pl.DataFrame:
 
     More rows give the prior of a ``minute`` that is a burst, and of ``words`` that a user has
     corrected on that day. ``posts`` have a ``source``, ``station``, ``created_at``, ``person``,
-    ``evidence`` and ``has_name``. The ``corrected`` ones have the first three, ``text`` and ``is_linked``.
+    ``evidence`` and ``has_name``. The ``corrected`` ones have the first three, ``text`` and
+    ``is_linked``.
     """
     posts = _keyed(posts.drop_nulls("created_at"))
     posts = posts.join(_channel_priors(posts), on=CHANNEL, nulls_equal=True)

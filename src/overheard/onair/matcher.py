@@ -69,8 +69,8 @@ class DefaultMatcher:
         ).filter(is_likely)
         unnamed = near.join(named, on="post", how="anti")
         reacting = self._reactions(unnamed, hits, readings, posts["text"]).filter(is_likely)
-        links = [named.with_columns(is_named=True), reacting.with_columns(is_named=False)]
-        links = near.join(pl.concat(links), on=_PAIR).sort(_PAIR)
+        both = [named.with_columns(is_named=True), reacting.with_columns(is_named=False)]
+        links = near.join(pl.concat(both), on=_PAIR).sort(_PAIR)
         links = _explained(links.with_columns(score=sigmoid(pl.col("odds"))), said, posts["text"])
         return links.select(VERDICT.names()).cast(VERDICT)
 

@@ -127,7 +127,7 @@ class ArtistSearch:
         if (artists := self._where.artists) is None:
             return ranking.scores()
         is_asked = in_rows(self._view, dict.fromkeys(artists, 1))
-        return ranking.scores() * is_asked[ranking.scope.artists]
+        return np.asarray(ranking.scores() * is_asked[ranking.scope.artists])
 
     def _posts(self, fields: Sequence[str] = ()) -> "SlicePosts":
         """The posts of the slice that have a bearing on who matches."""

@@ -87,7 +87,7 @@ class Matcher:
                 )
 
     def _is_own_name(self, term: Term, row: int) -> bool:
-        return term.artist == self._view.artists[self._scope.artists[row]]
+        return term.artist == self._view.artists[int(self._scope.artists[row])]
 
     def _kindred_forms(self, term: Term, rows: list[int]) -> list[list[str]]:
         """For each row, how its posts write the term that does most to stand for a concept."""
@@ -138,7 +138,7 @@ class Matcher:
             apart = [self._holders(term, word) for word in words]
         else:
             forms = dict.fromkeys(term.other_forms, _OTHER_FORM) | dict.fromkeys(term.phrases, 1.0)
-            apart = [sum(weight * self._holders(term, form) for form, weight in forms.items())]
+            apart = [np.sum([w * self._holders(term, form) for form, w in forms.items()], axis=0)]
         beliefs = [self._smoothed(self._share(posts)) for posts in apart]
         belief += _WORDS_APART * np.prod(beliefs, axis=0) ** (1 / len(apart))
         has_words = np.mean(np.greater(apart, 0), axis=0)

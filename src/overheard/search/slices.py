@@ -105,7 +105,7 @@ class Slice:
     def literal(self, phrases: Sequence[str]) -> Scores:
         """The paper's weight, with the matching posts as the term frequency."""
         tf = self._sums(self._posts.holders(phrases))
-        idf = np.log1p(len(self._posts.view.artists) / max(np.count_nonzero(tf), 1))
+        idf = np.log1p(len(self._posts.view.artists) / max(int(np.count_nonzero(tf)), 1))
         return np.asarray(np.log1p(tf) * idf)
 
     def said(self, term_set: str, weights: Mapping[str, float]) -> Scores:

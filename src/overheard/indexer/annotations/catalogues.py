@@ -49,7 +49,7 @@ def full_catalogue(view: View, added: pl.DataFrame | None = None) -> Catalogue:
 def given_stamp(view: View) -> str:
     """Changes with ``given_catalogue``."""
     return view.memo(
-        "given stamp", lambda: stamp_of(built_in().rows) + _fingerprint(view)["stamp"][0]
+        "given stamp", lambda: stamp_of(built_in().rows) + str(_fingerprint(view)["stamp"][0])
     )
 
 

@@ -58,7 +58,8 @@ class OpinionModel:
         texts, places = with_stand_ins(masked)
         readings = unpack(load_reader(self.reader).read(texts))
         targets = pl.select(post=pl.int_range(len(texts)), places=places)
-        return np.log(opinions_of(readings, targets).select(OPINIONS).to_numpy())
+        logits: Floats = np.log(opinions_of(readings, targets).select(OPINIONS).to_numpy())
+        return logits
 
     def save(self, folder: Path) -> None:
         arrays = self.words.to_arrays() | (self.probe.to_arrays() if self.probe else {})

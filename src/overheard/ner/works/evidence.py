@@ -149,8 +149,10 @@ def _chance(phrases: pl.Series, languages: pl.Series) -> pl.Series:
     word, language = pl.col("word"), pl.col("language")
     rows = pl.DataFrame({"word": phrases.str.split(" "), "language": languages}).with_row_index()
     rows = rows.explode("word").with_columns(pair=word.shift().over("index") + " " + word)
-    alone = zipf(rows["word"], rows["language"]).replace(0, _RARE_WORD)
-    rows = rows.with_columns(alone=alone, together=zipf(rows["pair"], rows["language"]))
+    rows = rows.with_columns(
+        alone=zipf(rows["word"], rows["language"]).replace(0, _RARE_WORD),
+        together=zipf(rows["pair"], rows["language"]),
+    )
     alone, together, before = pl.col("alone"), pl.col("together"), pl.col("alone").shift()
     step = pl.when(together > 0).then(together - before).otherwise(alone - 9 + _IDIOM)
     step = pl.when(pl.col("pair").is_null()).then(alone).otherwise((step + _IDIOM).clip(None, 0))

@@ -45,7 +45,7 @@ def title_table(
         terms: The analysed words and phrases that describe music, such as genres.
     """
     listed = listed.join(names.select("key", "posts", own="artist"), on="key", how="left")
-    on_music = music_share(names.unique("artist")["posts"].sum(), posts)
+    on_music = music_share(float(names.unique("artist")["posts"].sum()), posts)
     listed = listed.with_columns(pl.col("share") + on_music, artist=pl.coalesce("own", "artist"))
     # Only fans write initials, so those of an artist whom nobody names would be chance matches.
     is_discussed = pl.col("posts").is_not_null()

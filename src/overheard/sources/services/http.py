@@ -102,7 +102,7 @@ class Client:
         params: Mapping[str, str | int | list[str] | None] | None = None,
         *,
         token: str | None = None,
-        post: Mapping[str, str] | None = None,
+        post: Mapping[str, object] | None = None,
         is_passing: Callable[[Reply], bool] = lambda _: False,
     ) -> Reply:
         """Call until the reply is a final one, of any status. A parameter of None is not sent.
@@ -154,7 +154,7 @@ class Client:
         if seconds > 5:
             report(f"Waiting for {self.name}'s rate limit", round(seconds), round(seconds))
 
-    def _follow(self, url: httpx.URL, token: str | None, post: Mapping[str, str] | None) -> Reply:
+    def _follow(self, url: httpx.URL, token: str | None, post: Mapping[str, object] | None) -> Reply:
         self._wait()
         for _ in range(_REDIRECTS + 1):
             reply = self._send(url, token, post)
@@ -171,7 +171,7 @@ class Client:
                 )
         raise self.refusal(reply, "Its redirects lead nowhere. Check the base URL.")
 
-    def _send(self, url: httpx.URL, token: str | None, post: Mapping[str, str] | None) -> Reply:
+    def _send(self, url: httpx.URL, token: str | None, post: Mapping[str, object] | None) -> Reply:
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         method, deadline = "GET" if post is None else "POST", time.monotonic() + 4 * TIMEOUT
         content = bytearray()

@@ -197,6 +197,8 @@ def _writing() -> Iterator[None]:
 class TantivyWriter:
     """Works among the smallest segments, and visits the others at the end to delete posts."""
 
+    _flushing: Future[int] | None
+
     @_writing()
     def __init__(self, folder: Path) -> None:
         self._folder = folder / POSTS
@@ -273,7 +275,7 @@ class TantivyWriter:
 
     def _open_writer(self) -> None:
         self._writer = _open(self._folder).writer(_HEAP_BYTES, num_threads=1)
-        self._flushing: Future[int] | None = None
+        self._flushing = None
 
     def _idle_writer(self) -> tantivy.IndexWriter:
         if self._flushing:
