@@ -108,8 +108,8 @@ def contexts() -> None:
         posts = rows.select("text", context="title").with_row_index("id")
         with tempfile.TemporaryDirectory() as folder, overheard.open(folder) as collection:
             collection.ingest(posts)
-            with collection.view() as view:
-                found = pl.concat(view.posts(columns=["id", "context", "artists"]))
+            with collection.view() as snapshot:
+                found = pl.concat(snapshot.posts(columns=["id", "context", "artists"]))
         pairs = found.explode("artists").drop_nulls()
         right = pairs.filter(name_key(pairs["context"]).str.starts_with(name_key(pairs["artists"])))
         print(f"{name}: {right['id'].n_unique() / found.height:.3f} of {found.height:,}")

@@ -54,8 +54,8 @@ def answer(collection: overheard.Collection) -> None:
 def changes(collection: overheard.Collection) -> Iterator[tuple[str, Callable[[], object]]]:
     """Changes of each kind, none like an earlier run's."""
     random = np.random.default_rng(time.time_ns())
-    with collection.view() as view:
-        played = view.plays().sample(_ROUNDS)
+    with collection.view() as snapshot:
+        played = snapshot.plays().sample(_ROUNDS)
     old = collection.search("live", "posts", n=_ROUNDS)["id"]
     texts = pl.read_ndjson(TEXT)["text"].sample(_ROUNDS)
     found = collection.artists().filter(pl.col("posts").is_between(5, 50), origin="found")

@@ -26,8 +26,8 @@ def posts_indexed(server: httpx.Client) -> int:
 def check_equal(ours: overheard.Collection, embedded: overheard.Collection) -> None:
     info = embedded.info().drop("engine")
     assert ours.info().drop("engine").equals(info)
-    with ours.view() as view:
-        assert sum(map(len, view.posts(columns=["id"]))) == info["posts"].item()
+    with ours.view() as snapshot:
+        assert sum(map(len, snapshot.posts(columns=["id"]))) == info["posts"].item()
     for terms in info["term_sets"].item():
         (counts, *names), (right, *right_names) = (c.matrix(terms, "tf") for c in (ours, embedded))
         assert names == right_names

@@ -37,7 +37,7 @@ def labelled(path: Path) -> pl.DataFrame:
     number, nowhere = pl.int_range(posts.height, eager=True), pl.lit(None, pl.Int64)
     spans = load_reader().read(posts["text"])
     read = opinions_of(unpack(spans), pl.select(post=number, start=nowhere, end=nowhere))
-    posts = posts.with_columns(spans=spans, id=number.cast(pl.String), source=pl.lit("file"))
+    posts = posts.with_columns(reading=spans, id=number.cast(pl.String), source=pl.lit("file"))
     posts = posts.with_columns(post_id="id", subject=pl.lit(""), is_correction=False)
     return posts.hstack(read.rename({"opinion": "guess"}))
 

@@ -110,8 +110,10 @@ def little(arguments: argparse.Namespace, scratch: Path) -> None:
         for name, rows in ("column", sample), ("raw", sample.drop("artist").unique("id")):
             collection = overheard.open(scratch / f"{name}{seed}")
             collection.ingest(rows)
-            with collection.view() as view:  # two artists that were taken for one are both wrong
-                found = view.vocabulary.roster.resolve(judged["artist"])
+            with (
+                collection.view() as snapshot
+            ):  # two artists that were taken for one are both wrong
+                found = snapshot.vocabulary.roster.resolve(judged["artist"])
             table = collection.evaluate_similarity(judged.filter(found.is_unique())).table(
                 "artists"
             )
@@ -204,15 +206,15 @@ def shortlists(arguments: argparse.Namespace, scratch: Path) -> None:
         with corpus.generated(arguments) as (data, _):
             collection.ingest(data.posts)
     tens = []
-    with collection.view() as view:
-        rows, every = np.flatnonzero(anchors(view)), fusion.Fusion(view)
+    with collection.view() as snapshot:
+        rows, every = np.flatnonzero(anchors(snapshot)), fusion.Fusion(snapshot)
         print(f"{len(rows):,} anchors with {every.vectors[rows].nnz // len(rows):,} terms each")
         for name, fusion.MANY in ("All pairs in full", len(rows) + 1), ("Shortlists", 0):
             start = time.process_time()
             graph = every.link()
             print(f"{name}: {time.process_time() - start:.1f} s of CPU time")
             top = Diffusion(graph, every.styles(), trust(every.posts), rows).nearest(rows, 10)
-            tens.append(top.rows * len(view.artists) + top.columns)
+            tens.append(top.rows * len(snapshot.artists) + top.columns)
     print(f"Of the top tens, {np.isin(*tens).mean():.1%} are kept")
 
 

@@ -79,8 +79,8 @@ def annotated(monkeypatch):
     """For each annotator, the ids of the posts that it has been given since, in order."""
     ids = defaultdict(list)
 
-    def prepared(view, name, prepare=annotations.prepared):
-        annotate = prepare(view, name)
+    def prepared(snapshot, name, prepare=annotations.prepared):
+        annotate = prepare(snapshot, name)
         return lambda posts: ids[name].extend(posts["id"]) or annotate(posts)
 
     for module in (annotations, annotating):

@@ -19,7 +19,7 @@ from overheard.indexer.annotated import annotated_posts
 from overheard.indexer.erasing.authors import person, posts_of
 from overheard.indexer.erasing.reposts import with_reposts
 from overheard.indexer.origins import posts_from
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.records import ANNOTATIONS, CONTEXT, IDENTITY, PLAY, POST, STORED_POST
 from overheard.storage.fields import FIELDS
 from overheard.storage.interface import EVERY_POST, PostFilter
@@ -37,7 +37,7 @@ _OF_AN_AUTHOR = [
     *(
         name
         for name in ANNOTATIONS
-        if name not in (*_POST_FIELDS, "spans", "parent_title", "stances")
+        if name not in (*_POST_FIELDS, "reading", "parent_title", "stances")
     ),
     "corrections",
 ]
@@ -64,7 +64,7 @@ class Selection:
 
 
 def export(
-    view: View,
+    snapshot: Snapshot,
     wanted: Selection,
     to: str | os.PathLike[str] | IO[bytes],
     format: Format | None,
@@ -87,33 +87,33 @@ def export(
         raise InputError("Only an export of posts, without --author, takes --where and times.")
 
     if not isinstance(to, str | os.PathLike):
-        _write(view, wanted, to, format)
+        _write(snapshot, wanted, to, format)
         return
     with saving(to, mode) as out:
         if not replace and Path(to).is_file():
-            _require_earlier_export(view, Path(to))
-        _write(view, wanted, out, format)
+            _require_earlier_export(snapshot, Path(to))
+        _write(snapshot, wanted, out, format)
 
 
-def _write(view: View, wanted: Selection, out: IO[bytes], format: Format) -> None:
+def _write(snapshot: Snapshot, wanted: Selection, out: IO[bytes], format: Format) -> None:
     if format == "npz":
-        _write_npz(view, wanted.term_set, wanted.weighting, out)
+        _write_npz(snapshot, wanted.term_set, wanted.weighting, out)
     elif wanted.what == "matrix":
-        cells = _cells(view, wanted.term_set, wanted.weighting)
+        cells = _cells(snapshot, wanted.term_set, wanted.weighting)
         write_rows(_first(cells, wanted.limit), out, format)
     else:
         is_posts = wanted.what == "posts"
-        batches = _first(_posts(view, wanted) if is_posts else [view.plays()], wanted.limit)
+        batches = _first(_posts(snapshot, wanted) if is_posts else [snapshot.plays()], wanted.limit)
         if format == "jsonl":
             _write_records(batches, out)
         else:
             write_rows(map(_flat, batches) if is_posts else batches, out, format)
 
 
-def _require_earlier_export(view: View, path: Path) -> None:
+def _require_earlier_export(snapshot: Snapshot, path: Path) -> None:
     if not _is_export(path):
         cause = "is there already, and is not an earlier export"
-    elif not posts_from(view.reader, path).is_empty():
+    elif not posts_from(snapshot.reader, path).is_empty():
         cause = "is a file that was ingested"
     else:
         return
@@ -138,25 +138,25 @@ def _is_export(path: Path) -> bool:
     )
 
 
-def _posts(view: View, wanted: Selection) -> Iterator[pl.DataFrame]:
+def _posts(snapshot: Snapshot, wanted: Selection) -> Iterator[pl.DataFrame]:
     if wanted.author is None:
         # The empty batch gives an empty collection its header.
         empty = STORED_POST.to_frame().select(*_POST_FIELDS, "parent_title")
-        batches = chain([empty], annotated_posts(view, empty.columns, wanted.posts))
+        batches = chain([empty], annotated_posts(snapshot, empty.columns, wanted.posts))
     else:
-        batches = chain([_held_on(view, wanted.author)])
+        batches = chain([_held_on(snapshot, wanted.author)])
     for posts in batches:
         yield posts.with_columns(CONTEXT).drop("parent_title").rename({"named": "artist"})
 
 
-def _held_on(view: View, author: str) -> pl.DataFrame:
+def _held_on(snapshot: Snapshot, author: str) -> pl.DataFrame:
     """The posts that forgetting the author would erase, with all that is stored about each."""
-    store = view.reader
+    store = snapshot.reader
     own = posts_of(store, person(store, author))[0].select(IDENTITY)
     posts = store.find_posts(with_reposts(store, own))
     correction = pl.struct("kind", "subject", "value").struct.json_encode()
     corrections = (
-        view.table("corrections")
+        snapshot.table("corrections")
         .group_by("source", id="post_id")
         .agg(corrections="[" + correction.str.join(",") + "]")
     )
@@ -181,8 +181,8 @@ def _write_records(batches: Iterable[pl.DataFrame], out: IO[bytes]) -> None:
             out.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
 
 
-def _cells(view: View, term_set: str, weighting: Weighting) -> Iterator[pl.DataFrame]:
-    matrix = view.matrix(term_set)
+def _cells(snapshot: Snapshot, term_set: str, weighting: Weighting) -> Iterator[pl.DataFrame]:
+    matrix = snapshot.matrix(term_set)
     artists, weights = pl.Series(matrix.artists, dtype=pl.String), weigh(matrix.counts, weighting)
     for start in range(0, len(artists) or 1, 1_000):
         cells = matrix.counts[start : start + 1_000].tocoo()
@@ -197,9 +197,9 @@ def _cells(view: View, term_set: str, weighting: Weighting) -> Iterator[pl.DataF
         )
 
 
-def _write_npz(view: View, term_set: str, weighting: Weighting, out: IO[bytes]) -> None:
+def _write_npz(snapshot: Snapshot, term_set: str, weighting: Weighting, out: IO[bytes]) -> None:
     """What ``scipy.sparse.load_npz`` reads, with the names as two more arrays."""
-    matrix = view.matrix(term_set)
+    matrix = snapshot.matrix(term_set)
     weights = weigh(matrix.counts, weighting)
     np.savez_compressed(
         out,

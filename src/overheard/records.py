@@ -43,7 +43,7 @@ POST = pl.Schema(
 #: stored beside each post, and can be made again from the records. Posts can be filtered and
 #: counted by the values in a list. A string is only kept, and mostly holds JSON.
 ANNOTATORS: dict[str, dict[str, pl.DataType]] = {
-    "reading": {"spans": pl.String(), "language": NAMES},
+    "reading": {"reading": pl.String(), "language": NAMES},
     "artists": {
         "parent_title": pl.String(),
         "context_words": NAMES,  # to find the posts whose ``CONTEXT`` may hold a name

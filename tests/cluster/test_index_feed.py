@@ -163,9 +163,9 @@ def test_credentials_go_only_where_they_were_given_for(via, embedded, put, name,
         monkeypatch.setenv("OVERHEARD_SOURCE_API_KEY", "theirs")
         assert sent(collection, other) == {"ApiKey theirs"}
     assert sent(embedded, home, "ops:hunter2@") == {"Basic b3BzOmh1bnRlcjI="}
-    with embedded.view() as view:
-        assert len(view.state.bookmarks) == 2
-        assert "hunter2" not in str(view.state)
+    with embedded.view() as snapshot:
+        assert len(snapshot.state.bookmarks) == 2
+        assert "hunter2" not in str(snapshot.state)
 
 
 def test_what_cannot_be_read_is_explained_and_makes_no_collection(

@@ -79,8 +79,10 @@ def test_pages_of_two_give_each_of_five_tied_records_once(server_url, name, monk
         )
         assert found(collection, "jazz") == ids
         assert tf(collection) == {id: {"jazz": 1} for id in ids}
-        with collection.view() as view:
-            assert sorted(pl.concat(view.posts())["id"]) == view.plays()["id"].to_list() == ids
+        with collection.view() as snapshot:
+            assert (
+                sorted(pl.concat(snapshot.posts())["id"]) == snapshot.plays()["id"].to_list() == ids
+            )
 
 
 def test_nothing_is_cut_at_ten_thousand(direct):

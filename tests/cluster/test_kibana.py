@@ -40,8 +40,10 @@ def test_the_manuals_charts_count_what_overheard_does(direct, server, name):
     by_name = reply.json()["aggregations"]
     charted = {bucket["key"]: bucket for bucket in by_name["shows"]["buckets"]}
 
-    with direct.view() as view:
-        stored = pl.concat(view.posts(columns=["artists", "works", "opinion", "plays", "extra"]))
+    with direct.view() as snapshot:
+        stored = pl.concat(
+            snapshot.posts(columns=["artists", "works", "opinion", "plays", "extra"])
+        )
 
     def tally(rows, field):
         return dict(Counter(rows[field].explode().drop_nulls()))

@@ -59,12 +59,12 @@ def test_each_post_is_annotated_once_and_the_revision_stays(collection, annotate
 
 def test_a_reader_who_cannot_write_gets_the_same_answer(collection):
     collection.ingest(frame(*POSTS))
-    with collection.view() as view, updating(view.backend):
+    with collection.view() as snapshot, updating(snapshot.backend):
         unsaved = collection.opinions()
         with pytest.raises(overheard.UnavailableError, match="overheard refresh"):
             collection.count(by="opinion")
-    with collection.view() as view:
-        assert not is_current(view, ["opinions"])
+    with collection.view() as snapshot:
+        assert not is_current(snapshot, ["opinions"])
     collection.close()
     assert collection.opinions().equals(unsaved)
 
@@ -120,16 +120,16 @@ def test_several_ingests_and_refreshes_at_once_all_succeed(collection, tmp_path)
 
     with ThreadPoolExecutor(3) as pool:
         assert sum(pool.map(work, [POSTS[:5], POSTS[3:9], POSTS[8:]])) == len(POSTS)
-    with collection.view() as view:
-        assert is_current(view, ["opinions", "works"])
+    with collection.view() as snapshot:
+        assert is_current(snapshot, ["opinions", "works"])
     assert everything(collection) == built_at_once(tmp_path, POSTS)
 
 
 @pytest.mark.parametrize("order", [[0, 1], [1, 0]])
 def test_a_reply_has_its_parents_title_until_that_is_forgotten(collection, order):
     def titles():
-        with collection.view() as view:
-            return dict(pl.concat(view.posts(columns=["id", "parent_title"])).rows())
+        with collection.view() as snapshot:
+            return dict(pl.concat(snapshot.posts(columns=["id", "parent_title"])).rows())
 
     posts = [
         {"id": "top", "text": "Pulp at last\nTell me"},

@@ -34,8 +34,8 @@ ROWS = [{"id": f"{number:02}", "text": text} for number, text in enumerate(POSTS
 
 
 def artists_of(collection):
-    with collection.view() as view:
-        return dict(pl.concat(view.posts(columns=["text", "artists"])).rows())
+    with collection.view() as snapshot:
+        return dict(pl.concat(snapshot.posts(columns=["text", "artists"])).rows())
 
 
 def counts(collection):
@@ -70,8 +70,8 @@ def test_a_post_says_why_it_belongs_to_an_artist(dump):
 def test_works_are_grouped_under_their_artist_and_indexed(dump):
     named = dump.entities().filter(label="Work", text="paper harbour")
     assert named["name"].to_list() == ["Paper Harbour"]
-    with dump.view_by(["works"]) as view:
-        works = view.reader.count_posts(["artists", "works"]).rows()
+    with dump.view_by(["works"]) as snapshot:
+        works = snapshot.reader.count_posts(["artists", "works"]).rows()
     assert ("Marlow Quintrell", "Paper Harbour", 3) in works
     assert ("Ludwig van Beethoven", "Symphony No. 7 in A major, Op. 92", 1) in works
 

@@ -14,8 +14,8 @@ def artists_by_text(folder, posts, **options):
     collection.ingest(
         pl.DataFrame(posts if isinstance(posts, dict) else {"text": posts}), **options
     )
-    with collection.view() as view:
-        return dict(pl.concat(view.posts(columns=["text", "artists"])).rows())
+    with collection.view() as snapshot:
+        return dict(pl.concat(snapshot.posts(columns=["text", "artists"])).rows())
 
 
 def test_listed_names_are_found_in_any_language_and_case(tmp_path):

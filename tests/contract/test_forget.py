@@ -44,9 +44,11 @@ def texts(collection, **options):
 
 def held_bytes(collection):
     """Every file, and every table unpacked."""
-    with collection.view() as view:
-        tables = [view.reader.table(name).write_ndjson() for name in TABLES]
-        files = [path.read_bytes() for path in view.backend.cache_home.rglob("*") if path.is_file()]
+    with collection.view() as snapshot:
+        tables = [snapshot.reader.table(name).write_ndjson() for name in TABLES]
+        files = [
+            path.read_bytes() for path in snapshot.backend.cache_home.rglob("*") if path.is_file()
+        ]
     return b"".join([*files, *map(str.encode, tables)]).lower()
 
 
@@ -319,8 +321,8 @@ def test_retention_keeps_one_time_and_says_what_it_could_not_judge(collection):
     collection.ingest(frame(*old, {"text": "undated"}, {"text": "new", "created_at": WHEN}))
     forgotten = collection.forget(before="2021-01-01T00:00Z")
     assert (forgotten, forgotten.undated) == (50, 1)
-    with collection.view() as view:
-        assert sorted(view.table("forgotten")["kind"]) == ["before", "salt"]
+    with collection.view() as snapshot:
+        assert sorted(snapshot.table("forgotten")["kind"]) == ["before", "salt"]
     assert collection.ingest(frame(*old))[0].left_out == {"older than the retention cut-off": 50}
     collection.unblock(retention=True)
     assert collection.ingest(frame(*old))[0].new == 50
@@ -337,8 +339,8 @@ def test_the_same_name_has_another_hash_in_another_collection(folder, tmp_path):
     for collection in (folder, overheard.open(tmp_path / "other")):
         collection.ingest(frame({"text": "hello"}))
         collection.forget(author="ann")
-        with collection.view() as view:
-            hashes.append(view.table("forgotten")["hash"])
+        with collection.view() as snapshot:
+            hashes.append(snapshot.table("forgotten")["hash"])
     assert pl.concat(hashes).n_unique() == 4
     folder.copy(copy := overheard.open(tmp_path / "copy"))
     assert copy.ingest(frame({"text": "again", "author": "Ann"}))[0].new == 0
@@ -389,6 +391,8 @@ def test_no_derived_table_keeps_anything_of_a_forgotten_post(collection, folder)
     collection.forget(author="ann")
     with collection.view() as ours, folder.view() as never_had_them:
         for name in TABLES.keys() - {"forgotten", "changes", "summaries"}:  # which hold only hashes
-            held, right = (view.reader.table(name).to_dicts() for view in (ours, never_had_them))
+            held, right = (
+                snapshot.reader.table(name).to_dicts() for snapshot in (ours, never_had_them)
+            )
             assert sorted(held, key=str) == sorted(right, key=str), name
     assert [word for word in (b"xylobright", b"vorlanth") if word in held_bytes(collection)] == []

@@ -183,10 +183,10 @@ def test_plays_are_found_by_time_and_corrected_by_id(collection):
         collection.ingest(plays=frame(play("1", 59, "Something else")))
 
     assert collection.info()["plays"].item() == 4
-    with collection.view() as view:
-        starts = view.plays()["start"]
-        assert view.plays(station="one")["title"].to_list() == ["Aria", "Fugue", "Anywhere"]
-        assert view.plays(starts[1], starts[3])["title"].to_list() == ["Fugue", "Song"]
+    with collection.view() as snapshot:
+        starts = snapshot.plays()["start"]
+        assert snapshot.plays(station="one")["title"].to_list() == ["Aria", "Fugue", "Anywhere"]
+        assert snapshot.plays(starts[1], starts[3])["title"].to_list() == ["Fugue", "Song"]
 
 
 def test_a_collection_exists_from_its_first_ingest_until_it_is_dropped(collection):

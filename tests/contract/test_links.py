@@ -104,8 +104,8 @@ def test_plays_are_indexed_and_corrections_win_until_undone(collection):
     )
 
     def stored():
-        with collection.view_by(["plays"]) as view:
-            return dict(view.reader.count_posts(["plays"]).drop_nulls().rows())
+        with collection.view_by(["plays"]) as snapshot:
+            return dict(snapshot.reader.count_posts(["plays"]).drop_nulls().rows())
 
     assert stored() == {"a": 2, "b": 1}
     collection.confirm_link("1")

@@ -40,8 +40,8 @@ def test_opinions_are_stored_and_can_be_filtered_by(filled):
         ("2", "Oasis", "positive"),
         ("3", "Blur", "neutral"),
     ]
-    with filled.view() as view:
-        assert is_current(view, ["opinions"])
+    with filled.view() as snapshot:
+        assert is_current(snapshot, ["opinions"])
     assert said(filled, where={"opinion": "Negative"}) == [("1", "Oasis", "negative")]
     assert said(filled, artist="blur", since="2024-07-02") == [("3", "Blur", "neutral")]
     assert linked(filled) == {"2": "positive", "4": "negative"}

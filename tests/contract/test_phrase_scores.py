@@ -22,12 +22,12 @@ def test_batches_and_parts_change_no_score(collection, monkeypatch):
         collection.ingest(frame(*rows))
 
     lengths = {artist: len(" ".join(texts).split()) for artist, texts in TEXTS.items()}
-    with collection.view() as view:
+    with collection.view() as snapshot:
         for phrase in ("delta blues", "slide guitar"):
             tf = {a: count for a in TEXTS if (count := sum(phrase in text for text in TEXTS[a]))}
             idf = math.log(1 + (4 - len(tf) + 0.5) / (len(tf) + 0.5))
             norms = {a: 1.2 * (0.25 + 0.75 * lengths[a] * 4 / sum(lengths.values())) for a in tf}
             right = {a: idf * tf[a] * 2.2 / (tf[a] + norms[a]) for a in tf}
-            assert view.reader.match_documents("all_terms", phrase) == pytest.approx(
+            assert snapshot.reader.match_documents("all_terms", phrase) == pytest.approx(
                 right, rel=1e-5
             )

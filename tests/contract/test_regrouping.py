@@ -11,9 +11,9 @@ TABLES = ["name_counts", "phrases", "names", "documents"]
 
 
 def derived(collection):
-    with collection.view() as view:
-        posts = pl.concat(view.reader.posts(columns=["id", "artists", "attributions"]))
-        frames = {"posts": posts, **{name: view.reader.table(name) for name in TABLES}}
+    with collection.view() as snapshot:
+        posts = pl.concat(snapshot.reader.posts(columns=["id", "artists", "attributions"]))
+        frames = {"posts": posts, **{name: snapshot.reader.table(name) for name in TABLES}}
     return {name: sorted(rows.rows(), key=str) for name, rows in frames.items()}
 
 

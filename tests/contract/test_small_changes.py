@@ -13,7 +13,7 @@ TAGS = frame({"artist": "Burzum", "tag": "delta blues"}, {"artist": "Björk", "t
 def counted(collection):
     """Every count, and the scores of a word and a phrase."""
     term_sets = collection.info()["term_sets"].item()
-    with collection.view() as view:
+    with collection.view() as snapshot:
         scores = {
             (name, phrase, artist): round(score, 4)
             for name, phrase in [
@@ -21,7 +21,7 @@ def counted(collection):
                 ("all_terms", "la la"),
                 ("dictionary", "jazz"),
             ]
-            for artist, score in view.reader.match_documents(name, phrase).items()
+            for artist, score in snapshot.reader.match_documents(name, phrase).items()
         }
     sizes = collection.artists().select("artist", "posts").rows()
     return {name: tf(collection, name) for name in term_sets}, scores, sizes
@@ -65,11 +65,11 @@ def test_many_small_writes_do_not_pile_up(collection, engine, monkeypatch):
         collection.ingest(frame({"id": str(number), "artist": "A", "text": f"hip hop {number}"}))
     assert tf(collection, "dictionary")["A"]["hip hop"] == 9
     assert tf(collection)["A"] == {"hip": 9, "hop": 9} | dict.fromkeys("012345678", 1)
-    with collection.view() as view:
+    with collection.view() as snapshot:
         if engine == "cluster":
-            parts = view.reader._documents("terms.all_terms", {"match_all": {}}, Wanted())
+            parts = snapshot.reader._documents("terms.all_terms", {"match_all": {}}, Wanted())
         else:
-            parts = list(view.backend.cache_home.glob("indexes/_vectors/*"))
+            parts = list(snapshot.backend.cache_home.glob("indexes/_vectors/*"))
     assert 0 < len(parts) <= 5
 
 
@@ -77,5 +77,5 @@ def test_a_column_goes_with_the_last_post_that_has_it(collection):
     rows = [{"id": "1", "mood": "low", "gig": "Brno"}, {"id": "2", "gig": "Graz"}]
     collection.ingest([{"artist": "A", "text": "jazz", **row} for row in rows])
     collection.forget("1")
-    with collection.view() as view:
-        assert view.state.columns == ["gig"]
+    with collection.view() as snapshot:
+        assert snapshot.state.columns == ["gig"]

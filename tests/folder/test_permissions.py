@@ -144,8 +144,8 @@ def test_a_read_only_collection_answers_and_refuses_to_change(filled):
         for change in (reader.rebuild, reader.drop, lambda: reader.forget("Can0")):
             with pytest.raises(overheard.UnavailableError, match="read-only"):
                 change()
-        with reader.view() as view:
-            assert view.backend.cache_home.name == "c"  # and no copy was needed
+        with reader.view() as snapshot:
+            assert snapshot.backend.cache_home.name == "c"  # and no copy was needed
     assert len(Path("out.csv").read_text().splitlines()) == 4
     assert tree("c") == before
 
@@ -184,17 +184,17 @@ def test_a_reader_who_may_not_write_is_shown_no_expired_post(place, monkeypatch)
         assert found(reader, "beat") == ["Air0", "Can0"]
         monkeypatch.setattr(retention, "_now", lambda: datetime.now(UTC) + timedelta(2))
         assert (found(reader, "beat"), list(reader.search("beat")["artist"])) == (["Air0"], ["Air"])
-        with reader.view() as view:
-            private = view.backend.cache_home
-        del view
+        with reader.view() as snapshot:
+            private = snapshot.backend.cache_home
+        del snapshot
     assert (Path("c/records.sqlite").read_bytes(), private.exists()) == (before, False)
 
 
 def test_an_erasure_that_cannot_reach_a_cache_is_not_reported_as_done(place, filled):
     with ordinary_user():
         filled.copy(mine := overheard.open("mine"))
-        with mine.view() as view:
-            view.cached("words", lambda: posts_by(Can="motorik"))
+        with mine.view() as snapshot:
+            snapshot.cached("words", lambda: posts_by(Can="motorik"))
         (cache := next(Path("mine").glob("cache-*"))).chmod(0o500)  # as another user's would be
         for _ in range(2):
             with pytest.raises(overheard.UnavailableError, match=f"not erased.*{cache.name}"):

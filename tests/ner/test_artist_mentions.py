@@ -101,8 +101,8 @@ def belongs_to(tmp_path_factory):
         frame(*({"text": text} for text in CASES)),
         artists=frame(*known, {"artist": "The Beatles", "aliases": "Fab Four"}),
     )
-    with collection.view() as view:
-        return dict(next(view.posts(columns=["text", "artists"])).iter_rows())
+    with collection.view() as snapshot:
+        return dict(next(snapshot.posts(columns=["text", "artists"])).iter_rows())
 
 
 #: The model gets these wrong, in a collection where such words are mostly the bands.

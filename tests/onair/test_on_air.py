@@ -54,7 +54,7 @@ def posts_at(*posts):
     frame = pl.DataFrame(rows, ["id", "created_at", "text"], orient="row")
     return frame.with_columns(
         source=pl.lit("file"),
-        spans=load_reader().read(frame["text"]),
+        reading=load_reader().read(frame["text"]),
         prior=USUAL_PRIOR,
         **dict.fromkeys(["station", "author", "repost_of", "rests_on"], pl.lit(None, pl.String)),
     )

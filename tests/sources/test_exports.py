@@ -49,8 +49,10 @@ def filled(collection, write):
 
 
 def records(collection):
-    with collection.view() as view:
-        return sorted(pl.concat(view.posts()).rows(), key=str), sorted(view.plays().rows(), key=str)
+    with collection.view() as snapshot:
+        return sorted(pl.concat(snapshot.posts()).rows(), key=str), sorted(
+            snapshot.plays().rows(), key=str
+        )
 
 
 @pytest.mark.parametrize("ending", ["jsonl", "csv"])

@@ -12,8 +12,8 @@ from overheard.collection import following
 
 
 def texts(collection):
-    with collection.view() as view:
-        return sorted(text for posts in view.posts() for text in posts["text"])
+    with collection.view() as snapshot:
+        return sorted(text for posts in snapshot.posts() for text in posts["text"])
 
 
 def append(path, text):

@@ -42,9 +42,9 @@ def test_frames_and_dicts(collection, given):
 def test_plain_lists_of_names_and_terms(collection):
     names = ["Earth, Wind & Fire", "Name"]
     collection.ingest(artists=names, terms={"moods": pl.Series(["sad", "upbeat"])})
-    with collection.view() as view:
-        assert sorted(view.table("artists")["artist"]) == names
-        assert view.table("terms")["term"].to_list() == ["sad", "upbeat"]
+    with collection.view() as snapshot:
+        assert sorted(snapshot.table("artists")["artist"]) == names
+        assert snapshot.table("terms")["term"].to_list() == ["sad", "upbeat"]
 
 
 def test_a_reply_of_a_service_is_read_as_its_file_is(collection):

@@ -343,8 +343,8 @@ def test_a_key_does_not_cross_a_network_unencrypted(serve, collection, monkeypat
 
 
 def known_tags(collection):
-    with collection.view() as view:
-        return view.table("tags")
+    with collection.view() as snapshot:
+        return snapshot.table("tags")
 
 
 def test_lastfm_gives_top_artists_their_tags_and_the_overall_list(serve, collection, waits):
@@ -477,5 +477,5 @@ def test_a_stations_hashtag_is_followed_until_interrupted(serve, collection, tmp
             process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.stderr.read()
     assert (news, process.returncode) == ("Mastodon: 2 posts (2 new or changed)\n", 130)
-    with collection.view() as view:
-        assert pl.concat(view.posts())["station"].to_list() == ["r3"] * 5
+    with collection.view() as snapshot:
+        assert pl.concat(snapshot.posts())["station"].to_list() == ["r3"] * 5

@@ -94,8 +94,8 @@ def test_hetrec_gives_tags_that_two_users_agree_on(collection, write, tmp_path):
     write("".join("\t".join(map(str, row)) + "\r\n" for row in lines), "h/user_taggedartists.dat")
     tallies = collection.ingest(artists=artists, tags=tmp_path / "h")
     assert [(tally.format, tally.new) for tally in tallies] == [("TSV", 2), ("HetRec", 2)]
-    with collection.view() as view:
-        assert view.table("tags").rows() == [
+    with collection.view() as snapshot:
+        assert snapshot.table("tags").rows() == [
             ('"Weird Al" Yankovic', "parody", 3),
             ("Björk", "étrange", 2),
         ]
@@ -110,8 +110,11 @@ def test_saved_lastfm_replies_are_tags(collection, write):
     ]
     (tally,) = collection.ingest(tags=write(replies))
     assert str(tally).endswith("(last.fm, tags): 2 new, 1 left out (error replies)")
-    with collection.view() as view:
-        assert set(view.table("tags").rows()) == {("Can", "krautrock", 100), (None, "rock", 4e6)}
+    with collection.view() as snapshot:
+        assert set(snapshot.table("tags").rows()) == {
+            ("Can", "krautrock", 100),
+            (None, "rock", 4e6),
+        }
     with pytest.raises(InputError, match="only a service's error"):
         collection.ingest(write(json.dumps(replies[0])))
 

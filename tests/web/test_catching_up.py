@@ -148,8 +148,8 @@ def test_a_stream_of_writes_leaves_no_more_files_and_no_old_matrices(app, live, 
             for question in QUESTIONS:
                 caught_up(app, question)
             live.trends("lang")
-            with live.view() as view:
-                matrices.append(weakref.ref(Fusion(view).vectors))
+            with live.view() as snapshot:
+                matrices.append(weakref.ref(Fusion(snapshot).vectors))
             files.append(len(list(tmp_path.glob("cache-*/*.frame"))))
         assert matrices[0]() is None
     finally:

@@ -40,7 +40,7 @@ class Fit:
     def __init__(self, posts: pl.DataFrame) -> None:
         self.posts = posts.with_columns(
             post=pl.int_range(pl.len()),
-            spans=load_reader().read(posts["text"]),
+            reading=load_reader().read(posts["text"]),
             fold=pl.Series([crc32(group.encode()) % _FOLDS for group in posts["group"]]),
             weight=pl.col("kind").str.extract(r"^(\w+)").replace_strict(_WEIGHTS, default=1.0),
         )
@@ -51,7 +51,7 @@ class Fit:
         posts, tracks = self.posts, Tracks(Catalogue()).of(plays)
         near, words = nearby(posts, plays, LEAD, DefaultMatcher.window), read_words(posts["text"])
         hits = find_hits(words, near, tracks)
-        readings = unpack(posts["spans"])
+        readings = unpack(posts["reading"])
         of_hits, is_name = posts[hits["post"]], self._are_names(hits, tracks)
         features = hit_features(hits, words, readings)
         hits = hits.with_columns(odds=self._network("cue", features, is_name, of_hits))

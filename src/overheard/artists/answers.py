@@ -9,53 +9,53 @@ import polars as pl
 from numpy.typing import NDArray
 
 from overheard.artists.support import anchors
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.storage.cache import Result
 
 
 @dataclass(frozen=True)
 class CachedRanking:
-    """``ranking(view, rows, n)`` gives ``artist`` and ``rank``, in that order, and anything else.
+    """``ranking(snapshot, rows, n)`` gives ``artist`` and ``rank``, in that order, and any more.
 
     Everyone's first ``depth`` are cached under ``name``; a longer ranking is worked out each time.
     The anchors are cached apart, so that a question about one does not wait for a dump's long tail.
     """
 
     name: str
-    ranking: Callable[[View, NDArray[np.int64], int], pl.DataFrame]
+    ranking: Callable[[Snapshot, NDArray[np.int64], int], pl.DataFrame]
     depth: int
 
-    def of_everyone(self, view: View, n: int) -> pl.DataFrame:
+    def of_everyone(self, snapshot: Snapshot, n: int) -> pl.DataFrame:
         """The first ``n`` of each artist's ranking."""
         if n > self.depth:
-            return self.ranking(view, np.arange(len(view.artists)), n)
-        groups = [self._recent(view, anchored) for anchored in (True, False)]
+            return self.ranking(snapshot, np.arange(len(snapshot.artists)), n)
+        groups = [self._recent(snapshot, anchored) for anchored in (True, False)]
         first, rest = (group.rows for group in groups)
         if groups[0].revision != groups[1].revision:  # an artist may have changed sides
             rest = rest.join(first, on="artist", how="anti", maintain_order="left")
         rows = first.merge_sorted(rest, "artist").filter(pl.col("rank") <= n)
-        return _without_the_gone(view, rows) if view.as_of else rows
+        return _without_the_gone(snapshot, rows) if snapshot.as_of else rows
 
-    def of(self, view: View, row: int, n: int) -> pl.DataFrame:
+    def of(self, snapshot: Snapshot, row: int, n: int) -> pl.DataFrame:
         """The first ``n`` of one artist's ranking."""
         if n <= self.depth:
-            anchored = bool(anchors(view)[row])
-            result = self._recent(view, anchored)
+            anchored = bool(anchors(snapshot)[row])
+            result = self._recent(snapshot, anchored)
             key = "spans", self.name, anchored, result.revision
-            if span := view.memo(key, lambda: _spans(result.rows)).get(view.artists[row]):
+            if span := snapshot.memo(key, lambda: _spans(result.rows)).get(snapshot.artists[row]):
                 found = result.rows.slice(*span)
-                is_current = result.revision == view.state.revision
-                return (found if is_current else _without_the_gone(view, found)).head(n)
-        return self.ranking(view, np.array([row]), n)
+                is_current = result.revision == snapshot.state.revision
+                return (found if is_current else _without_the_gone(snapshot, found)).head(n)
+        return self.ranking(snapshot, np.array([row]), n)
 
-    def _recent(self, view: View, anchored: bool) -> Result:
-        return view.recent(f"{self.name} {anchored}", partial(self._group, anchored))
+    def _recent(self, snapshot: Snapshot, anchored: bool) -> Result:
+        return snapshot.recent(f"{self.name} {anchored}", partial(self._group, anchored))
 
-    def _group(self, anchored: bool, view: View) -> pl.DataFrame:
+    def _group(self, anchored: bool, snapshot: Snapshot) -> pl.DataFrame:
         """An artist with an empty ranking has a row with no rank, unlike one who came later."""
-        rows = np.flatnonzero(anchors(view) == anchored)
-        asked = pl.Series("artist", view.artists, pl.String)[rows].to_frame()
-        found = self.ranking(view, rows, self.depth)
+        rows = np.flatnonzero(anchors(snapshot) == anchored)
+        asked = pl.Series("artist", snapshot.artists, pl.String)[rows].to_frame()
+        found = self.ranking(snapshot, rows, self.depth)
         return asked.join(found, on="artist", how="left", maintain_order="left_right")
 
 
@@ -65,10 +65,10 @@ def _spans(rows: pl.DataFrame) -> dict[str, tuple[int, int]]:
     return {artist: (start, length) for artist, start, length in runs.iter_rows()}
 
 
-def _without_the_gone(view: View, rows: pl.DataFrame) -> pl.DataFrame:
+def _without_the_gone(snapshot: Snapshot, rows: pl.DataFrame) -> pl.DataFrame:
     """An earlier state's rows, but for artists who have since been merged, renamed or rejected."""
     for column in {"artist", "similar"}.intersection(rows.columns):
-        if gone := set(rows[column]).difference(view.rows):
+        if gone := set(rows[column]).difference(snapshot.rows):
             rows = rows.filter(~pl.col(column).is_in(gone))
             rows = rows.with_columns(rank=pl.int_range(1, pl.len() + 1).over("artist"))
     return rows

@@ -5,7 +5,7 @@ from datetime import timedelta
 import polars as pl
 
 from overheard.artists import listings
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.records import IDENTITY, STORED_POST, TIME
 from overheard.text.folding import fold
 
@@ -24,30 +24,30 @@ _UNITS = (
 _STANDS_OUT = 5
 
 
-def _rows_of(view: View, names: list[str]) -> pl.DataFrame:
-    known = view.memo("known artists", lambda: listings.artists(view))
+def _rows_of(snapshot: Snapshot, names: list[str]) -> pl.DataFrame:
+    known = snapshot.memo("known artists", lambda: listings.artists(snapshot))
     return known[known["artist"].search_sorted(pl.Series(names, dtype=pl.String))]
 
 
-def artist(view: View, name: str) -> pl.DataFrame:
+def artist(snapshot: Snapshot, name: str) -> pl.DataFrame:
     """The row, in the list of artists, of the one that a user means by ``name``."""
-    return _rows_of(view, [view.artist(name)])
+    return _rows_of(snapshot, [snapshot.artist(name)])
 
 
-def suggest(view: View, typed: str, n: int) -> pl.DataFrame:
+def suggest(snapshot: Snapshot, typed: str, n: int) -> pl.DataFrame:
     """The artists with a word that starts like ``typed``, by posts; then those spelt like it."""
     if not typed.strip():
-        return _rows_of(view, [])
+        return _rows_of(snapshot, [])
 
     def by_posts() -> pl.DataFrame:
-        rows = view.table("documents").sort("posts", "artist", descending=[True, False])
+        rows = snapshot.table("documents").sort("posts", "artist", descending=[True, False])
         return rows.select("artist", words=" " + fold(rows["artist"]))
 
     start = " " + fold(pl.Series([typed.strip()])).item()
-    names = view.memo("names by posts", by_posts)
+    names = snapshot.memo("names by posts", by_posts)
     found = names.filter(pl.col("words").str.contains(start, literal=True))["artist"].head(n)
-    more = view.vocabulary.roster.suggest(typed, n) if len(found) < n else []
-    return _rows_of(view, list(dict.fromkeys([*found, *more]))[:n])
+    more = snapshot.vocabulary.roster.suggest(typed, n) if len(found) < n else []
+    return _rows_of(snapshot, list(dict.fromkeys([*found, *more]))[:n])
 
 
 def completion(typed: str, suggested: pl.DataFrame) -> str | None:
@@ -58,28 +58,28 @@ def completion(typed: str, suggested: pl.DataFrame) -> str | None:
     return None
 
 
-def _newest_first(view: View, name: str) -> pl.DataFrame:
+def _newest_first(snapshot: Snapshot, name: str) -> pl.DataFrame:
     """The identities and times of an artist's posts."""
-    formal, columns = view.artist(name), ["created_at", *IDENTITY]
+    formal, columns = snapshot.artist(name), ["created_at", *IDENTITY]
 
     def read() -> pl.DataFrame:
-        batches = view.posts(artist=formal, columns=columns)
+        batches = snapshot.posts(artist=formal, columns=columns)
         posts = pl.concat([STORED_POST.to_frame().select(columns), *batches])
         return posts.sort(columns, descending=[True, False, False], nulls_last=True)
 
-    return view.memo(("newest first", formal), read)
+    return snapshot.memo(("newest first", formal), read)
 
 
-def posts(view: View, name: str, n: int, offset: int) -> pl.DataFrame:
+def posts(snapshot: Snapshot, name: str, n: int, offset: int) -> pl.DataFrame:
     """``n`` of an artist's posts, newest first, after passing over ``offset`` of them."""
-    wanted = _newest_first(view, name).slice(offset, n).select(IDENTITY)
-    found = wanted.join(view.reader.find_posts(wanted), on=IDENTITY, maintain_order="left")
+    wanted = _newest_first(snapshot, name).slice(offset, n).select(IDENTITY)
+    found = wanted.join(snapshot.reader.find_posts(wanted), on=IDENTITY, maintain_order="left")
     return found.select(_POST_FIELDS)
 
 
-def activity(view: View, name: str) -> pl.DataFrame:
+def activity(snapshot: Snapshot, name: str) -> pl.DataFrame:
     """An artist's posts in every period (UTC) from their first to their last, quiet ones too."""
-    times = _newest_first(view, name)["created_at"].drop_nulls().rename("period")
+    times = _newest_first(snapshot, name)["created_at"].drop_nulls().rename("period")
     if times.is_empty():
         return _ACTIVITY.to_frame()
     stretch = times[0] - times[-1]

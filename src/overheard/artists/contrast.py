@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from overheard.artists.repeats import gist
 from overheard.artists.tokens import Tokens
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.records import ALL_TERMS, IDENTITY, STORED_POST
 from overheard.storage.interface import PostFilter
 from overheard.text.everyday import FUNCTION_WORDS
@@ -37,16 +37,21 @@ _FOUND = pl.Schema(
 
 
 def contrast(
-    view: View, artist: str, where: PostFilter, opinions: Sequence[str], term_set: str, n: int
+    snapshot: Snapshot,
+    artist: str,
+    where: PostFilter,
+    opinions: Sequence[str],
+    term_set: str,
+    n: int,
 ) -> pl.DataFrame:
     """The ``n`` terms most typical of the artist's posts that pass ``where`` and have ``opinions``.
 
     A post counts once for a term, and so do all its copies on the same side.
     """
     columns = [*IDENTITY, "text"]
-    batches = view.reader.posts(PostFilter([artist]), columns)
+    batches = snapshot.reader.posts(PostFilter([artist]), columns)
     posts = pl.concat([STORED_POST.to_frame().select(columns), *batches])
-    marks = _chosen(view, artist, where, opinions).unique().with_columns(is_chosen=True)
+    marks = _chosen(snapshot, artist, where, opinions).unique().with_columns(is_chosen=True)
     posts = posts.join(marks, on=IDENTITY, how="left").with_columns(
         pl.col("is_chosen").is_not_null()
     )
@@ -56,7 +61,7 @@ def contrast(
     if posts["is_chosen"].n_unique() < 2:
         return _FOUND.to_frame()
 
-    uses = _uses(view, artist, posts["text"], term_set).unique()
+    uses = _uses(snapshot, artist, posts["text"], term_set).unique()
     is_chosen = pl.lit(posts["is_chosen"]).gather("post")
     counts = (
         uses.with_columns(is_chosen=is_chosen)
@@ -79,15 +84,17 @@ def contrast(
     return best.hstack(examples).select(_FOUND.names()).cast(_FOUND)
 
 
-def _chosen(view: View, artist: str, where: PostFilter, opinions: Sequence[str]) -> pl.DataFrame:
+def _chosen(
+    snapshot: Snapshot, artist: str, where: PostFilter, opinions: Sequence[str]
+) -> pl.DataFrame:
     """The identities of the slice. A post that dislikes only someone else is not negative here."""
     if not opinions:
-        batches = view.reader.posts(where, IDENTITY)
+        batches = snapshot.reader.posts(where, IDENTITY)
     else:
         from overheard.indexer.annotations.opinions import stored_opinions
 
         is_chosen = (pl.col("artist") == artist) & pl.col("opinion").is_in(opinions)
-        batches = (rows.filter(is_chosen) for rows in stored_opinions(view, where, IDENTITY))
+        batches = (rows.filter(is_chosen) for rows in stored_opinions(snapshot, where, IDENTITY))
     return pl.concat(rows.select(IDENTITY) for rows in chain([STORED_POST.to_frame()], batches))
 
 
@@ -103,15 +110,15 @@ def z_scores(inside: NDArray[np.integer], outside: NDArray[np.integer]) -> NDArr
     return np.asarray((log_odds(one) - log_odds(other)) / np.sqrt(1 / one + 1 / other))
 
 
-def _uses(view: View, artist: str, texts: pl.Series, term_set: str) -> pl.DataFrame:
+def _uses(snapshot: Snapshot, artist: str, texts: pl.Series, term_set: str) -> pl.DataFrame:
     """Each ``post`` and ``term``: the phrases of a term set, or else words and pairs of words."""
     tokens = Tokens(texts.str.replace(REPOST, "").str.replace_all(_HANDLE, "|"))
     if term_set != ALL_TERMS:
-        forms = view.vocabulary.phrase_sets[term_set].forms
+        forms = snapshot.vocabulary.phrase_sets[term_set].forms
         found = tokens.find(forms["terms"])
         terms = forms["term"].gather(found.phrase)
         return pl.DataFrame({"post": tokens.post[found.start], "term": terms})
-    names = view.vocabulary.roster.forms.filter(artist=artist)["terms"].unique()
+    names = snapshot.vocabulary.roster.forms.filter(artist=artist)["terms"].unique()
     is_content = ~(tokens.is_in(FUNCTION_WORDS) | tokens.find(names).mask(len(tokens)))
     is_content[-1] = False
     opens_pair = (is_content | tokens.is_in(_DEGREES))[:-1] & is_content[1:]

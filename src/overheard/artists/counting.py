@@ -12,8 +12,8 @@ from overheard.artists.forms import PRONOUNS, SHE
 from overheard.artists.postings import EVERY_POST_TERM, PARTS, Count, packed
 from overheard.artists.repeats import without_repeats
 from overheard.artists.tokens import Ints
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.term_sets import DICTIONARY
-from overheard.indexer.view import View
 from overheard.storage.matrix import TermMatrix
 from overheard.threads import in_threads
 
@@ -22,43 +22,43 @@ _STRAY_SHE, _STRAY_SHARE = 1.5, 0.02
 _POSTS_AT_ONCE = 50_000
 
 
-def count_evidence(view: View, term_sets: Sequence[str]) -> dict[Count, pl.DataFrame]:
+def count_evidence(snapshot: Snapshot, term_sets: Sequence[str]) -> dict[Count, pl.DataFrame]:
     """Both counts in some term sets, as ``Postings`` reads them."""
     sums: dict[tuple[Count, str], list[TermMatrix]] = defaultdict(list)
-    for batch in without_repeats(view):
+    for batch in without_repeats(snapshot):
         slices = list(batch.iter_slices(_POSTS_AT_ONCE))
-        for counted in in_threads(lambda posts: _count(view, posts, term_sets), slices):
+        for counted in in_threads(lambda posts: _count(snapshot, posts, term_sets), slices):
             for key, matrix in counted.items():
                 sums[key].append(matrix)
         for parts in sums.values():
             if len(parts) > 8:  # adding up as we go bounds the memory
-                parts[:] = [TermMatrix.add_up(parts, view.artists)]
+                parts[:] = [TermMatrix.add_up(parts, snapshot.artists)]
 
     def total(count: Count, name: str) -> TermMatrix:
-        return TermMatrix.add_up(sums[count, name], view.artists)
+        return TermMatrix.add_up(sums[count, name], snapshot.artists)
 
     def frame(count: Count) -> pl.DataFrame:
         matrices = {name: total(count, name) for name in (EVERY_POST_TERM, *term_sets)}
         if DICTIONARY in matrices:
             posts = matrices[EVERY_POST_TERM].counts.sum(axis=1)
             matrices[DICTIONARY] = _without_pronouns(matrices[DICTIONARY], posts)
-        return packed(view, matrices)
+        return packed(snapshot, matrices)
 
     return {"used": frame("used"), "said": frame("said")}
 
 
 def _count(
-    view: View, posts: pl.DataFrame, term_sets: Sequence[str]
+    snapshot: Snapshot, posts: pl.DataFrame, term_sets: Sequence[str]
 ) -> dict[tuple[Count, str], TermMatrix]:
-    read, artists = Descriptions(view, posts), pl.col("artists")
+    read, artists = Descriptions(snapshot, posts), pl.col("artists")
     about = posts.select(artists.list.set_difference(pl.col("repeats").fill_null([])))
     about = about.with_row_index("post").explode("artists").drop_nulls()
-    rows = about["artists"].cast(pl.Enum(view.artists)).to_physical().to_numpy()
+    rows = about["artists"].cast(pl.Enum(snapshot.artists)).to_physical().to_numpy()
     post = about["post"].to_numpy()
 
     def by_artist(shares: np.ndarray) -> sparse.csr_array:
         parts = np.ceil(PARTS * shares).astype(np.int64)[post]
-        return sparse.csr_array((parts, (rows, post)), shape=(len(view.artists), posts.height))
+        return sparse.csr_array((parts, (rows, post)), shape=(len(snapshot.artists), posts.height))
 
     # A post that lists many artists says less of how alike any two are.
     sharers = posts["artists"].list.len().to_numpy()
@@ -70,7 +70,7 @@ def _count(
             (np.ones(len(post), bool), term, starts), (posts.height, len(terms))
         )
         held.sum_duplicates()
-        return TermMatrix((weights @ held).tocsc().tocsr(), view.artists, terms)
+        return TermMatrix((weights @ held).tocsc().tocsr(), snapshot.artists, terms)
 
     every = pl.Series([EVERY_POST_TERM]), np.arange(posts.height), np.zeros(posts.height, int)
     counted: dict[tuple[Count, str], TermMatrix] = {

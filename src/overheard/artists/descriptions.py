@@ -11,8 +11,8 @@ from overheard.artists.forms import cues, forms_in
 from overheard.artists.masking import in_known_names, in_titles, known_names
 from overheard.artists.senses import dictionary_forms, is_musical
 from overheard.artists.tokens import Ints, Mask, Spans, Tokens
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.term_sets import ARTIST_NAMES, DICTIONARY
-from overheard.indexer.view import View
 from overheard.records import ALL_TERMS
 from overheard.text.numbering import encode
 
@@ -33,8 +33,8 @@ class Uses(NamedTuple):
 class Descriptions:
     """Reads posts that have ``text`` and ``artists``."""
 
-    def __init__(self, view: View, posts: pl.DataFrame) -> None:
-        self._view, self._posts = view, posts
+    def __init__(self, snapshot: Snapshot, posts: pl.DataFrame) -> None:
+        self._snapshot, self._posts = snapshot, posts
         self.tokens = Tokens(posts["text"])
 
     @cached_property
@@ -50,7 +50,7 @@ class Descriptions:
         if term_set == ALL_TERMS:
             is_said = ~(self._is_masked | self._is_everyday)
             return Uses(tokens.vocabulary, tokens.post[:-1], tokens.word[:-1], is_said[:-1])
-        forms = forms_in(self._view, term_set)
+        forms = forms_in(self._snapshot, term_set)
         found = self._terms if term_set == DICTIONARY else tokens.find(forms["terms"])
         if term_set == ARTIST_NAMES:
             is_kept = is_said = _is_longest(found, len(tokens))
@@ -69,7 +69,7 @@ class Descriptions:
 
     @cached_property
     def _forms(self) -> pl.Series:
-        return forms_in(self._view, DICTIONARY)["terms"]
+        return forms_in(self._snapshot, DICTIONARY)["terms"]
 
     @cached_property
     def _terms(self) -> Spans:
@@ -80,7 +80,7 @@ class Descriptions:
     @cached_property
     def _in_name(self) -> Mask:
         about = self._posts.select(artist="artists").with_row_index("post").explode("artist")
-        return in_known_names(self.tokens, known_names(self._view), about)
+        return in_known_names(self.tokens, known_names(self._snapshot), about)
 
     @cached_property
     def _is_masked(self) -> Mask:

@@ -13,7 +13,7 @@ from scipy import sparse
 from overheard.artists.repeats import gist
 from overheard.artists.weighting import inverse
 from overheard.hub import fetch_encoder
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.progress import report
 from overheard.text.analysis import URL
 from overheard.text.patterns import REPOST
@@ -27,18 +27,18 @@ _BATCH = 32
 _SCHEMA = pl.Schema({"key": pl.Binary(), "vector": pl.Array(pl.Float16, _WIDTH)})
 
 
-def artist_embeddings(view: View) -> NDArray[np.float64]:
+def artist_embeddings(snapshot: Snapshot) -> NDArray[np.float64]:
     """A unit vector for each artist, measured from the average artist."""
-    means = mean_embeddings(view)
+    means = mean_embeddings(snapshot)
     centred = _unit(means - means.mean(axis=0))
     # The few directions in which artists differ most, such as titles against prose, are damped.
     spread, directions = np.linalg.eigh(centred.T @ centred)
     return _unit(centred @ (directions * inverse(spread + spread.mean()) ** 0.25))
 
 
-def mean_embeddings(view: View) -> NDArray[np.float64]:
+def mean_embeddings(snapshot: Snapshot) -> NDArray[np.float64]:
     """A unit vector for each artist, in the encoder's own space."""
-    cached = view.cached("mean embeddings", lambda: pl.DataFrame({"mean": _means(view)}))
+    cached = snapshot.cached("mean embeddings", lambda: pl.DataFrame({"mean": _means(snapshot)}))
     return cached["mean"].to_numpy()
 
 
@@ -60,15 +60,15 @@ def _encoder() -> tuple[Any, Any]:
     return fetch_encoder(ENCODER, "--method default")
 
 
-def _means(view: View) -> NDArray[np.float64]:
-    sample = _sample(view)
-    known = _embedded(view, sample.unique("key")).with_row_index("column")
+def _means(snapshot: Snapshot) -> NDArray[np.float64]:
+    sample = _sample(snapshot)
+    known = _embedded(snapshot, sample.unique("key")).with_row_index("column")
     uses = sample.join(known.select("key", "column"), on="key")
-    rows = uses["artist"].cast(pl.Enum(view.artists)).to_physical()
+    rows = uses["artist"].cast(pl.Enum(snapshot.artists)).to_physical()
     members = sparse.csc_array(
-        (np.ones(uses.height), (rows, uses["column"])), shape=(len(view.artists), known.height)
+        (np.ones(uses.height), (rows, uses["column"])), shape=(len(snapshot.artists), known.height)
     )
-    sums = np.zeros((len(view.artists), _WIDTH))
+    sums = np.zeros((len(snapshot.artists), _WIDTH))
     for start in range(0, known.height, 50_000):
         part = slice(start, start + 50_000)
         sums += members[:, part] @ known["vector"][part].to_numpy().astype(np.float64)
@@ -79,11 +79,11 @@ def _unit(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
     return vectors * inverse(np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
-def _sample(view: View) -> pl.DataFrame:
+def _sample(snapshot: Snapshot) -> pl.DataFrame:
     """Each artist's distinct texts with the lowest hashes: the same ones in any order of posts."""
     schema = {"artist": pl.String, "text": pl.String, "key": pl.Binary, "gist": pl.UInt64}
     sample = pl.DataFrame(schema=schema)
-    for batch in view.posts(columns=["artists", "text"]):
+    for batch in snapshot.posts(columns=["artists", "text"]):
         posts = batch.filter(pl.col("artists").list.len() > 0)
         texts = posts["text"].str.replace_all(f"{REPOST}|{URL}", "").str.strip_chars()
         keys = [hashlib.blake2b(text.encode(), digest_size=12).digest() for text in texts]
@@ -103,9 +103,9 @@ def _sample(view: View) -> pl.DataFrame:
     return sample
 
 
-def _embedded(view: View, texts: pl.DataFrame) -> pl.DataFrame:
+def _embedded(snapshot: Snapshot, texts: pl.DataFrame) -> pl.DataFrame:
     """The ``key`` and ``vector`` of each text. Only those not in the cache are encoded."""
-    cached = view.cache.load("embeddings", ENCODER)
+    cached = snapshot.cache.load("embeddings", ENCODER)
     parts = [(_SCHEMA.to_frame() if cached is None else cached).join(texts, on="key", how="semi")]
     missing = texts.join(parts[0], on="key", how="anti")
     if not missing.is_empty():
@@ -114,7 +114,7 @@ def _embedded(view: View, texts: pl.DataFrame) -> pl.DataFrame:
             for part in _encode(missing.sort(pl.col("text").str.len_chars(), "key")):
                 parts.append(part)  # one by one, so that an interrupted run keeps its work
         finally:
-            view.cache.save("embeddings", pl.concat(parts, rechunk=True), ENCODER)
+            snapshot.cache.save("embeddings", pl.concat(parts, rechunk=True), ENCODER)
     return pl.concat(parts, rechunk=True).sort("key")
 
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from overheard.artists.postings import Count, Postings
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.term_sets import ARTIST_NAMES, DICTIONARY
-from overheard.indexer.view import View
 from overheard.records import ALL_TERMS
 
 if TYPE_CHECKING:
@@ -21,22 +21,24 @@ if TYPE_CHECKING:
 _DEFAULT_SETS = (ALL_TERMS, DICTIONARY, ARTIST_NAMES)
 
 
-def evidence(view: View, count: Count, term_set: str = ALL_TERMS) -> pl.DataFrame:
+def evidence(snapshot: Snapshot, count: Count, term_set: str = ALL_TERMS) -> pl.DataFrame:
     """The ``packed`` frame that holds one count in ``term_set``."""
     term_sets = _DEFAULT_SETS if term_set in _DEFAULT_SETS else (term_set,)
 
     def work_out() -> pl.DataFrame:
         from overheard.artists.counting import count_evidence
 
-        return view.memo(("evidence", term_sets), lambda: count_evidence(view, term_sets))[count]
+        return snapshot.memo(("evidence", term_sets), lambda: count_evidence(snapshot, term_sets))[
+            count
+        ]
 
-    return view.cached(f"{count} in {term_sets}", work_out)
+    return snapshot.cached(f"{count} in {term_sets}", work_out)
 
 
-def evidence_matrix(view: View, count: Count, term_set: str) -> "TermMatrix":
+def evidence_matrix(snapshot: Snapshot, count: Count, term_set: str) -> "TermMatrix":
     """One count as it is now, with a row for each artist."""
 
     def load() -> "TermMatrix":
-        return Postings(view, evidence(view, count, term_set), term_set).matrix()
+        return Postings(snapshot, evidence(snapshot, count, term_set), term_set).matrix()
 
-    return view.memo((count, term_set), load)
+    return snapshot.memo((count, term_set), load)

@@ -13,7 +13,7 @@ from overheard.artists.rows import rows_of
 from overheard.artists.weighting import inverse, scale_rows
 from overheard.errors import InputError
 from overheard.indexer.slices import value_key
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.messages import counted
 from overheard.records import NAMES
 
@@ -21,24 +21,26 @@ from overheard.records import NAMES
 _FEW_AUTHORS = 2
 
 
-def authors_of(view: View) -> sparse.csr_array:
+def authors_of(snapshot: Snapshot) -> sparse.csr_array:
     """A row for each artist, with a 1 for each author of a post about it."""
 
     def numbered() -> pl.DataFrame:
-        pairs = view.reader.count_posts(["artists", "source", "author"])
+        pairs = snapshot.reader.count_posts(["artists", "source", "author"])
         author = pl.struct("source", pl.lit(value_key(pairs["author"]))).rank("dense") - 1
-        return pairs.select(rows_of(view, pairs["artists"]), author=author).drop_nulls().unique()
+        return (
+            pairs.select(rows_of(snapshot, pairs["artists"]), author=author).drop_nulls().unique()
+        )
 
     def load() -> sparse.csr_array:
-        rows, authors = (column.to_numpy() for column in view.cached("fans", numbered))
-        shape = len(view.artists), int(authors.max(initial=0)) + 1
+        rows, authors = (column.to_numpy() for column in snapshot.cached("fans", numbered))
+        shape = len(snapshot.artists), int(authors.max(initial=0)) + 1
         return sparse.csr_array((np.ones(len(rows)), (rows, authors)), shape)
 
-    return view.memo("fans", load)
+    return snapshot.memo("fans", load)
 
 
 def nearest_by_fans(
-    view: View, rows: NDArray[Any], k: int, among: NDArray[np.bool_] | None = None
+    snapshot: Snapshot, rows: NDArray[Any], k: int, among: NDArray[np.bool_] | None = None
 ) -> Ranked:
     """The ``k`` artists that share most authors with each of the sorted ``rows``.
 
@@ -46,7 +48,7 @@ def nearest_by_fans(
     someone who posts about everyone says little. What fame alone would give a pair is taken off
     its votes, and the rest is divided by the geometric mean of all the votes that each has.
     """
-    fans = authors_of(view)
+    fans = authors_of(snapshot)
     if not fans.nnz:
         raise InputError(
             "No post about an artist has an author, so there are no fans to compare. "
@@ -69,11 +71,11 @@ def nearest_by_fans(
         top = best_in_rows(sparse.csr_array((scores, pairs.coords), pairs.shape), k)
         return top._replace(rows=block[top.rows])
 
-    return Ranked.joined(list(map(search, in_blocks(rows, len(view.artists)))))
+    return Ranked.joined(list(map(search, in_blocks(rows, len(snapshot.artists)))))
 
 
-def shared_authors(view: View, pairs: Ranked) -> pl.Series:
+def shared_authors(snapshot: Snapshot, pairs: Ranked) -> pl.Series:
     """For each pair, how many authors it shares, as its one reason."""
-    fans = authors_of(view)
+    fans = authors_of(snapshot)
     counts = dot_products(fans, pairs.rows, pairs.columns).astype(int).tolist()
     return pl.Series([[counted(count, "shared author")] for count in counts], dtype=NAMES)

@@ -4,8 +4,8 @@ from functools import cache
 
 import polars as pl
 
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.term_sets import DICTIONARY
-from overheard.indexer.view import View
 
 #: The term that a surplus of "she" and "her" counts as.
 SHE = "female vocalists"
@@ -13,13 +13,15 @@ SHE = "female vocalists"
 PRONOUNS = {"she": 1, "her": 1, "he": -2, "his": -2, "him": -2, "they": -2, "their": -2}
 
 
-def forms_in(view: View, term_set: str) -> pl.DataFrame:
+def forms_in(snapshot: Snapshot, term_set: str) -> pl.DataFrame:
     """Each analysed form (``terms``) that counts in a term set, with its ``term``."""
-    forms = view.vocabulary.phrase_sets[term_set].forms
+    forms = snapshot.vocabulary.phrase_sets[term_set].forms
     if term_set != DICTIONARY:
         return forms
     withcues = pl.concat([forms, cues()])
-    return view.memo("forms", lambda: withcues.unique("terms", keep="first", maintain_order=True))
+    return snapshot.memo(
+        "forms", lambda: withcues.unique("terms", keep="first", maintain_order=True)
+    )
 
 
 @cache

@@ -22,8 +22,8 @@ from overheard.artists.shortlists import nearly_nearest
 from overheard.artists.support import anchors, distinct_posts, trust
 from overheard.artists.tag_hierarchy import hierarchy, tag_key
 from overheard.artists.weighting import scale_rows, unit_rows, weigh
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.term_sets import ARTIST_NAMES, DICTIONARY
-from overheard.indexer.view import View
 from overheard.records import ALL_TERMS
 from overheard.storage.matrix import TermMatrix
 
@@ -38,19 +38,19 @@ _ENOUGH_POSTS = 20
 
 @dataclass(frozen=True)
 class Fusion:
-    """The stages of one recipe on one view, each worked out when it is first needed."""
+    """The stages of one recipe on one snapshot, each worked out when it is first needed."""
 
-    view: View
+    snapshot: Snapshot
     recipe: Recipe = field(default_factory=Recipe)
 
     @property
     def posts(self) -> NDArray[np.int64]:
         """How many posts speak for each artist."""
-        return distinct_posts(self.view)
+        return distinct_posts(self.snapshot)
 
     def memo(self, name: str, compute: Callable[[], T]) -> T:
         """Keep something that follows from the counts and the recipe."""
-        return self.view.memo((name, self.recipe), compute)
+        return self.snapshot.memo((name, self.recipe), compute)
 
     @cached_property
     def _shares(self) -> tuple[dict[str, float], float]:
@@ -86,7 +86,7 @@ class Fusion:
 
     def _columns(self, name: str) -> tuple[TermMatrix, NDArray[np.int64]]:
         """A term set's counts, and which of their columns are used."""
-        matrix = evidence_matrix(self.view, "used", name)
+        matrix = evidence_matrix(self.snapshot, "used", name)
         if name != ALL_TERMS:
             return matrix, np.arange(len(matrix.terms))
         # Words that nobody else has, and numbers, are mostly typos, handles and counters. Left in,
@@ -99,11 +99,11 @@ class Fusion:
         """The links between each artist and its nearest."""
 
         def load() -> sparse.csr_array:
-            count = len(self.view.artists)
-            links = self.view.cached(
-                f"links {self.recipe}", lambda: named_links(self.view, self.link())
+            count = len(self.snapshot.artists)
+            links = self.snapshot.cached(
+                f"links {self.recipe}", lambda: named_links(self.snapshot, self.link())
             )
-            return Ranked(*link_cells(self.view, links)).matrix(count, count)
+            return Ranked(*link_cells(self.snapshot, links)).matrix(count, count)
 
         return self.memo("graph", load)
 
@@ -113,8 +113,8 @@ class Fusion:
         if self.recipe.neural:
             from overheard.artists.embeddings import artist_embeddings
 
-            beside = artist_embeddings(self.view) * np.sqrt(self._shares[1])
-        is_anchor = anchors(self.view)
+            beside = artist_embeddings(self.snapshot) * np.sqrt(self._shares[1])
+        is_anchor = anchors(self.snapshot)
         order = np.argsort(~is_anchor, kind="stable")
         scale = np.minimum(self.posts / _ENOUGH_POSTS, 1) ** 0.25
         among = int(is_anchor.sum())
@@ -132,7 +132,7 @@ class Fusion:
         """Like ``nearest``, but only those that the graph reaches."""
 
         def diffusion() -> Diffusion:
-            found = np.flatnonzero(anchors(self.view))
+            found = np.flatnonzero(anchors(self.snapshot))
             return Diffusion(self.graph, self.styles(), trust(self.posts), found)
 
         if not len(rows):
@@ -142,8 +142,8 @@ class Fusion:
     def styles(self) -> sparse.csr_array:
         """How much each artist's posts speak of each style, or of a narrower or kindred one."""
         if self.recipe.term_set:
-            return sparse.csr_array((len(self.view.artists), 0))
-        said = evidence_matrix(self.view, "used", DICTIONARY)
+            return sparse.csr_array((len(self.snapshot.artists), 0))
+        said = evidence_matrix(self.snapshot, "used", DICTIONARY)
         terms = tag_key(said.terms).to_frame("key").with_row_index("row")
         implied = terms.join(hierarchy().implied, on="key").sort("row", "tag")
         styles, columns = np.unique(implied["tag"].to_numpy(), return_inverse=True)
@@ -157,7 +157,7 @@ class Fusion:
 
         Where the graph reaches too few, the rest follow in the order of their cosines.
         """
-        count = len(self.view.artists)
+        count = len(self.snapshot.artists)
         found = self.reached(rows, k, among)
         short = rows[np.bincount(found.rows, minlength=count)[rows] < min(k, count - 1)]
         if not len(short):

@@ -3,14 +3,14 @@
 import polars as pl
 
 from overheard.artists.tag_hierarchy import tag_key
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 
 _TAGS_PER_ARTIST = 30
 
 
-def ballots(view: View, known: pl.DataFrame) -> pl.DataFrame:
+def ballots(snapshot: Snapshot, known: pl.DataFrame) -> pl.DataFrame:
     """The strongest known tags of each artist with posts (``row``); the tenth weighs about half."""
-    rows = pl.Series("artist", view.artists, pl.String).to_frame().with_row_index("row")
+    rows = pl.Series("artist", snapshot.artists, pl.String).to_frame().with_row_index("row")
     place = pl.int_range(pl.len()).over("row")
     return (
         known.with_columns(key=tag_key(known["tag"]), tag=pl.col("tag").str.to_lowercase())

@@ -12,8 +12,8 @@ from overheard.artists.support import anchors, post_counts
 from overheard.artists.tag_hierarchy import hierarchy, tag_key
 from overheard.artists.tags import tags
 from overheard.artists.weighting import scale_rows, shares
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.term_sets import DICTIONARY
-from overheard.indexer.view import View
 
 #: Broad styles in the order in which they lie around every map, so that people keep their bearings.
 _WHEEL = [
@@ -22,31 +22,31 @@ _WHEEL = [
 ]
 
 
-def artist_map(view: View) -> pl.DataFrame:
+def artist_map(snapshot: Snapshot) -> pl.DataFrame:
     """``artist``, ``x`` and ``y`` (from 0 to 1), ``posts``, and ``group``: a genre or broad tag."""
-    drawn = view.recent("map", _draw)
-    if drawn.revision == view.state.revision:
+    drawn = snapshot.recent("map", _draw)
+    if drawn.revision == snapshot.state.revision:
         return drawn.rows
-    rows = drawn.rows.with_columns(rows_of(view, drawn.rows["artist"])).drop_nulls("row")
-    return rows.with_columns(posts=post_counts(view)[rows["row"].to_numpy()]).drop("row")
+    rows = drawn.rows.with_columns(rows_of(snapshot, drawn.rows["artist"])).drop_nulls("row")
+    return rows.with_columns(posts=post_counts(snapshot)[rows["row"].to_numpy()]).drop("row")
 
 
-def _draw(view: View) -> pl.DataFrame:
+def _draw(snapshot: Snapshot) -> pl.DataFrame:
     points = np.empty((0, 2))
-    if view.artists:
-        fusion, is_anchor, count = Fusion(view), anchors(view), len(view.artists)
+    if snapshot.artists:
+        fusion, is_anchor, count = Fusion(snapshot), anchors(snapshot), len(snapshot.artists)
         similar = fusion.reached(np.flatnonzero(is_anchor), LINKS)
         links = similar.matrix(count, count) + scale_rows(fusion.graph, ~is_anchor)
-        points = layout(links, view.artists, is_anchor, _homes(view))
-    artists = pl.Series(view.artists, dtype=pl.String)
+        points = layout(links, snapshot.artists, is_anchor, _homes(snapshot))
+    artists = pl.Series(snapshot.artists, dtype=pl.String)
     places = {"artist": artists, "x": points[:, 0], "y": points[:, 1]}
-    rows = pl.DataFrame({**places, "posts": post_counts(view)})
-    return rows.join(_groups(view), on="artist", how="left", maintain_order="left")
+    rows = pl.DataFrame({**places, "posts": post_counts(snapshot)})
+    return rows.join(_groups(snapshot), on="artist", how="left", maintain_order="left")
 
 
-def _homes(view: View) -> Points:
+def _homes(snapshot: Snapshot) -> Points:
     """For each artist, the mean of its styles' places on the ``_WHEEL``, or else the middle."""
-    used = evidence_matrix(view, "used", DICTIONARY)
+    used = evidence_matrix(snapshot, "used", DICTIONARY)
     kinds = hierarchy().implied.filter("is_kind", pl.col("tag").is_in(_WHEEL))
     kinds = tag_key(used.terms).to_frame("key").with_row_index("row").join(kinds, on="key")
     places = kinds["row"], kinds["tag"].cast(pl.Enum(_WHEEL)).to_physical()
@@ -55,10 +55,10 @@ def _homes(view: View) -> Points:
     return np.asarray(styles @ np.exp(2j * np.pi * np.arange(len(_WHEEL)) / len(_WHEEL)))
 
 
-def _groups(view: View) -> pl.DataFrame:
+def _groups(snapshot: Snapshot) -> pl.DataFrame:
     """Each artist's listed genre, or else its first tag, under one name for each group."""
-    listed = view.table("artists").select("artist", group="genre").drop_nulls()
-    first = tags(view, None, "default", None, None, 1).select("artist", group="tag")
+    listed = snapshot.table("artists").select("artist", group="genre").drop_nulls()
+    first = tags(snapshot, None, "default", None, None, 1).select("artist", group="tag")
     rows = pl.concat([listed.with_columns(is_listed=True), first.with_columns(is_listed=False)])
     rows = rows.unique("artist", keep="first", maintain_order=True)
     rows = rows.with_columns(key=tag_key(rows["group"]), uses=pl.len().over("group", "is_listed"))

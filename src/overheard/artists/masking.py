@@ -14,7 +14,7 @@ import polars as pl
 from overheard.artists.senses import dictionary_forms
 from overheard.artists.tokens import Ints, Mask, Spans, Tokens
 from overheard.catalogue.builtin import built_in
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.text.everyday import FUNCTION_WORDS, is_everyday
 from overheard.text.names import name_key
 from overheard.text.phrases import spellings
@@ -32,13 +32,13 @@ class KnownNames(NamedTuple):
     owners: pl.DataFrame  # a ``phrase``, by its row, in the posts about an ``artist``
 
 
-def known_names(view: View) -> KnownNames:
+def known_names(snapshot: Snapshot) -> KnownNames:
     """The collection's artists, the built-in catalogue's, and the titles of those with posts."""
 
     def collect() -> KnownNames:
-        roster = view.vocabulary.roster
+        roster = snapshot.vocabulary.roster
         famous, built_in_works = _built_in()
-        works = pl.concat([built_in_works, _keyed_works(view.table("catalogue"))])
+        works = pl.concat([built_in_works, _keyed_works(snapshot.table("catalogue"))])
         works = works.join(roster.names.select("key", "artist"), on="key")
         titles = spellings(works["work"]).filter(pl.col("terms").str.contains(" "))
         owned = pl.concat(
@@ -55,7 +55,7 @@ def known_names(view: View) -> KnownNames:
         is_distinctive = phrases.is_in(names.implode()).to_numpy()
         return KnownNames(phrases, is_distinctive, owners.select("phrase", "artist").unique())
 
-    return view.memo("known names", collect)
+    return snapshot.memo("known names", collect)
 
 
 @cache

@@ -9,7 +9,7 @@ from overheard.artists.shares import wilson
 from overheard.indexer.annotated import is_current
 from overheard.indexer.annotations.opinions import stored_opinions
 from overheard.indexer.slices import value_key
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.storage.fields import stored_as, values_of
 from overheard.storage.interface import EVERY_POST, Period, PostFilter
 
@@ -19,7 +19,7 @@ OPINION_COLUMNS = (*SIDES, *(f"{side}_{bound}" for side in SIDES for bound in _B
 
 
 def with_opinions(
-    view: View, rows: pl.DataFrame, by: str | Period, where: PostFilter
+    snapshot: Snapshot, rows: pl.DataFrame, by: str | Period, where: PostFilter
 ) -> pl.DataFrame:
     """Add the ``OPINION_COLUMNS`` to rows of ``artist``, ``posts``, and ``period`` or the field."""
     if rows.is_empty():
@@ -31,7 +31,7 @@ def with_opinions(
         schema = pl.Schema({"artist": pl.String(), "key": keys.dtype})
         totals = schema.to_frame().with_columns(pl.lit(0, pl.Int64).alias(side) for side in SIDES)
         posts, opinion = pl.col("posts").cast(pl.Int64), pl.col("opinion")
-        for part in _counted(view, by, where):
+        for part in _counted(snapshot, by, where):
             key = (
                 period_names(by, part["value"])
                 if isinstance(by, Period)
@@ -42,7 +42,7 @@ def with_opinions(
             totals = totals.group_by("artist", "key").sum()
         return totals
 
-    counts = view.cached(f"opinions by {by}", count) if is_kept else count()
+    counts = snapshot.cached(f"opinions by {by}", count) if is_kept else count()
     found = rows.select("artist", key=keys).join(
         counts, on=["artist", "key"], how="left", maintain_order="left"
     )
@@ -59,20 +59,20 @@ def _with_shares(rows: pl.DataFrame) -> pl.DataFrame:
     return rows
 
 
-def _counted(view: View, by: str | Period, where: PostFilter) -> Iterator[pl.DataFrame]:
+def _counted(snapshot: Snapshot, by: str | Period, where: PostFilter) -> Iterator[pl.DataFrame]:
     """Parts of the ``posts`` with each ``artist``, ``opinion`` and ``value`` to group by.
 
     The engine counts them, unless it has yet to be given the latest opinions.
     """
     fields = [] if by == "opinion" else [by]  # each row has an opinion of its own
-    if is_current(view, ["stances"]):
-        counts = view.reader.count_posts(["stances", *fields], where)
+    if is_current(snapshot, ["stances"]):
+        counts = snapshot.reader.count_posts(["stances", *fields], where)
         stance = pl.col("stances").str.splitn(" ", 2).struct
         value = pl.nth(1) if fields else stance[0]
         yield counts.select(artist=stance[1], opinion=stance[0], value=value, posts="posts")
         return
     columns = ["created_at" if isinstance(each, Period) else stored_as(each) for each in fields]
-    for batch in stored_opinions(view, where, columns):
+    for batch in stored_opinions(snapshot, where, columns):
         value = pl.lit(batch["created_at"] if isinstance(by, Period) else values_of(batch, by))
         rows = batch.select("artist", "opinion", value=value, posts=1)
         yield rows.explode("value") if rows["value"].dtype == pl.List else rows

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from overheard.artists.rows import rows_of
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from overheard.storage.matrix import TermMatrix
@@ -30,7 +30,7 @@ _SCHEMA = pl.Schema(
 )
 
 
-def packed(view: View, matrices: Mapping[str, "TermMatrix"]) -> pl.DataFrame:
+def packed(snapshot: Snapshot, matrices: Mapping[str, "TermMatrix"]) -> pl.DataFrame:
     """A row for each term. Those with no ``term_set`` name the artists that ``rows`` number."""
 
     def by_term(name: str, matrix: "TermMatrix") -> pl.DataFrame:
@@ -41,22 +41,22 @@ def packed(view: View, matrices: Mapping[str, "TermMatrix"]) -> pl.DataFrame:
         lists = cells.group_by(columns.set_sorted(), maintain_order=True).all()
         return lists.select("rows", "posts", term=matrix.terms).with_columns(term_set=pl.lit(name))
 
-    artists = pl.Series("term", view.artists, pl.String).to_frame()
+    artists = pl.Series("term", snapshot.artists, pl.String).to_frame()
     parts = [by_term(*each) for each in matrices.items()]
     return pl.concat([_SCHEMA.to_frame(), artists, *parts], how="diagonal", rechunk=True)
 
 
 class Postings:
-    """One term set of a ``packed`` frame, perhaps an earlier state's, by this view's rows."""
+    """One term set of a ``packed`` frame, perhaps an earlier state's, by this snapshot's rows."""
 
-    def __init__(self, view: View, frame: pl.DataFrame, term_set: str) -> None:
-        self._artists = view.artists
+    def __init__(self, snapshot: Snapshot, frame: pl.DataFrame, term_set: str) -> None:
+        self._artists = snapshot.artists
         names = frame["term"].head(frame["term_set"].null_count())
         # The last row stands for the artists that have since gone.
-        self._row = rows_of(view, names).fill_null(len(view.artists)).to_numpy()
+        self._row = rows_of(snapshot, names).fill_null(len(snapshot.artists)).to_numpy()
         #: The rows of the artists that came after the frame was made.
         self.newcomers = np.flatnonzero(
-            np.bincount(self._row, minlength=len(view.artists) + 1)[:-1] == 0
+            np.bincount(self._row, minlength=len(snapshot.artists) + 1)[:-1] == 0
         )
         places = (frame["term_set"] == term_set).arg_true()
         self._lists = frame.slice(places[0] if len(places) else 0, len(places))
@@ -98,6 +98,6 @@ class Postings:
         return starts, rows.to_numpy(), posts.to_numpy()
 
 
-def all_posts(view: View, frame: pl.DataFrame) -> NDArray[np.float64]:
+def all_posts(snapshot: Snapshot, frame: pl.DataFrame) -> NDArray[np.float64]:
     """Each artist's distinct posts in a ``used`` frame, or its shares of them in a ``said`` one."""
-    return Postings(view, frame, EVERY_POST_TERM).posts({EVERY_POST_TERM: 1})
+    return Postings(snapshot, frame, EVERY_POST_TERM).posts({EVERY_POST_TERM: 1})

@@ -9,7 +9,7 @@ from scipy import sparse
 from overheard.artists.ranking import Ranked, best_in_rows, rank
 from overheard.artists.rows import row_of
 from overheard.artists.weighting import Weighting, idf, weigh
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 
 
 class Matrix(NamedTuple):
@@ -20,28 +20,30 @@ class Matrix(NamedTuple):
     terms: list[str]
 
 
-def matrix(view: View, term_set: str, weighting: Weighting) -> Matrix:
+def matrix(snapshot: Snapshot, term_set: str, weighting: Weighting) -> Matrix:
     """A copy of a term set's weights that the caller may change."""
-    counts = view.matrix(term_set)
+    counts = snapshot.matrix(term_set)
     return Matrix(weigh(counts.counts.copy(), weighting), [*counts.artists], counts.terms.to_list())
 
 
 def heaviest_terms(
-    view: View, term_set: str, weighting: Weighting, n: int, row: int | None = None
+    snapshot: Snapshot, term_set: str, weighting: Weighting, n: int, row: int | None = None
 ) -> Ranked:
     """The ``n`` heaviest terms of one row, or of every row. Ties go in alphabetical order."""
-    counts = view.matrix(term_set).counts
+    counts = snapshot.matrix(term_set).counts
     if row is None:
         return best_in_rows(weigh(counts, weighting), n)
-    rarity = view.memo(("idf", term_set), lambda: idf(counts))
+    rarity = snapshot.memo(("idf", term_set), lambda: idf(counts))
     cells = weigh(counts[[row]], weighting, rarity).tocoo()
     return rank(cells.row + row, cells.col, cells.data, n)
 
 
-def profile(view: View, artist: str, term_set: str, weighting: Weighting, n: int) -> pl.DataFrame:
+def profile(
+    snapshot: Snapshot, artist: str, term_set: str, weighting: Weighting, n: int
+) -> pl.DataFrame:
     """An artist's heaviest terms: ``term``, ``tf``, ``df`` and ``weight``."""
-    matrix, row = view.matrix(term_set), row_of(view, artist)
-    top = heaviest_terms(view, term_set, weighting, n, row)
+    matrix, row = snapshot.matrix(term_set), row_of(snapshot, artist)
+    top = heaviest_terms(snapshot, term_set, weighting, n, row)
     return pl.DataFrame(
         {
             "term": matrix.terms.gather(top.columns),

@@ -41,7 +41,7 @@ def reasons_for(fusion: Fusion, pairs: Ranked, count: int) -> pl.Series:
     height = len(pairs.rows)
     if not count or not height:
         return Ranked.joined([]).listed(pl.Series(dtype=pl.String), height)
-    view = fusion.view
+    snapshot = fusion.snapshot
     telling = fusion.memo("telling terms", lambda: _telling(fusion))
     shared = shared_terms(telling.vectors, pairs, count + 2)
     owners = telling.owners[shared.columns]
@@ -56,7 +56,7 @@ def reasons_for(fusion: Fusion, pairs: Ranked, count: int) -> pl.Series:
     ]
 
     for vectors, names, most in (
-        (fusion.graph, "via " + pl.Series(view.artists, dtype=pl.String), 1),
+        (fusion.graph, "via " + pl.Series(snapshot.artists, dtype=pl.String), 1),
         (_said(fusion), fusion.terms["term"], count),
     ):
         lacking = np.setdiff1d(np.arange(height), np.concatenate([part.rows for part, _ in found]))
@@ -71,7 +71,7 @@ def _said(fusion: Fusion) -> sparse.csr_array:
     """The fused vectors, without the terms that an artist has only inside names and titles."""
 
     def is_said(term_set: str, terms: pl.Series) -> sparse.csr_array:
-        said = evidence_matrix(fusion.view, "said", term_set)
+        said = evidence_matrix(fusion.snapshot, "said", term_set)
         places = pl.DataFrame({"term": terms}).with_row_index("column")
         found = said.terms.to_frame("term").with_row_index("row").join(places, on="term")
         cells = np.ones(found.height), (found["row"], found["column"])
@@ -87,7 +87,7 @@ def _said(fusion: Fusion) -> sparse.csr_array:
 
 def _telling(fusion: Fusion) -> _Columns:
     """Leave out everyday words, filler, and words that a name or a phrase says better."""
-    view, terms = fusion.view, fusion.terms
+    snapshot, terms = fusion.snapshot, fusion.terms
     term, is_word = terms["term"], terms["term_set"] == ALL_TERMS
     in_phrases = analyse(term.filter(~is_word)).str.split(" ").explode()
     is_dull_word = (
@@ -101,9 +101,9 @@ def _telling(fusion: Fusion) -> _Columns:
     names = terms.filter(term_set=ARTIST_NAMES)
     is_name = pl.col("term_set") == ARTIST_NAMES
     terms = terms.filter(is_name | ~pl.col("term").is_in(names["term"].implode()))
-    names = names.select("column", artist=view.vocabulary.roster.resolve(names["term"]))
+    names = names.select("column", artist=snapshot.vocabulary.roster.resolve(names["term"]))
     terms = terms.join(names, on="column", how="left", maintain_order="left")
-    owners = terms["artist"].replace_strict(view.rows, default=-1, return_dtype=pl.Int64)
+    owners = terms["artist"].replace_strict(snapshot.rows, default=-1, return_dtype=pl.Int64)
     weights = np.where(terms["term_set"] == ALL_TERMS, np.sqrt(_WORD_WEIGHT), 1)
     vectors = scale_rows(_said(fusion)[:, terms["column"].to_numpy()].T.tocsr(), weights).T.tocsr()
     shown = terms.select(pl.coalesce("artist", "term")).to_series()

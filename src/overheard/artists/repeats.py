@@ -5,8 +5,8 @@ from contextlib import closing
 
 import polars as pl
 
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.spool import Spool
-from overheard.indexer.view import View
 from overheard.progress import report
 from overheard.records import IDENTITY
 from overheard.storage.interface import in_batches
@@ -24,7 +24,7 @@ def gist(text: pl.Expr) -> pl.Expr:
     return words.str.replace_all(r"[ \n][ \n]+|\n", " ").str.strip_chars(" .,:;!?#()[]-").hash()
 
 
-def without_repeats(view: View) -> Iterator[pl.DataFrame]:
+def without_repeats(snapshot: Snapshot) -> Iterator[pl.DataFrame]:
     """Batches of ``text`` and ``artists``, with those for whom the post is a copy in ``repeats``.
 
     Of an artist's copies the shortest is kept, so the order of the posts does not matter.
@@ -33,13 +33,13 @@ def without_repeats(view: View) -> Iterator[pl.DataFrame]:
     size = artists.list.len().cast(pl.UInt64) * 2**32 + text.str.len_bytes()
     with closing(Spool()) as spool:
         summaries = []
-        for batch in view.posts(columns=[*IDENTITY, "text", "artists"]):
+        for batch in snapshot.posts(columns=[*IDENTITY, "text", "artists"]):
             posts = batch.filter(artists.list.len() > 0).with_columns(_unmarked(text))
             posts = posts.with_columns(key=posts.select(IDENTITY).hash_rows())
             spool.add(posts)
             rows = posts.select("key", artists, gist=gist(text), size=size, text=text.hash())
             summaries.append(
-                rows.explode("artists").with_columns(artists.cast(pl.Enum(view.artists)))
+                rows.explode("artists").with_columns(artists.cast(pl.Enum(snapshot.artists)))
             )
         if not len(spool):
             return

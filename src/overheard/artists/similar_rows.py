@@ -14,13 +14,13 @@ from overheard.artists.reasons import reasons_for
 from overheard.artists.recipe import Recipe, Weighting
 from overheard.artists.support import post_counts
 from overheard.artists.weighting import unit_rows, weigh
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 
 
 def by_paper(
-    view: View, term_set: str, weighting: Weighting, row: int | None, n: int, reasons: int
+    snapshot: Snapshot, term_set: str, weighting: Weighting, row: int | None, n: int, reasons: int
 ) -> pl.DataFrame:
-    matrix = view.matrix(term_set)
+    matrix = snapshot.matrix(term_set)
 
     def weighed() -> sparse.csr_array:
         return unit_rows(weigh(matrix.counts, weighting))
@@ -29,29 +29,35 @@ def by_paper(
         vectors = weighed()
         pairs = nearest(vectors, n)
     else:
-        vectors = view.memo(("unit", term_set, weighting), weighed)
+        vectors = snapshot.memo(("unit", term_set, weighting), weighed)
         pairs = nearest_to(vectors, row, n)
     shared = shared_terms(vectors, pairs, reasons) if reasons else Ranked.joined([])
-    return _frame(view, pairs, shared.listed(matrix.terms, len(pairs.rows)), post_counts(view))
+    return _frame(
+        snapshot, pairs, shared.listed(matrix.terms, len(pairs.rows)), post_counts(snapshot)
+    )
 
 
-def by_fans(view: View, row: int | None, n: int, reasons: int) -> pl.DataFrame:
-    rows = np.arange(len(view.artists)) if row is None else np.array([row])
-    pairs = nearest_by_fans(view, rows, n)
-    return _frame(view, pairs, shared_authors(view, pairs).list.head(reasons), post_counts(view))
+def by_fans(snapshot: Snapshot, row: int | None, n: int, reasons: int) -> pl.DataFrame:
+    rows = np.arange(len(snapshot.artists)) if row is None else np.array([row])
+    pairs = nearest_by_fans(snapshot, rows, n)
+    return _frame(
+        snapshot, pairs, shared_authors(snapshot, pairs).list.head(reasons), post_counts(snapshot)
+    )
 
 
 def by_fusion(
-    view: View, recipe: Recipe, rows: NDArray[np.int64], n: int, reasons: int
+    snapshot: Snapshot, recipe: Recipe, rows: NDArray[np.int64], n: int, reasons: int
 ) -> pl.DataFrame:
-    fusion = Fusion(view, recipe)
+    fusion = Fusion(snapshot, recipe)
     pairs = fusion.nearest(rows, n)
     because = reasons_for(fusion, pairs, reasons)
-    return _frame(fusion.view, pairs, because, fusion.posts)
+    return _frame(fusion.snapshot, pairs, because, fusion.posts)
 
 
-def _frame(view: View, pairs: Ranked, because: pl.Series, posts: NDArray[np.int64]) -> pl.DataFrame:
-    artists = pl.Series(view.artists, dtype=pl.String)
+def _frame(
+    snapshot: Snapshot, pairs: Ranked, because: pl.Series, posts: NDArray[np.int64]
+) -> pl.DataFrame:
+    artists = pl.Series(snapshot.artists, dtype=pl.String)
     return pl.DataFrame(
         {
             "artist": artists.gather(pairs.rows),

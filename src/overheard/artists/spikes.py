@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from overheard.artists.periods import period_names
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.records import NAMES
 from overheard.storage.interface import Period, PostFilter
 from overheard.text.analysis import analyse
@@ -25,12 +25,14 @@ _HANDLE = r"@\w+|/u/\w+"
 _SPIKE = ["artist", "period"]
 
 
-def with_causes(view: View, rows: pl.DataFrame, period: Period, where: PostFilter) -> pl.DataFrame:
+def with_causes(
+    snapshot: Snapshot, rows: pl.DataFrame, period: Period, where: PostFilter
+) -> pl.DataFrame:
     """Add ``works`` and ``words`` to the trends of periods."""
     spikes = rows.filter(IS_SPIKE).select(_SPIKE)
     if spikes.is_empty():
         return rows.with_columns(works=pl.lit([], NAMES), words=pl.lit([], NAMES))
-    sample, uses = _read(view, spikes, period, where)
+    sample, uses = _read(snapshot, spikes, period, where)
     works = _works(sample)
     for name, causes in ("works", works), ("words", _words(uses, works)):
         rows = rows.join(causes, on=_SPIKE, how="left", maintain_order="left")
@@ -39,7 +41,7 @@ def with_causes(view: View, rows: pl.DataFrame, period: Period, where: PostFilte
 
 
 def _read(
-    view: View, spikes: pl.DataFrame, period: Period, where: PostFilter
+    snapshot: Snapshot, spikes: pl.DataFrame, period: Period, where: PostFilter
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """A sample of each spike's posts, and how many of its artist's posts hold each word.
 
@@ -49,7 +51,7 @@ def _read(
     samples: list[pl.DataFrame] = []
     counts: list[pl.DataFrame] = []
     chosen = replace(where, artists=artists.to_list(), since=None)
-    for batch in view.reader.posts(chosen, ["source", "id", "text", "created_at", "artists"]):
+    for batch in snapshot.reader.posts(chosen, ["source", "id", "text", "created_at", "artists"]):
         posts = batch.drop_nulls("created_at").rename({"artists": "artist"}).explode("artist")
         posts = posts.filter(pl.col("artist").is_in(artists.implode()))
         posts = posts.with_columns(day=period_names(period, posts["created_at"])).join(

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from overheard.artists.evidence import evidence
 from overheard.artists.postings import all_posts
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 
 #: With this many posts each, two artists can be at most half as similar as two well-known ones.
 _HALF_TRUST = 3
@@ -14,21 +14,22 @@ _HALF_TRUST = 3
 _FEWEST_ANCHORS, _ANCHOR_POSTS = 1_000, (3, 5)
 
 
-def post_counts(view: View) -> NDArray[np.int64]:
+def post_counts(snapshot: Snapshot) -> NDArray[np.int64]:
     """Each artist's posts, copies included."""
-    posts_of = view.vocabulary.posts_of
-    return view.memo(
-        "post counts", lambda: np.fromiter(map(posts_of.get, view.artists), np.int64, len(posts_of))
+    posts_of = snapshot.vocabulary.posts_of
+    return snapshot.memo(
+        "post counts",
+        lambda: np.fromiter(map(posts_of.get, snapshot.artists), np.int64, len(posts_of)),
     )
 
 
-def distinct_posts(view: View) -> NDArray[np.int64]:
+def distinct_posts(snapshot: Snapshot) -> NDArray[np.int64]:
     """The same with copies counted once."""
 
     def count() -> NDArray[np.int64]:
-        return all_posts(view, evidence(view, "used")).astype(np.int64)
+        return all_posts(snapshot, evidence(snapshot, "used")).astype(np.int64)
 
-    return view.memo("distinct posts", count)
+    return snapshot.memo("distinct posts", count)
 
 
 def trust(posts: NDArray[np.int64]) -> NDArray[np.float64]:
@@ -36,15 +37,15 @@ def trust(posts: NDArray[np.int64]) -> NDArray[np.float64]:
     return np.asarray(posts / np.hypot(posts, _HALF_TRUST))
 
 
-def anchors(view: View) -> NDArray[np.bool_]:
+def anchors(snapshot: Snapshot) -> NDArray[np.bool_]:
     """Marks the artists that everyone is compared with. In a raw dump, most have a post or two."""
 
     def mark() -> NDArray[np.bool_]:
-        posts = post_counts(view)
+        posts = post_counts(snapshot)
         top = np.argsort(-posts, kind="stable")[:_FEWEST_ANCHORS]
         least, enough = _ANCHOR_POSTS
         is_anchor = posts >= max(int(posts[top].min(initial=enough)), least)
         is_anchor[top] = True
         return is_anchor
 
-    return view.memo("anchors", mark)
+    return snapshot.memo("anchors", mark)

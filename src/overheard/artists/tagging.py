@@ -16,8 +16,8 @@ from overheard.artists.ranking import Ranked, best_in_rows, in_blocks
 from overheard.artists.support import trust
 from overheard.artists.tag_hierarchy import UNLISTED, hierarchy, tag_key
 from overheard.artists.weighting import idf, scale_rows, shares
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.term_sets import DICTIONARY, dictionary
-from overheard.indexer.view import View
 from overheard.text.everyday import FUNCTION_WORDS
 from overheard.threads import in_threads
 
@@ -52,10 +52,10 @@ class TagRanker:
     """
 
     def __init__(self, fusion: Fusion, known: pl.DataFrame, term_set: str | None = None) -> None:
-        view = self._view = fusion.view
+        snapshot = self._snapshot = fusion.snapshot
         self._fusion = fusion
-        found = evidence_matrix(view, "said", term_set or DICTIONARY)
-        known = ballots(view, known)
+        found = evidence_matrix(snapshot, "said", term_set or DICTIONARY)
+        known = ballots(snapshot, known)
         meanings = _meanings(found.terms, own_terms_only=term_set is not None)
 
         # A user's spelling of a tag comes before ours, and the commonest before the others.
@@ -63,7 +63,7 @@ class TagRanker:
         if term_set:
             spelt = spelt.clear()
         tags = pl.concat([spelt.select("key", "tag"), meanings.select("key", "tag")])
-        tags = tags.unique("key", keep="first").filter(~pl.col("key").is_in(_barred(view)))
+        tags = tags.unique("key", keep="first").filter(~pl.col("key").is_in(_barred(snapshot)))
         tags = tags.sort("tag").with_row_index("column")
         self.tags = tags["tag"]
         self._is_personal = tags["key"].is_in(tag_key(pl.Series(_PERSONAL)).implode()).to_numpy()
@@ -74,10 +74,10 @@ class TagRanker:
             places = (cells["row"], cells["column"])
             return sparse.csr_array((cells["weight"], places), shape=(height, tags.height))
 
-        count = len(view.artists)
+        count = len(snapshot.artists)
         self._meanings = matrix(meanings, len(found.terms))
         self._ballots = matrix(known, count)
-        self._own_names = matrix(_own_names(view), count)
+        self._own_names = matrix(_own_names(snapshot), count)
         worth = (np.diff(self._meanings.indptr) > 0).astype(np.float64)
         if fusion.recipe.weighting != "tf":
             worth *= idf(found.counts) / 2
@@ -137,13 +137,15 @@ class TagRanker:
         tagged = sparse.csr_array(self._said + self._ballots)
         near.data *= _cells(tagged, near.indices, np.repeat(columns, np.diff(near.indptr)))
         sources = best_in_rows(near, _REASONS - 1)
-        names = pl.concat([self._terms, "via " + pl.Series(self._view.artists, dtype=pl.String)])
+        names = pl.concat(
+            [self._terms, "via " + pl.Series(self._snapshot.artists, dtype=pl.String)]
+        )
         sources = Ranked(lacking[sources.rows], sources.columns + len(self._terms), sources.scores)
         return Ranked.joined([terms, sources]).listed(names, len(given.rows))
 
     def _votes(self, rows: NDArray[np.int64]) -> sparse.csr_array:
         """How much each voter counts for each artist: more if nearer, and if it has more tags."""
-        count = len(self._view.artists)
+        count = len(self._snapshot.artists)
         richness = self._ballots.sum(axis=1)
         if not richness.any():
             return sparse.csr_array((count, count))
@@ -172,12 +174,12 @@ def _meanings(terms: pl.Series, own_terms_only: bool) -> pl.DataFrame:
     return both.group_by("row", "key", maintain_order=True).agg(pl.first("tag"), pl.max("weight"))
 
 
-def _own_names(view: View) -> pl.DataFrame:
+def _own_names(snapshot: Snapshot) -> pl.DataFrame:
     """The ``key`` of each name and alias of each artist (``row``)."""
     names = [
-        (view.rows[artist], name, 1.0)
-        for name, artist in view.vocabulary.roster.artist_of.items()
-        if artist in view.rows
+        (snapshot.rows[artist], name, 1.0)
+        for name, artist in snapshot.vocabulary.roster.artist_of.items()
+        if artist in snapshot.rows
     ]
     rows = pl.DataFrame(names, ["row", "key", "weight"], orient="row")
     return pl.concat(rows.with_columns(keys) for keys in _name_keys(rows["key"]))
@@ -188,9 +190,9 @@ def _name_keys(names: pl.Series) -> list[pl.Series]:
     return [tag_key(names), tag_key(names.str.replace("(?i)^the ", ""))]
 
 
-def _barred(view: View) -> pl.Series:
+def _barred(snapshot: Snapshot) -> pl.Series:
     """The keys that are no tags: filler, and artists' names that are not also musical terms."""
-    names = pl.concat(_name_keys(pl.Series(list(view.vocabulary.roster.artist_of))))
+    names = pl.concat(_name_keys(pl.Series(list(snapshot.vocabulary.roster.artist_of))))
     is_term = names.is_in(tag_key(pl.Series(dictionary())).implode())
     glue = pl.Series(["", *FUNCTION_WORDS])
     return pl.concat([hierarchy().filler, glue, names.filter(~is_term)]).implode()

@@ -11,7 +11,7 @@ from overheard.artists.periods import period_names
 from overheard.artists.spikes import IS_SPIKE, with_causes
 from overheard.errors import InputError
 from overheard.indexer.slices import field_named, with_spellings_merged
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.records import ANNOTATIONS
 from overheard.sources.tables.times import checked_zone
 from overheard.storage.interface import EVERY_POST, Period, PostFilter
@@ -22,7 +22,7 @@ _PLACE = "place in the group"  # "place" is a field of posts
 
 
 def trends(
-    view: View,
+    snapshot: Snapshot,
     by: str,
     where: PostFilter,
     tz: str | None,
@@ -47,30 +47,34 @@ def trends(
         group = Period(unit, checked_zone(tz) or "UTC")
     else:
         checked_zone(tz)
-        group = _field(view, by)
+        group = _field(snapshot, by)
 
     def kept(key: tuple[object, ...], compute: Callable[[], pl.DataFrame]) -> pl.DataFrame:
         is_kept = isinstance(group, Period) and _is_whole(group, where)
-        return view.memo(("trends", group, rising, *key), compute).clone() if is_kept else compute()
+        return (
+            snapshot.memo(("trends", group, rising, *key), compute).clone()
+            if is_kept
+            else compute()
+        )
 
     def finished() -> pl.DataFrame:
-        rows = kept((), lambda: _ranked(view, group, where, rising))
+        rows = kept((), lambda: _ranked(snapshot, group, where, rising))
         rows = (rows if top is None else rows.filter(pl.col(_PLACE) < top)).drop(_PLACE)
         if rising:
             rows = rows.sort(IS_SPIKE, descending=True, maintain_order=True)
         if rising and isinstance(group, Period):
-            rows = with_causes(view, rows, group, where)
-        return with_opinions(view, rows, group, where) if opinions else rows
+            rows = with_causes(snapshot, rows, group, where)
+        return with_opinions(snapshot, rows, group, where) if opinions else rows
 
     return kept((opinions,), finished) if top is None else finished()
 
 
-def _ranked(view: View, by: str | Period, where: PostFilter, rising: bool) -> pl.DataFrame:
+def _ranked(snapshot: Snapshot, by: str | Period, where: PostFilter, rising: bool) -> pl.DataFrame:
     """The rows in order, each with its ``_PLACE`` in its period or value."""
     if isinstance(by, Period):
-        group, rows = "period", _by_period(view, by, where)
+        group, rows = "period", _by_period(snapshot, by, where)
     else:
-        group, rows = by, _by_value(view, by, where)
+        group, rows = by, _by_value(snapshot, by, where)
     posts, expected = pl.col("posts"), pl.col("expected")
     rows = rows.with_columns(rise=((posts - expected) / (posts + expected).sqrt()).fill_nan(0))
     rows = rows.sort(
@@ -87,18 +91,18 @@ def _is_whole(by: str | Period, where: PostFilter) -> bool:
     return where == EVERY_POST and (isinstance(by, str) or by.zone == "UTC")
 
 
-def _field(view: View, by: str) -> str:
-    field = field_named(view, by)
+def _field(snapshot: Snapshot, by: str) -> str:
+    field = field_named(snapshot, by)
     if field in ("artists", "artist", "posts", "expected", "rise", "order", *OPINION_COLUMNS):
         raise InputError(f"No trends by {by!r}: each row has that already. Choose another field.")
     return field
 
 
-def _counted(view: View, by: str | Period, where: PostFilter) -> pl.DataFrame:
+def _counted(snapshot: Snapshot, by: str | Period, where: PostFilter) -> pl.DataFrame:
     """``artist``, the field or the ``period``'s first day, and ``posts``."""
 
     def count() -> pl.DataFrame:
-        counts = view.reader.count_posts(["artists", by], where).rename({"artists": "artist"})
+        counts = snapshot.reader.count_posts(["artists", by], where).rename({"artists": "artist"})
         if isinstance(by, str):
             return with_spellings_merged(counts, by)
         return counts.with_columns(period_names(by, counts["period"]))
@@ -106,14 +110,14 @@ def _counted(view: View, by: str | Period, where: PostFilter) -> pl.DataFrame:
     # Saving annotations changes their counts, and not the revision.
     if not _is_whole(by, where) or by in ANNOTATIONS:
         return count()
-    return view.cached(f"trends {by}", count)
+    return snapshot.cached(f"trends {by}", count)
 
 
-def _by_period(view: View, period: Period, where: PostFilter) -> pl.DataFrame:
+def _by_period(snapshot: Snapshot, period: Period, where: PostFilter) -> pl.DataFrame:
     everyone = replace(where, artists=None)
-    counts = _counted(view, period, everyone)
+    counts = _counted(snapshot, period, everyone)
     # The periods before are counted whole, even where they lie before ``since``.
-    whole = _counted(view, period, replace(everyone, since=None)) if where.since else counts
+    whole = _counted(snapshot, period, replace(everyone, since=None)) if where.since else counts
     if where.artists is not None:
         counts = counts.filter(pl.col("artist").is_in(where.artists))
         if not counts.is_empty():
@@ -146,9 +150,9 @@ def _by_period(view: View, period: Period, where: PostFilter) -> pl.DataFrame:
     return rows.with_columns(expected=pl.when(past > 0).then(recent / past))
 
 
-def _by_value(view: View, field: str, where: PostFilter) -> pl.DataFrame:
+def _by_value(snapshot: Snapshot, field: str, where: PostFilter) -> pl.DataFrame:
     posts = pl.col("posts")
-    rows = _counted(view, field, replace(where, artists=None)).with_columns(
+    rows = _counted(snapshot, field, replace(where, artists=None)).with_columns(
         expected=posts.sum().over("artist") / posts.sum() * posts.sum().over(field),
         order=posts.sum().over(field),
     )

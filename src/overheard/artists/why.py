@@ -3,7 +3,7 @@
 import polars as pl
 
 from overheard.errors import NotFoundError
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.ner.finding.known import Source
 from overheard.ner.reader import with_texts
 from overheard.records import ATTRIBUTION, STORED_POST, json_rows
@@ -29,19 +29,22 @@ _LINKS = {
 }
 
 
-def why(view: View, artist: str | None, post: str | None, n: int) -> pl.DataFrame:
+def why(snapshot: Snapshot, artist: str | None, post: str | None, n: int) -> pl.DataFrame:
     """A row for each mention that gave a post an artist, the least sure first."""
-    name = None if artist is None else view.artist(artist)
+    name = None if artist is None else snapshot.artist(artist)
     where = PostFilter(None if name is None else [name], ids=None if post is None else [post])
-    if post is not None and next(view.reader.posts(PostFilter(ids=[post]), ["id"]), None) is None:
+    if (
+        post is not None
+        and next(snapshot.reader.posts(PostFilter(ids=[post]), ["id"]), None) is None
+    ):
         raise NotFoundError(f"No post has the id {post!r}.")
     rows = _mentions(STORED_POST.to_frame())
-    for posts in view.reader.posts(where, _COLUMNS):
+    for posts in snapshot.reader.posts(where, _COLUMNS):
         own = _mentions(posts) if name is None else _mentions(posts).filter(artist=name)
         rows = pl.concat([rows, own]).sort("score", "source", "post_id", "artist").head(n)
 
     because = (
-        pl.when(pl.col("mention").is_not_null()).then(_reasons(view, rows["mention"]))
+        pl.when(pl.col("mention").is_not_null()).then(_reasons(snapshot, rows["mention"]))
         .when("is_inherited").then(pl.format('its context, "{}", names the artist', "context"))
         .otherwise(pl.lit("its artist column"))
     )  # fmt: skip
@@ -50,17 +53,17 @@ def why(view: View, artist: str | None, post: str | None, n: int) -> pl.DataFram
     )
 
 
-def _reasons(view: View, mentions: pl.Series) -> pl.Series:
+def _reasons(snapshot: Snapshot, mentions: pl.Series) -> pl.Series:
     """What the collection shows of each mention, and where its artist is known from."""
     rows = mentions.to_frame("mention").with_columns(phrase=analyse(mentions.fill_null("")))
     is_asked = pl.col("phrase").is_in(rows["phrase"].implode())
     marks = (
-        view.table("name_counts")
+        snapshot.table("name_counts")
         .filter(is_asked)
         .group_by("phrase")
         .agg(pl.sum("named", "named_music"))
     )
-    known = view.table("phrases").filter(is_asked).select("phrase", "link", "source")
+    known = snapshot.table("phrases").filter(is_asked).select("phrase", "link", "source")
     for table in (marks, known):
         rows = rows.join(table, on="phrase", how="left", maintain_order="left")
     times = (pl.col("named") / 1000).round().cast(pl.Int64)

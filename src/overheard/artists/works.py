@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from overheard.indexer.annotations.works import TITLE, stored_works
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.records import NAMES, ORDER, STORED_POST
 from overheard.storage.interface import EVERY_POST, PostFilter
 
@@ -15,16 +15,16 @@ from overheard.storage.interface import EVERY_POST, PostFilter
 _OWN_VALUES = {"artists": "artist", "works": "work", "opinion": "opinion"}
 
 
-def counted_works(view: View, where: PostFilter) -> pl.DataFrame:
+def counted_works(snapshot: Snapshot, where: PostFilter) -> pl.DataFrame:
     """Each ``work`` and ``artist``, with its ``posts`` and how many are for and against it."""
 
     def count(posts: PostFilter) -> pl.DataFrame:
         keys = ["work", "artist", "opinion"]
-        parts = (rows.group_by(keys).len("posts") for rows in _rows(view, posts, []))
+        parts = (rows.group_by(keys).len("posts") for rows in _rows(snapshot, posts, []))
         return pl.concat(parts).group_by(keys).sum().cast({"posts": pl.Int64})
 
     posts = _posts(where)
-    counts = view.cached("works", lambda: count(posts)) if posts == EVERY_POST else count(posts)
+    counts = snapshot.cached("works", lambda: count(posts)) if posts == EVERY_POST else count(posts)
     number, opinion = pl.col("posts"), pl.col("opinion")
     return (
         _own(counts, where)
@@ -38,9 +38,13 @@ def counted_works(view: View, where: PostFilter) -> pl.DataFrame:
     )
 
 
-def work_opinions(view: View, where: PostFilter, model: str | Path = "fast") -> pl.DataFrame:
+def work_opinions(
+    snapshot: Snapshot, where: PostFilter, model: str | Path = "fast"
+) -> pl.DataFrame:
     """A row for each post and work, in order of time. Only ``fast`` answers are stored."""
-    rows = pl.concat(_rows(view, _posts(where), [*ORDER, "text"])).with_columns(score="sureness")
+    rows = pl.concat(_rows(snapshot, _posts(where), [*ORDER, "text"])).with_columns(
+        score="sureness"
+    )
     if model != "fast":
         from overheard.ner.opinion import load_opinion_model
         from overheard.ner.opinion.targets import judge, with_mentions
@@ -58,9 +62,9 @@ def work_opinions(view: View, where: PostFilter, model: str | Path = "fast") -> 
     )
 
 
-def _rows(view: View, where: PostFilter, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+def _rows(snapshot: Snapshot, where: PostFilter, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
     yield pl.DataFrame(schema={**TITLE.to_schema(), **{c: STORED_POST[c] for c in columns}})
-    yield from stored_works(view, where, columns)
+    yield from stored_works(snapshot, where, columns)
 
 
 def _posts(where: PostFilter) -> PostFilter:

@@ -131,7 +131,7 @@ def _write(collection: Collection, rows: pl.DataFrame, path: Path) -> None:
         raise InputError(f"{path}: end the name in .csv. The answers may come back in any format.")
     if path.exists():
         raise InputError(f"{path} is there already, and may hold answers. Name another file.")
-    with collection.view() as view, saving(path, view.backend.mode) as out:
+    with collection.view() as snapshot, saving(path, snapshot.backend.mode) as out:
         out.write(spreadsheet_csv(rows))
 
 

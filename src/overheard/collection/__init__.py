@@ -22,8 +22,8 @@ from overheard.collection.review import ReviewMethods
 from overheard.collection.search import SearchMethods
 from overheard.errors import InputError
 from overheard.indexer.erasing.retention import apply_retention, due
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.update import updating
-from overheard.indexer.view import View
 from overheard.records import ANNOTATIONS
 from overheard.storage.folder.backend import FolderBackend
 
@@ -104,8 +104,8 @@ class Collection(
         ...     now.info()["posts"].item(), collection.info()["posts"].item()
         (320, 321)
         """
-        with self.view() as view:
-            yield _Pinned(self, view)
+        with self.view() as snapshot:
+            yield _Pinned(self, snapshot)
 
     def collect(
         self, service: str, queries: str | Sequence[str] = (), **options: Any
@@ -148,14 +148,14 @@ class Collection(
 
         if not self._backend.is_intact():
             self.rebuild()
-        if self._ask(lambda view: due(view.reader, view.state.retention)):
+        if self._ask(lambda snapshot: due(snapshot.reader, snapshot.state.retention)):
             with updating(self._backend) as update:
                 apply_retention(update)
         self._backend.finish_erasure()
         with workers_at(scheduler) as workers:
             catch_up(self.view, ANNOTATIONS, workers=workers)
-        with self.snapshot() as now, now.view() as view:
-            posts, uncompared = view.state.posts, view.state.uncompared
+        with self.snapshot() as now, now.view() as snapshot:
+            posts, uncompared = snapshot.state.posts, snapshot.state.uncompared
             if not everything and posts > _FEWEST_POSTS_TO_WAIT and 0 < uncompared < posts / 100:
                 return False
             now.similar(), now.tags(), now.map()
@@ -170,19 +170,23 @@ class Collection(
 class _Pinned(Collection):
     """Answers every question from one revision of a collection."""
 
-    def __init__(self, latest: Collection, view: View) -> None:
+    def __init__(self, latest: Collection, snapshot: Snapshot) -> None:
         super().__init__(latest._backend)
-        self._latest, self._view = latest, view
+        self._latest, self._snapshot = latest, snapshot
 
     @contextmanager
-    def view(self, *annotations: str) -> Iterator[View]:
+    def view(self, *annotations: str) -> Iterator[Snapshot]:
         if not annotations:
-            yield self._view
+            yield self._snapshot
             return
         # Storing annotations changes no answer, so a later read of the same revision will do.
-        with self._latest.view(*annotations) as view:
-            view.later, view.as_of = self._view.later, self._view.as_of
-            yield view if view.state.revision == self._view.state.revision else self._view
+        with self._latest.view(*annotations) as snapshot:
+            snapshot.later, snapshot.as_of = self._snapshot.later, self._snapshot.as_of
+            yield (
+                snapshot
+                if snapshot.state.revision == self._snapshot.state.revision
+                else self._snapshot
+            )
 
     def refresh(self, **options: Any) -> bool:
         """Only the latest state can be brought up to date."""

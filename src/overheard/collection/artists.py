@@ -126,9 +126,9 @@ class ArtistMethods(BaseCollection):
 
         # Opinions are read for this artist alone, and need not be stored for everyone first.
         others, opinions = without_opinions(where or {})
-        with self._slice(others, artist, since, until, tz) as (view, posts):
-            name, term_set = view.artist(artist), view.term_set(terms)
-            return contrast(view, name, posts, opinions, term_set, row_count(n))
+        with self._slice(others, artist, since, until, tz) as (snapshot, posts):
+            name, term_set = snapshot.artist(artist), snapshot.term_set(terms)
+            return contrast(snapshot, name, posts, opinions, term_set, row_count(n))
 
     def similar(
         self,
@@ -239,8 +239,8 @@ class ArtistMethods(BaseCollection):
 
         fields = [] if by.lower() in BASELINES else [by]
         annotations = ["opinions"] if opinions and artist is None else []
-        with self._slice(where, artist, since, until, tz, fields, annotations) as (view, posts):
-            return trends(view, by, posts, tz, rising, top, opinions)
+        with self._slice(where, artist, since, until, tz, fields, annotations) as (snapshot, posts):
+            return trends(snapshot, by, posts, tz, rising, top, opinions)
 
     def map(self) -> pl.DataFrame:
         """A point for each artist, near similar ones: ``x``, ``y``, ``posts`` and ``group``.

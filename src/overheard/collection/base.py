@@ -8,8 +8,8 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from overheard.errors import InputError, UnavailableError
 from overheard.indexer.slices import Where, exact_values, field_named
+from overheard.indexer.snapshot import Memo, Snapshot
 from overheard.indexer.upkeep import Upkeep
-from overheard.indexer.view import Memo, View
 from overheard.storage.fields import DEFERRED
 from overheard.storage.interface import Backend, PostFilter
 
@@ -49,14 +49,14 @@ class BaseCollection:
         return self._backend.exists()
 
     @contextmanager
-    def view(self, *annotations: str) -> Iterator[View]:
+    def view(self, *annotations: str) -> Iterator[Snapshot]:
         """One consistent read, for Overheard's own parts. Most callers want ``snapshot``.
 
         This is the one place where a question writes. It does the collection's ``Upkeep``, and
         stores the ``annotations`` that the question will read, unless it would have to wait.
 
-        >>> with collection.view() as view:
-        ...     view.state.posts
+        >>> with collection.view() as snapshot:
+        ...     snapshot.state.posts
         320
         """
         if annotations:
@@ -68,14 +68,14 @@ class BaseCollection:
             memo = self._memo
             if memo.revision != reader.state.revision:
                 memo = self._memo = Memo(reader.state, memo)
-            yield View(backend, reader, memo)
+            yield Snapshot(backend, reader, memo)
 
     @contextmanager
-    def view_by(self, fields: Iterable[str], *annotations: str) -> Iterator[View]:
+    def view_by(self, fields: Iterable[str], *annotations: str) -> Iterator[Snapshot]:
         """A ``view`` in which the engine can filter and count by ``fields``, annotations included.
 
-        >>> with collection.view_by(["opinion"]) as view:
-        ...     "opinions" in view.state.annotated
+        >>> with collection.view_by(["opinion"]) as snapshot:
+        ...     "opinions" in snapshot.state.annotated
         True
         """
         indexed: list[str] = []
@@ -84,12 +84,12 @@ class BaseCollection:
                 indexed = sorted(
                     {field_named(before, name) for name in typed}.intersection(DEFERRED)
                 )
-        with self.view(*indexed, *annotations) as view:
-            if indexed and view.state.revision == before.state.revision:
+        with self.view(*indexed, *annotations) as snapshot:
+            if indexed and snapshot.state.revision == before.state.revision:
                 from overheard.indexer.annotated import require_stored
 
-                require_stored(view, indexed)
-            yield view
+                require_stored(snapshot, indexed)
+            yield snapshot
 
     @contextmanager
     def _slice(
@@ -101,12 +101,12 @@ class BaseCollection:
         tz: str | None = None,
         by: Iterable[str] = (),
         annotations: Iterable[str] = (),
-    ) -> Iterator[tuple[View, PostFilter]]:
+    ) -> Iterator[tuple[Snapshot, PostFilter]]:
         """A read that can count ``by`` some fields, and the filter for the posts asked for."""
-        with self.view_by([*(where or ()), *by], *annotations) as view:
-            artists = None if artist is None else [view.artist(artist)]
+        with self.view_by([*(where or ()), *by], *annotations) as snapshot:
+            artists = None if artist is None else [snapshot.artist(artist)]
             times = read_time(since, tz), read_time(until, tz)
-            yield view, PostFilter(artists, *times, values=exact_values(view, where or {}))
+            yield snapshot, PostFilter(artists, *times, values=exact_values(snapshot, where or {}))
 
     def revision(self) -> str:
         """A mark that changes whenever any answer could.
@@ -116,8 +116,8 @@ class BaseCollection:
         >>> collection.revision() == before
         False
         """
-        with self.view() as view:
-            return view.state.revision
+        with self.view() as snapshot:
+            return snapshot.state.revision
 
     def bookmark(self, name: str) -> str | None:
         """The text that ``ingest`` last stored under this ``name``, such as a crawl's position.
@@ -128,12 +128,14 @@ class BaseCollection:
         """
         if not self.exists():
             return None
-        with self.view() as view:
-            return view.state.bookmarks.get(name)
+        with self.view() as snapshot:
+            return snapshot.state.bookmarks.get(name)
 
-    def _ask(self, ask: Callable[Concatenate[View, P], T], *args: P.args, **named: P.kwargs) -> T:
-        with self.view() as view:
-            return ask(view, *args, **named)
+    def _ask(
+        self, ask: Callable[Concatenate[Snapshot, P], T], *args: P.args, **named: P.kwargs
+    ) -> T:
+        with self.view() as snapshot:
+            return ask(snapshot, *args, **named)
 
     def _require(self) -> None:
         """Only an ingest may start a collection; a read raises in the backend's own words."""

@@ -83,9 +83,9 @@ class CorrectionMethods(BaseCollection):
         """
         from overheard.indexer.annotations.links import collection_links
 
-        with self.view("links") as view:
-            source = find_post(view, post, source, [])["source"]
-            links = collection_links(view).filter(source=source, post_id=post)
+        with self.view("links") as snapshot:
+            source = find_post(snapshot, post, source, [])["source"]
+            links = collection_links(snapshot).filter(source=source, post_id=post)
         if links.is_empty():
             raise InputError(f"Post {post!r} has no link to confirm. Name its play instead.")
         station = next(iter(links["station"].drop_nulls()), None)
@@ -147,8 +147,8 @@ class CorrectionMethods(BaseCollection):
         >>> collection.corrections()["number", "kind", "value"].rows()
         [(1, 'rename', 'Trane')]
         """
-        with self.view() as view:
-            return view.table("corrections")
+        with self.view() as snapshot:
+            return snapshot.table("corrections")
 
     def undo(self, number: int | None = None) -> pl.DataFrame:
         """Take back the correction with this ``number``, or else the last, and return its row.

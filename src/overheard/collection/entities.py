@@ -35,5 +35,5 @@ class EntityMethods(BaseCollection):
         if texts is not None and not self.exists():
             return find_entities(texts, model, catalogue)
         is_stored = texts is None and model == "fast" and not catalogue
-        with self.view(*STORED_COLUMNS * is_stored) as view:
-            return collection_entities(view, model, texts, catalogue)
+        with self.view(*STORED_COLUMNS * is_stored) as snapshot:
+            return collection_entities(snapshot, model, texts, catalogue)

@@ -58,7 +58,7 @@ class ErasingMethods(BaseCollection):
             raise InputError("Say what to forget: --post ID, --author NAME or --before TIME.")
         choice = Choice(ids, author, read_time(before, tz), source)
         if dry_run:
-            return self._ask(lambda view: preview(view.reader, choice))
+            return self._ask(lambda snapshot: preview(snapshot.reader, choice))
         with self._erasing() as update:
             return forget(update, choice)
 
@@ -87,7 +87,7 @@ class ErasingMethods(BaseCollection):
         >>> collection.retention()["source", "days"].rows()
         [(None, 36500)]
         """
-        return self._ask(lambda view: retention.rules(view.reader))
+        return self._ask(lambda snapshot: retention.rules(snapshot.reader))
 
     def unblock(
         self, author: str | None = None, *, retention: bool = False, source: str | None = None
@@ -164,10 +164,10 @@ class ErasingMethods(BaseCollection):
             return remove.plays_removal(store, station, read_time(since, tz), read_time(until, tz))
 
         if dry_run:
-            with self.view() as view:
-                removal = planned(view.reader)
+            with self.view() as snapshot:
+                removal = planned(snapshot.reader)
                 are_posts = removal.kind == "post"
-                rows = shown_posts(view.reader, removal.rows) if are_posts else removal.rows
+                rows = shown_posts(snapshot.reader, removal.rows) if are_posts else removal.rows
             return remove.Removed(rows.height, removal.kind, removal.note, rows)
         with self._erasing() as update:
             removal = planned(update.writer)
@@ -233,6 +233,6 @@ class ErasingMethods(BaseCollection):
 
         # Storing every post's works first is worth it only if all of them are wanted.
         stored = ["works"] if what == "posts" and n is None and author is None else []
-        with self._slice(where, None, since, until, tz, annotations=stored) as (view, posts):
+        with self._slice(where, None, since, until, tz, annotations=stored) as (snapshot, posts):
             wanted = Selection(what, terms, weighting, n, author, posts)
-            export(view, wanted, to, format, self._backend.mode, replace)
+            export(snapshot, wanted, to, format, self._backend.mode, replace)

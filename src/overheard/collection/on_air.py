@@ -34,8 +34,8 @@ class OnAirMethods(BaseCollection):
         """
         from overheard.reports.plays import list_plays
 
-        with self.view("links") as view:
-            return list_plays(view, station, read_time(since, tz), read_time(until, tz))
+        with self.view("links") as snapshot:
+            return list_plays(snapshot, station, read_time(since, tz), read_time(until, tz))
 
     def links(
         self,
@@ -61,9 +61,9 @@ class OnAirMethods(BaseCollection):
         from overheard.indexer.annotations.links import judged_links
         from overheard.reports.stations import is_on_station
 
-        with self.view("links") as view:
-            wanted = is_on_station(view, station)
-            links = judged_links(view, method, play=play, window=window, threshold=threshold)
+        with self.view("links") as snapshot:
+            wanted = is_on_station(snapshot, station)
+            links = judged_links(snapshot, method, play=play, window=window, threshold=threshold)
             return links.filter(wanted).drop("sureness")
 
     def unlinked(
@@ -87,8 +87,8 @@ class OnAirMethods(BaseCollection):
         """
         from overheard.reports.unlinked import unlinked_posts
 
-        with self.view("links") as view:
-            return unlinked_posts(view, station, read_time(since, tz), read_time(until, tz))
+        with self.view("links") as snapshot:
+            return unlinked_posts(snapshot, station, read_time(since, tz), read_time(until, tz))
 
     def requests(
         self,
@@ -117,10 +117,10 @@ class OnAirMethods(BaseCollection):
         from overheard.indexer.annotations.requests import collection_requests
         from overheard.reports.stations import check_station
 
-        with self.view("spans") as view:
-            check_station(view, station)
+        with self.view("reading") as snapshot:
+            check_station(snapshot, station)
             period = read_time(since, tz), read_time(until, tz)
-            return collection_requests(view, station, *period, threshold)
+            return collection_requests(snapshot, station, *period, threshold)
 
     def report(
         self,
@@ -144,8 +144,8 @@ class OnAirMethods(BaseCollection):
         """
         from overheard.reports.station_report import station_report
 
-        with self.view("links") as view:
-            return station_report(view, station, since, until, tz)
+        with self.view("links") as snapshot:
+            return station_report(snapshot, station, since, until, tz)
 
     def station_warnings(self) -> list[str]:
         """A sentence for each station whose posts cannot be linked, since no log has its name.
@@ -181,5 +181,5 @@ class OnAirMethods(BaseCollection):
         """
         from overheard.reports.station_day import station_day
 
-        with self.view("links") as view:
-            return station_day(view, station, day)
+        with self.view("links") as snapshot:
+            return station_day(snapshot, station, day)

@@ -60,8 +60,8 @@ class OpinionMethods(BaseCollection):
 
         # One artist's page does not wait for the whole collection.
         stored = [] if artist else ["opinions" if model == "fast" else "mentions"]
-        with self._slice(where, artist, since, until, tz, annotations=stored) as (view, posts):
-            return collection_opinions(view, posts, model)
+        with self._slice(where, artist, since, until, tz, annotations=stored) as (snapshot, posts):
+            return collection_opinions(snapshot, posts, model)
 
     def works(
         self,
@@ -88,8 +88,11 @@ class OpinionMethods(BaseCollection):
         """
         from overheard.artists.works import counted_works
 
-        with self._slice(where, artist, since, until, tz, annotations=["titles"]) as (view, posts):
-            rows = counted_works(view, posts)
+        with self._slice(where, artist, since, until, tz, annotations=["titles"]) as (
+            snapshot,
+            posts,
+        ):
+            rows = counted_works(snapshot, posts)
         return rows if n is None else rows.head(row_count(n))
 
     def correct_opinion(

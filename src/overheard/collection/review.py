@@ -11,8 +11,8 @@ import polars as pl
 from overheard.collection.base import BaseCollection, Time, row_count
 from overheard.errors import InputError
 from overheard.indexer.slices import Where
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.update import updating
-from overheard.indexer.view import View
 from overheard.progress import report
 from overheard.review.storing import Stored, add_answers, undo_answers
 from overheard.storage.interface import PostFilter
@@ -123,8 +123,8 @@ class ReviewMethods(BaseCollection):
 
         if not model.strip():
             raise InputError("Name the language model, as its server does: --model NAME")
-        with self._reviewing(what, **posts) as (view, what, where):
-            rows = draw(view, what, where, row_count(n), sample, seed, model)
+        with self._reviewing(what, **posts) as (snapshot, what, where):
+            rows = draw(snapshot, what, where, row_count(n), sample, seed, model)
         rows = rows.with_columns(map(without_contacts, rows["text", "context"]))
         done, unsaved, saved_at = Asked(None, 0, 0), dict[str, str](), time.monotonic()
 
@@ -170,8 +170,8 @@ class ReviewMethods(BaseCollection):
         """
         from overheard.review.questions import checked
 
-        with self.view() as view:
-            rows = view.table("reviews").filter(what=checked(what)).drop("what")
+        with self.view() as snapshot:
+            rows = snapshot.table("reviews").filter(what=checked(what)).drop("what")
         return rows.with_columns(pl.col("sample").str.extract(r"^(\w+)"))
 
     def undo_review(self, what: str, number: int | None = None) -> int:
@@ -197,12 +197,12 @@ class ReviewMethods(BaseCollection):
         until: Time | None = None,
         tz: str | None = None,
         where: Where | None = None,
-    ) -> Iterator[tuple[View, str, PostFilter]]:
+    ) -> Iterator[tuple[Snapshot, str, PostFilter]]:
         from overheard.reports.stations import check_station
         from overheard.review.questions import COLUMNS, checked
 
         # One artist's page does not wait for the whole collection.
         stored = [] if artist and what == "opinions" else [COLUMNS[checked(what)]]
-        with self._slice(where, artist, since, until, tz, annotations=stored) as (view, posts):
-            check_station(view, station)
-            yield view, checked(what), replace(posts, station=station)
+        with self._slice(where, artist, since, until, tz, annotations=stored) as (snapshot, posts):
+            check_station(snapshot, station)
+            yield snapshot, checked(what), replace(posts, station=station)

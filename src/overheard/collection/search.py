@@ -63,18 +63,18 @@ class SearchMethods(BaseCollection):
         8
         """
         _check(within, method)
-        with self._slice(where, artist, since, until, tz) as (view, posts):
-            how = method, view.term_set(terms), posts, row_count(n)
+        with self._slice(where, artist, since, until, tz) as (snapshot, posts):
+            how = method, snapshot.term_set(terms), posts, row_count(n)
             if within == "posts":
                 if isinstance(query, str):
-                    rows = find_posts(view, query, *how)
+                    rows = find_posts(snapshot, query, *how)
                 else:
-                    rows = find_posts_in_batch(view, list(query), *how)
-                return with_opinions(view, rows) if opinions else rows
+                    rows = find_posts_in_batch(snapshot, list(query), *how)
+                return with_opinions(snapshot, rows) if opinions else rows
             from overheard.search.artists import ArtistSearch
 
             def best(text: str) -> pl.DataFrame:
-                return ArtistSearch(view, text, *how[:3]).best(row_count(n))
+                return ArtistSearch(snapshot, text, *how[:3]).best(row_count(n))
 
             if isinstance(query, str):
                 return best(query)
@@ -125,14 +125,14 @@ class SearchMethods(BaseCollection):
         n = top if n is None else n
         n = n and row_count(n)
         fields = [by] if isinstance(by, str) else by
-        with self._slice(where, artist, since, until, tz, fields) as (view, posts):
-            term_set = view.term_set(terms)
+        with self._slice(where, artist, since, until, tz, fields) as (snapshot, posts):
+            term_set = snapshot.term_set(terms)
             if within == "artists" and query is not None:
                 from overheard.search.artists import ArtistSearch
 
-                return ArtistSearch(view, query, method, term_set, posts).count(fields, n)
-            asked = None if query is None else post_query(view, query, method, term_set)[0]
-            return count_posts(view, asked, posts, fields, n)
+                return ArtistSearch(snapshot, query, method, term_set, posts).count(fields, n)
+            asked = None if query is None else post_query(snapshot, query, method, term_set)[0]
+            return count_posts(snapshot, asked, posts, fields, n)
 
     def explain(
         self,
@@ -150,14 +150,14 @@ class SearchMethods(BaseCollection):
         [('pianno', ['piano'], 'spelling')]
         """
         _check(within, method)
-        with self.view() as view:
-            term_set = view.term_set(terms)
+        with self.view() as snapshot:
+            term_set = snapshot.term_set(terms)
             if within == "artists" and method != "bm25" and term_set == ALL_TERMS:
                 from overheard.search.description import describe
 
-                changes = describe(view, query).changes
+                changes = describe(snapshot, query).changes
             else:
-                changes = post_query(view, query, method, term_set)[1]
+                changes = post_query(snapshot, query, method, term_set)[1]
         return pl.DataFrame(changes, _CHANGES, orient="row") if changes else _NO_CHANGES.clone()
 
     def highlights(
@@ -174,8 +174,8 @@ class SearchMethods(BaseCollection):
         >>> start, end
         (5, 9)
         """
-        with self.view() as view:
-            clauses = post_query(view, query, "default", view.term_set(terms))[0].clauses
+        with self.view() as snapshot:
+            clauses = post_query(snapshot, query, "default", snapshot.term_set(terms))[0].clauses
         return find_spans(texts, {phrase for clause in clauses for phrase in clause})
 
 

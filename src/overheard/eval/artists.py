@@ -5,7 +5,7 @@ import polars as pl
 from overheard.errors import InputError
 from overheard.eval import bootstrap
 from overheard.eval.report import Report
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.records import STORED_POST
 from overheard.sources import Field, Kind, ReadOptions, Source, read_table
 from overheard.storage.interface import PostFilter
@@ -39,30 +39,32 @@ def read_labels(labelled: Source, options: ReadOptions) -> pl.DataFrame:
     return rows.with_columns(pl.col("artist").replace("", None))
 
 
-def holds(view: View, labels: pl.DataFrame) -> bool:
+def holds(snapshot: Snapshot, labels: pl.DataFrame) -> bool:
     """Whether the labelled posts are the collection's own, and came with no artists."""
-    return _raw_posts(view, labels).height == labels["id"].n_unique()
+    return _raw_posts(snapshot, labels).height == labels["id"].n_unique()
 
 
-def _raw_posts(view: View, labels: pl.DataFrame) -> pl.DataFrame:
+def _raw_posts(snapshot: Snapshot, labels: pl.DataFrame) -> pl.DataFrame:
     """The labelled posts that the collection holds with no artist column."""
     columns = ["id", "text", "artists"]
     where = PostFilter(ids=labels["id"].unique().to_list(), unnamed=True)
-    posts = pl.concat([STORED_POST.to_frame().select(columns), *view.reader.posts(where, columns)])
+    posts = pl.concat(
+        [STORED_POST.to_frame().select(columns), *snapshot.reader.posts(where, columns)]
+    )
     same = posts.join(labels.select("id", wanted="text").unique(), on="id")
     return same.filter((pl.col("text") == pl.col("wanted")).fill_null(True)).select(columns)
 
 
-def evaluate_artists(view: View, labels: pl.DataFrame) -> Report:
+def evaluate_artists(snapshot: Snapshot, labels: pl.DataFrame) -> Report:
     """A labelled name is right under any spelling that the collection has for the artist."""
-    posts = _raw_posts(view, labels).unique("id", keep="none")
+    posts = _raw_posts(snapshot, labels).unique("id", keep="none")
     if missing := labels["id"].n_unique() - posts.height:
         raise InputError(
             f"{missing:,} of the labelled ids are not those of one post with no artist column. "
             "Ingest the posts without their artists, or give the file a column of their texts."
         )
     wanted = labels.drop_nulls("artist")
-    ours = view.vocabulary.roster.resolve(wanted["artist"]).fill_null(wanted["artist"])
+    ours = snapshot.vocabulary.roster.resolve(wanted["artist"]).fill_null(wanted["artist"])
     wanted = wanted.select("id", "artist", key=name_key(ours), is_wanted=True).unique(["id", "key"])
     found = posts.select("id", artist="artists").explode("artist").drop_nulls()
     found = found.with_columns(key=name_key(found["artist"]), is_found=True)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from overheard.eval.bootstrap import interval, paired_interval
 from overheard.eval.report import Report
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 
 
 class Method(NamedTuple):
@@ -22,18 +22,18 @@ class Method(NamedTuple):
         return f"{self.method} ({self.terms}, {self.weighting})" if self.terms else self.method
 
 
-def paper_grid(view: View) -> list[Method]:
+def paper_grid(snapshot: Snapshot) -> list[Method]:
     """Every term set of the collection with both of the paper's weightings."""
     return [
         Method("paper", name, weights)
-        for name in view.state.term_sets
+        for name in snapshot.state.term_sets
         for weights in ("tfidf", "tf")
     ]
 
 
-def artists_in(view: View, rows: NDArray[Any]) -> pl.Series:
+def artists_in(snapshot: Snapshot, rows: NDArray[Any]) -> pl.Series:
     """The ``items`` of a comparison over these rows."""
-    return pl.Series("artist", view.artists).gather(rows)
+    return pl.Series("artist", snapshot.artists).gather(rows)
 
 
 def add_comparison(

@@ -26,7 +26,7 @@ from overheard.indexer.annotations.links import (
     stretches,
 )
 from overheard.indexer.annotations.priors import priors
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.ner.taggers import Tagger, load_tagger
 from overheard.onair.channels import with_priors
 from overheard.onair.pairs import nearby
@@ -62,7 +62,7 @@ _CAPTIONS = {
 
 
 def evaluate_links(
-    view: View,
+    snapshot: Snapshot,
     labelled: Source,
     *,
     method: str | None = None,
@@ -77,11 +77,11 @@ def evaluate_links(
     each play that a post is about. With ``spans``, the same posts with labelled entities, the
     report adds the thesis's table 8 for ``model``.
     """
-    catalogue = listed_catalogue(view)
+    catalogue = listed_catalogue(snapshot)
     methods = [method] if method else list(METHODS)
     matchers = {name: make_matcher(name, catalogue, window, threshold) for name in methods}
     truth = _read_truth(labelled)
-    posts, plays = _labelled_posts(view, truth, max(*_WINDOWS, window or 0))
+    posts, plays = _labelled_posts(snapshot, truth, max(*_WINDOWS, window or 0))
     found = {name: _compared(truth, link_posts(posts, plays, m)) for name, m in matchers.items()}
 
     report = Report("Links between posts and plays", captions=_CAPTIONS)
@@ -121,22 +121,22 @@ def _read_truth(labelled: Source) -> pl.DataFrame:
 
 
 def _labelled_posts(
-    view: View, truth: pl.DataFrame, window: float
+    snapshot: Snapshot, truth: pl.DataFrame, window: float
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The labelled posts and the plays around them."""
     ids = truth["post_id"]
     is_labelled = pl.col("id").is_in(ids.implode())
     held = [
         batch.select(POST_COLUMNS).filter(is_labelled)
-        for batch in annotated_posts(view, POST_COLUMNS)
+        for batch in annotated_posts(snapshot, POST_COLUMNS)
     ]
     held_ids = pl.concat([ids.clear(), *(batch["id"] for batch in held)])
     if unknown := ids.filter(~ids.is_in(held_ids.implode())).head(1).to_list():
         raise InputError(f"The labelled post {unknown[0]!r} is not in the collection. Ingest it.")
     if twice := held_ids.filter(held_ids.is_duplicated()).head(1).to_list():
         raise InputError(f"Posts of two sources have the id {twice[0]!r}. Evaluate one source.")
-    posts = with_priors(pl.concat(held), priors(view))
-    found = list(stretches(corrected_plays(view), posts, window))
+    posts = with_priors(pl.concat(held), priors(snapshot))
+    found = list(stretches(corrected_plays(snapshot), posts, window))
     if all(plays.is_empty() for _, plays in found):
         raise InputError("No play is near a labelled post in time. Ingest the log with --plays.")
     posts, plays = (pl.concat(frames) for frames in zip(*found, strict=True))

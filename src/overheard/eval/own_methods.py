@@ -53,7 +53,7 @@ def own_ranking(
     truth: Truth, method: OwnMethod, ranks: Ranks, asked: Sequence[int]
 ) -> pl.DataFrame:
     """``row`` and ``item`` (an artist's name, or a tag), each artist's best first."""
-    artists = [truth.view.artists[row] for row in asked]
+    artists = [truth.snapshot.artists[row] for row in asked]
     if (matrix := _as_matrix(truth, method)) is not None:
         rows = _from_matrix(truth, matrix, ranks, artists)
     elif callable(method):
@@ -99,13 +99,14 @@ def _as_matrix(truth: Truth, method: OwnMethod) -> Matrix | None:
     if isinstance(method, Matrix):
         return method
     if isinstance(method, np.ndarray) or sparse.issparse(method):
-        if method.ndim != 2 or method.shape[0] != len(truth.view.artists):
+        if method.ndim != 2 or method.shape[0] != len(truth.snapshot.artists):
             raise InputError(
-                f"A bare matrix needs a row for each of the {len(truth.view.artists):,} artists of "
-                "collection.matrix().artists. Otherwise give a Matrix(values, artists, terms)."
+                f"A bare matrix needs a row for each of the {len(truth.snapshot.artists):,} "
+                "artists of collection.matrix().artists. Otherwise give a "
+                "Matrix(values, artists, terms)."
             )
         is_square = method.shape[0] == method.shape[1]
-        return Matrix(method, truth.view.artists, truth.view.artists if is_square else [])
+        return Matrix(method, truth.snapshot.artists, truth.snapshot.artists if is_square else [])
     if hasattr(method, "index") and hasattr(method, "dtypes"):  # pandas, with names as its index
         is_numeric = all(dtype.kind in "fiu" for dtype in method.dtypes)
         return Matrix(method.to_numpy(), [*method.index], [*method.columns]) if is_numeric else None

@@ -10,18 +10,20 @@ from pathlib import Path
 import polars as pl
 
 from overheard.eval.report import Report
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.messages import without_login
 from overheard.records import ALL_TERMS
 
 
-def record(view: View, report: Report, method: str, arguments: Mapping[str, object]) -> Report:
+def record(
+    snapshot: Snapshot, report: Report, method: str, arguments: Mapping[str, object]
+) -> Report:
     """Note in ``report`` that this method of a collection made it."""
     given = {name: value for name, value in arguments.items() if value is not None}
     shown = ", ".join(f"{name}={_shown(value)}" for name, value in given.items())
     report.command = f"collection.{method}({shown})"
-    report.inputs = {"the artists' documents": _documents_checksum(view), **checksums(given)}
-    report.mode = view.backend.mode
+    report.inputs = {"the artists' documents": _documents_checksum(snapshot), **checksums(given)}
+    report.mode = snapshot.backend.mode
     return report
 
 
@@ -60,9 +62,9 @@ def checksums(sources: Mapping[str, object]) -> dict[str, str]:
     return sums
 
 
-def _documents_checksum(view: View) -> str:
+def _documents_checksum(snapshot: Snapshot) -> str:
     """The SHA-256 of every artist's term counts, which is the same on every engine."""
-    matrix = view.matrix(ALL_TERMS)
+    matrix = snapshot.matrix(ALL_TERMS)
     counts = matrix.counts.sorted_indices()
     digest = hashlib.sha256("\n".join([*matrix.artists, "", *matrix.terms]).encode())
     for array in (counts.indptr, counts.indices, counts.data):

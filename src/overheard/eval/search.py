@@ -13,7 +13,7 @@ from overheard.eval.comparison import Method, add_comparison
 from overheard.eval.ranking_metrics import retrieval_scores
 from overheard.eval.report import Report
 from overheard.eval.truth import Truth
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.progress import report as report_progress
 from overheard.records import ALL_TERMS
 from overheard.search.artists import ArtistSearch, best_rows
@@ -28,7 +28,7 @@ _BM25, _TRIVIAL = Method("bm25"), Method("most discussed")
 
 
 def evaluate_search(
-    view: View,
+    snapshot: Snapshot,
     judgements: Source,
     queries: Source | None,
     neural: bool,
@@ -37,7 +37,7 @@ def evaluate_search(
     options: ReadOptions,
 ) -> Report:
     """Score each method on the judged queries, and write the last one's ranking to ``run``."""
-    truth = Truth(view, options)
+    truth = Truth(snapshot, options)
     judged = _judged(truth, judgements, queries, min_relevant)
     texts = dict(judged.select("query_id", "query").unique(maintain_order=True).iter_rows())
     grades: dict[str, dict[str, float]] = {query: {} for query in texts}
@@ -45,10 +45,10 @@ def evaluate_search(
         grades[query][artist] = relevance
 
     def rank(method: Method, text: str) -> list[str]:
-        scores = post_counts(view).astype(float)
+        scores = post_counts(snapshot).astype(float)
         if method != _TRIVIAL:
-            scores = ArtistSearch(view, text, method.method, ALL_TERMS, EVERY_POST).scores()
-        return [view.artists[row] for row in best_rows(scores, DEPTH).tolist()]
+            scores = ArtistSearch(snapshot, text, method.method, ALL_TERMS, EVERY_POST).scores()
+        return [snapshot.artists[row] for row in best_rows(scores, DEPTH).tolist()]
 
     methods = [_TRIVIAL, _BM25, Method("default"), *[Method("neural")] * neural]
     scores = {}
@@ -60,7 +60,7 @@ def evaluate_search(
         scores[method] = pl.DataFrame([retrieval_scores(rankings[q], grades[q]) for q in texts])
     if run is not None:
         docnos = dict(judged.select("artist", "docno").iter_rows())
-        with saving(run, view.backend.mode) as out:
+        with saving(run, snapshot.backend.mode) as out:
             out.writelines(line.encode() for line in _run(rankings, docnos, method))
 
     report = Report("Artist search", truth.notes)

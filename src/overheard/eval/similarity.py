@@ -22,8 +22,8 @@ from overheard.eval.ranking_metrics import majority_votes, padded, precision
 from overheard.eval.report import Figure, Report
 from overheard.eval.tags import add_tags
 from overheard.eval.truth import Truth
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.term_sets import DICTIONARY, TAGS_COLLECTION
-from overheard.indexer.view import View
 from overheard.progress import report as report_progress
 from overheard.records import ALL_TERMS
 from overheard.sources import ReadOptions, Source
@@ -40,7 +40,7 @@ Neighbours = Callable[[NDArray[Any], int], NDArray[np.int64]]
 
 
 def evaluate_similarity(
-    view: View,
+    snapshot: Snapshot,
     genres: Source | None,
     similar: Source | None,
     tags: Source | None,
@@ -49,7 +49,7 @@ def evaluate_similarity(
     options: ReadOptions,
 ) -> Report:
     """Score every method on whichever of genres, similar artists and tags are known."""
-    truth = Truth(view, options)
+    truth = Truth(snapshot, options)
     labels, known = truth.genres(genres), truth.tags(tags)
     pairs = None if similar is None else truth.similar(similar)
     if pairs is not None and pairs.is_empty():
@@ -58,18 +58,18 @@ def evaluate_similarity(
         raise InputError(
             "Fewer than two artists with posts have a genre. Give --genres FILE or --similar FILE."
         )
-    optional = ["neural"] * neural + ["fans"] * bool(authors_of(view).nnz)
+    optional = ["neural"] * neural + ["fans"] * bool(authors_of(snapshot).nnz)
     methods: dict[Method, Neighbours] = {
-        method: partial(neighbours_within, view, method)
-        for method in (_DEFAULT, *map(Method, optional), *paper_grid(view))
+        method: partial(neighbours_within, snapshot, method)
+        for method in (_DEFAULT, *map(Method, optional), *paper_grid(snapshot))
     }
     for method, given in by_name(own).items():
         methods[method] = partial(_own_neighbours, truth, given)
     report = Report("Artist similarity", truth.notes)
     if labels.height >= 2:
-        _add_genres(report, view, methods, labels)
+        _add_genres(report, snapshot, methods, labels)
     if pairs is not None:
-        _add_precision(report, view, methods, pairs.to_numpy())
+        _add_precision(report, snapshot, methods, pairs.to_numpy())
     report.notes.append(
         f"Intervals are 95% bootstrap intervals over artists. Gains are paired, over {PAPER}."
     )
@@ -78,16 +78,18 @@ def evaluate_similarity(
     return report
 
 
-def neighbours_within(view: View, method: Method, pool: NDArray[Any], k: int) -> NDArray[np.int64]:
+def neighbours_within(
+    snapshot: Snapshot, method: Method, pool: NDArray[Any], k: int
+) -> NDArray[np.int64]:
     """The ``k`` nearest to each row of ``pool`` among the others; weights come from all artists."""
     if method.terms:
-        weights = weigh(view.matrix(method.terms).counts, cast(Weighting, method.weighting))
+        weights = weigh(snapshot.matrix(method.terms).counts, cast(Weighting, method.weighting))
         places = padded(nearest(unit_rows(weights[pool]), k), np.arange(len(pool)), k)
         return np.where(places >= 0, pool[places], -1)
-    among = np.isin(np.arange(len(view.artists)), pool)
+    among = np.isin(np.arange(len(snapshot.artists)), pool)
     if method.method == "fans":
-        return padded(nearest_by_fans(view, pool, k, among), pool, k)
-    fusion = Fusion(view, Recipe(neural=method.method == "neural"))
+        return padded(nearest_by_fans(snapshot, pool, k, among), pool, k)
+    fusion = Fusion(snapshot, Recipe(neural=method.method == "neural"))
     return padded(fusion.nearest(pool, k, among), pool, k)
 
 
@@ -100,10 +102,13 @@ def _own_neighbours(truth: Truth, own: OwnMethod, pool: NDArray[Any], k: int) ->
 
 
 def predict_genres(
-    view: View, methods: Mapping[Method, Neighbours], rows: NDArray[Any], genres: NDArray[Any]
+    snapshot: Snapshot,
+    methods: Mapping[Method, Neighbours],
+    rows: NDArray[Any],
+    genres: NDArray[Any],
 ) -> dict[Method, NDArray[np.int64]]:
     """Each method's leave-one-out prediction for each of ``rows``, for k = 1 to 20."""
-    genre_of = np.full(len(view.artists) + 1, -1)  # the last answers for -1, no neighbour
+    genre_of = np.full(len(snapshot.artists) + 1, -1)  # the last answers for -1, no neighbour
     genre_of[rows] = genres
     predictions = {}
     for method, neighbours in methods.items():
@@ -113,18 +118,18 @@ def predict_genres(
 
 
 def _add_genres(
-    report: Report, view: View, methods: Mapping[Method, Neighbours], labels: pl.DataFrame
+    report: Report, snapshot: Snapshot, methods: Mapping[Method, Neighbours], labels: pl.DataFrame
 ) -> None:
     rows = labels["row"].to_numpy()
     names, genres = np.unique(labels["genre"].to_numpy(), return_inverse=True)
-    predicted = predict_genres(view, methods, rows, genres)
+    predicted = predict_genres(snapshot, methods, rows, genres)
     majority = Method("majority class")
     predicted[majority] = np.full((len(rows), MOST_NEIGHBOURS), np.bincount(genres).argmax())
     right = {method: found == genres[:, None] for method, found in predicted.items()}
 
     measure = f"genre accuracy, k={K}"
     at_k = {method: hits[:, K - 1] for method, hits in right.items()}
-    add_comparison(report, measure, artists_in(view, rows), at_k, PAPER)
+    add_comparison(report, measure, artists_in(snapshot, rows), at_k, PAPER)
     ks = np.arange(1, MOST_NEIGHBOURS + 1)
     grid = pl.concat(labelled(each, k=ks, accuracy=hits.mean(0)) for each, hits in right.items())
     report.details["accuracy_by_k"] = grid
@@ -137,7 +142,7 @@ def _add_genres(
         )
     )
 
-    tag_set = TAGS_COLLECTION if TAGS_COLLECTION in view.state.term_sets else DICTIONARY
+    tag_set = TAGS_COLLECTION if TAGS_COLLECTION in snapshot.state.term_sets else DICTIONARY
     shown = np.append(names, "(no neighbour)").astype(str)
     confusions = []
     for name, title, method, k in (
@@ -156,7 +161,7 @@ def _add_genres(
 
 
 def _add_precision(
-    report: Report, view: View, methods: Mapping[Method, Neighbours], pairs: NDArray[Any]
+    report: Report, snapshot: Snapshot, methods: Mapping[Method, Neighbours], pairs: NDArray[Any]
 ) -> None:
     pool = np.unique(pairs)
     rows, listed = np.unique(pairs[:, 0], return_counts=True)
@@ -170,4 +175,4 @@ def _add_precision(
     others = np.array([constant[constant != row][:10] for row in rows])
     results[Method("most listed artists")] = precision(others, pairs, rows)
     results[Method("random")] = listed / max(len(pool) - 1, 10)
-    add_comparison(report, "precision@10", artists_in(view, rows), results, PAPER)
+    add_comparison(report, "precision@10", artists_in(snapshot, rows), results, PAPER)

@@ -19,8 +19,8 @@ from overheard.eval.own_methods import OwnMethods, by_name, own_ranking
 from overheard.eval.ranking_metrics import overlaps, padded
 from overheard.eval.report import Figure, Report
 from overheard.eval.truth import Truth
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.term_sets import DICTIONARY, TAGS_OVERALL, TAGS_TOP_ARTISTS
-from overheard.indexer.view import View
 from overheard.records import ALL_TERMS
 from overheard.sources import ReadOptions, Source
 
@@ -29,9 +29,11 @@ N = 10
 _CONSTANT = Method("commonest tags")
 
 
-def evaluate_tags(view: View, tags: Source | None, own: OwnMethods, options: ReadOptions) -> Report:
+def evaluate_tags(
+    snapshot: Snapshot, tags: Source | None, own: OwnMethods, options: ReadOptions
+) -> Report:
     """Score every method against a file of tags, or else the collection's known tags."""
-    truth = Truth(view, options)
+    truth = Truth(snapshot, options)
     known = truth.tags(tags)
     if known.is_empty():
         raise InputError("No artist with posts has known tags. Give --tags FILE.")
@@ -42,7 +44,7 @@ def evaluate_tags(view: View, tags: Source | None, own: OwnMethods, options: Rea
 
 def add_tags(report: Report, truth: Truth, known: pl.DataFrame, own: OwnMethods = None) -> None:
     """Add the labelling experiment, with the paper's figures 4 and 5, to ``report``."""
-    view = truth.view
+    snapshot = truth.snapshot
     least = min(N, cast(int, known["rank"].max()))
     rows = known.filter(pl.col("rank") == least)["row"].sort().to_numpy()
     keys = known["key"].unique().sort()
@@ -56,7 +58,7 @@ def add_tags(report: Report, truth: Truth, known: pl.DataFrame, own: OwnMethods 
 
     labels, calibration = {}, []
     for name, given in (("default", known.clear()), ("default with known tags", known)):
-        tagger = TagRanker(Fusion(view), given.select("artist", "tag"))
+        tagger = TagRanker(Fusion(snapshot), given.select("artist", "tag"))
         top = tagger.best(rows, MOST_LABELS)
         labels[Method(name)] = numbers(top, tagger.tags)
         calibration.append(_calibration(Method(name), top, tagger.tags, known))
@@ -69,8 +71,8 @@ def add_tags(report: Report, truth: Truth, known: pl.DataFrame, own: OwnMethods 
         ranked = own_ranking(truth, own_method, "tag", rows.tolist())
         places = np.arange(ranked.height)
         labels[method] = numbers(Ranked(ranked["row"].to_numpy(), places, places), ranked["item"])
-    for method in paper_grid(view):
-        matrix = view.matrix(cast(str, method.terms))
+    for method in paper_grid(snapshot):
+        matrix = snapshot.matrix(cast(str, method.terms))
         top = best_in_rows(
             weigh(matrix.counts, cast(Weighting, method.weighting))[rows], MOST_LABELS
         )
@@ -79,7 +81,7 @@ def add_tags(report: Report, truth: Truth, known: pl.DataFrame, own: OwnMethods 
 
     scores = {method: overlaps(found, true) for method, found in labels.items()}
     at_n = {method: found[:, N - 1] for method, found in scores.items()}
-    add_comparison(report, f"overlap@{N}", artists_in(view, rows), at_n, _CONSTANT)
+    add_comparison(report, f"overlap@{N}", artists_in(snapshot, rows), at_n, _CONSTANT)
     grid = pl.concat(_by_n(method, labels[method] >= 0, scores[method]) for method in labels)
     report.details["overlap_by_n"] = grid
     report.captions["overlap_by_n"] = (
@@ -95,7 +97,7 @@ def add_tags(report: Report, truth: Truth, known: pl.DataFrame, own: OwnMethods 
         (4, TAGS_TOP_ARTISTS, ALL_TERMS),
         (5, TAGS_OVERALL, DICTIONARY),
     ):
-        term_set = wanted if wanted in view.state.term_sets else otherwise
+        term_set = wanted if wanted in snapshot.state.term_sets else otherwise
         caption = f"Figure {number}. The top N labels from {term_set} against the top N tags."
         draw = partial(figures.overlap_by_n, grid, term_set)
         report.figures.append(Figure(f"figure-{number}-overlap", caption, draw, (10, 4.4)))

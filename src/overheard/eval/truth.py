@@ -12,7 +12,7 @@ from overheard.artists.ranking import best
 from overheard.artists.tag_hierarchy import tag_key
 from overheard.artists.weighting import inverse
 from overheard.errors import InputError
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.records import Batch
 from overheard.sources import ReadOptions, Source
 from overheard.sources.ground_truth import read_genres, read_similar, read_true_tags
@@ -27,14 +27,14 @@ _LISTENERS, _SHARED_LISTENERS = 15, 3
 class Truth:
     """Reads files, or else the collection's own tables. ``notes`` says what was left out."""
 
-    view: View
+    snapshot: Snapshot
     options: ReadOptions
     notes: list[str] = field(default_factory=list)
 
     def genres(self, source: Source | None) -> pl.DataFrame:
         """``row`` and ``genre``, in the order of the rows."""
         if source is None:
-            rows = self.with_rows(self.view.table("artists").drop_nulls("genre"))
+            rows = self.with_rows(self.snapshot.table("artists").drop_nulls("genre"))
         else:
             rows = self._matched(read_genres(source, self.options))
         # "Hip-Hop" and "hip hop" are one genre.
@@ -59,7 +59,7 @@ class Truth:
     def tags(self, source: Source | None) -> pl.DataFrame:
         """``artist``, ``row``, ``tag``, ``key`` and ``rank``, with one row for all spellings."""
         if source is None:
-            rows = self.with_rows(self.view.table("tags").drop_nulls("artist"))
+            rows = self.with_rows(self.snapshot.table("tags").drop_nulls("artist"))
         else:
             rows = self._matched(read_true_tags(source, self.options))
         return (
@@ -73,17 +73,17 @@ class Truth:
         return self._names(self.rows_of(names))
 
     def _names(self, rows: pl.Series) -> pl.Series:
-        return pl.Series(self.view.artists, dtype=pl.String).gather(rows)
+        return pl.Series(self.snapshot.artists, dtype=pl.String).gather(rows)
 
     def rows_of(self, names: pl.Series) -> pl.Series:
         """The row of each name, or null. Punctuation may differ where that leaves one artist."""
-        roster, written = self.view.vocabulary.roster, names.unique()
+        roster, written = self.snapshot.vocabulary.roster, names.unique()
         forms = roster.forms.select("terms", "artist").unique().unique("terms", keep="none")
         loosely = analyse(written).replace_strict(
             forms["terms"], forms["artist"], default=None, return_dtype=pl.String
         )
         rows = [
-            self.view.rows.get(exact or loose)
+            self.snapshot.rows.get(exact or loose)
             for exact, loose in zip(roster.resolve(written), loosely, strict=True)
         ]
         return names.replace_strict(written, rows, return_dtype=pl.Int64).cast(pl.Int64)
@@ -112,7 +112,7 @@ class Truth:
         """Each artist's ten nearest by the cosine of their sets of listeners."""
         pairs = listening.select("row", pl.col("user").rank("dense")).unique()
         pairs = pairs.filter(pl.len().over("row") >= _LISTENERS)
-        count = len(self.view.artists)
+        count = len(self.snapshot.artists)
         heard = sparse.csr_array(
             (np.ones(pairs.height), (pairs["row"], pairs["user"])),
             shape=(count, listening.height + 1),

@@ -13,9 +13,9 @@ import polars as pl
 
 from overheard.errors import UnavailableError
 from overheard.indexer.annotator import Annotate, annotator, annotators_for, columns_given
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.spool import by_text_size
 from overheard.indexer.stale import holding
-from overheard.indexer.view import View
 from overheard.records import ANNOTATORS, IDENTITY, STORED_POST
 from overheard.storage.fields import FACETS
 from overheard.storage.interface import EVERY_POST, PostFilter, State
@@ -31,58 +31,62 @@ class Position(NamedTuple):
 
 
 def annotated_posts(
-    view: View, columns: Sequence[str], where: PostFilter = EVERY_POST
+    snapshot: Snapshot, columns: Sequence[str], where: PostFilter = EVERY_POST
 ) -> Iterator[pl.DataFrame]:
     """Batches of these columns of posts. ``where`` tests what is stored."""
-    if is_current(view, columns):
-        return view.reader.posts(where, columns)
-    batches = view.reader.posts(where, STORED_POST.names())
-    return (with_annotations(view, columns, posts).select(columns) for posts in batches)
+    if is_current(snapshot, columns):
+        return snapshot.reader.posts(where, columns)
+    batches = snapshot.reader.posts(where, STORED_POST.names())
+    return (with_annotations(snapshot, columns, posts).select(columns) for posts in batches)
 
 
-def with_annotations(view: View, columns: Sequence[str], posts: pl.DataFrame) -> pl.DataFrame:
+def with_annotations(
+    snapshot: Snapshot, columns: Sequence[str], posts: pl.DataFrame
+) -> pl.DataFrame:
     """Whole stored posts, with these columns made current."""
     is_stale = pl.repeat(False, posts.height, eager=True)
     for name in annotators_for(columns):
-        if (is_stale := is_stale | _is_stale(view, name, posts)).any():
+        if (is_stale := is_stale | _is_stale(snapshot, name, posts)).any():
             given = posts.filter(is_stale).select(*dict.fromkeys([*columns_given(name), "text"]))
-            found = pl.concat(in_threads(prepared(view, name), by_text_size(given)))
+            found = pl.concat(in_threads(prepared(snapshot, name), by_text_size(given)))
             rows = given.select(IDENTITY).hstack(found.select(*ANNOTATORS[name]))
             posts = posts.update(rows, on=IDENTITY, include_nulls=True)
     return posts
 
 
-def is_current(view: View, columns: Sequence[str]) -> bool:
+def is_current(snapshot: Snapshot, columns: Sequence[str]) -> bool:
     """Whether what is stored in these columns is their annotators' answer."""
-    return all(position(view.state, name) == goal(view, name) for name in annotators_for(columns))
+    return all(
+        position(snapshot.state, name) == goal(snapshot, name) for name in annotators_for(columns)
+    )
 
 
-def require_stored(view: View, columns: Sequence[str]) -> None:
+def require_stored(snapshot: Snapshot, columns: Sequence[str]) -> None:
     """An engine filters and counts by what is stored, so for that a stale answer will not do."""
-    for posts in () if is_current(view, columns) else view.reader.posts():
-        if not with_annotations(view, columns, posts)[columns].equals(posts[columns]):
+    for posts in () if is_current(snapshot, columns) else snapshot.reader.posts():
+        if not with_annotations(snapshot, columns, posts)[columns].equals(posts[columns]):
             raise UnavailableError(
                 f"The {columns[0]} of some posts cannot be indexed from here, or not while "
                 "another write lasts. Run, with the right to write: overheard refresh"
             )
 
 
-def prepared(view: View, name: str) -> Annotate:
-    return view.memo(("prepared", name), lambda: annotator(name).prepare(view))
+def prepared(snapshot: Snapshot, name: str) -> Annotate:
+    return snapshot.memo(("prepared", name), lambda: annotator(name).prepare(snapshot))
 
 
 def position(state: State, name: str) -> Position:
     return Position(*state.annotated.get(name, ()))
 
 
-def goal(view: View, name: str) -> Position:
+def goal(snapshot: Snapshot, name: str) -> Position:
     """The position of an annotator that has nothing left to do."""
-    parts = [_version(view, each) for each in annotators_for(ANNOTATORS[name])]
-    revision = view.state.revision if annotator(name).summary else ""
-    return Position(f"{zlib.crc32(' '.join(parts).encode()):08x}", view.state.changed, revision)
+    parts = [_version(snapshot, each) for each in annotators_for(ANNOTATORS[name])]
+    revision = snapshot.state.revision if annotator(name).summary else ""
+    return Position(f"{zlib.crc32(' '.join(parts).encode()):08x}", snapshot.state.changed, revision)
 
 
-def summary_hashes(view: View, name: str) -> pl.DataFrame | None:
+def summary_hashes(snapshot: Snapshot, name: str) -> pl.DataFrame | None:
     """Each group of posts in an annotator's summary, with a hash of it and one of its rows.
 
     Only the hashes are saved, since a summary may hold words of a post that is later forgotten.
@@ -91,21 +95,21 @@ def summary_hashes(view: View, name: str) -> pl.DataFrame | None:
         return None
 
     def hashes() -> pl.DataFrame:
-        rows = summarise(view)
+        rows = summarise(snapshot)
         keys = [key for key in rows.columns if key in ("phrase", *FACETS, "since", "until")]
         groups = rows.select(*keys, rows=rows.hash_rows()).group_by(keys).sum()
         return groups.with_columns(group=groups.select(keys).hash_rows())
 
-    return view.memo(("summary hashes", name), hashes)
+    return snapshot.memo(("summary hashes", name), hashes)
 
 
-def summary_changes(view: View, name: str) -> list[PostFilter]:
+def summary_changes(snapshot: Snapshot, name: str) -> list[PostFilter]:
     """The posts whose rows in an annotator's summary are not those that it last went by."""
-    if position(view.state, name).revision == goal(view, name).revision:
+    if position(snapshot.state, name).revision == goal(snapshot, name).revision:
         return []
     hashes, saved = (
-        summary_hashes(view, name),
-        view.reader.table("summaries").filter(annotator=name),
+        summary_hashes(snapshot, name),
+        snapshot.reader.table("summaries").filter(annotator=name),
     )
     assert hashes is not None
     if not saved.join(hashes, on="group", how="anti").is_empty():
@@ -120,20 +124,22 @@ def summary_changes(view: View, name: str) -> list[PostFilter]:
     return [PostFilter(since=since, until=until, values=tests)]
 
 
-def _version(view: View, name: str) -> str:
-    own = view.memo(("version", name), lambda: annotator(name).version(view))
-    return f"{own} {view.state.restarts.get(name)}"
+def _version(snapshot: Snapshot, name: str) -> str:
+    own = snapshot.memo(("version", name), lambda: annotator(name).version(snapshot))
+    return f"{own} {snapshot.state.restarts.get(name)}"
 
 
-def _is_stale(view: View, name: str, posts: pl.DataFrame) -> pl.Series:
-    reached = position(view.state, name)
-    if reached.version != goal(view, name).version:
+def _is_stale(snapshot: Snapshot, name: str, posts: pl.DataFrame) -> pl.Series:
+    reached = position(snapshot.state, name)
+    if reached.version != goal(snapshot, name).version:
         return pl.repeat(True, posts.height, eager=True)
 
     def places() -> pl.Series:
-        found = (view.reader.posts(where, ["changed"]) for where in summary_changes(view, name))
+        found = (
+            snapshot.reader.posts(where, ["changed"]) for where in summary_changes(snapshot, name)
+        )
         return pl.concat([posts.clear()["changed"], *(batch["changed"] for batch in chain(*found))])
 
     changed = posts["changed"]
-    moved = view.memo(("stale by summary", name, view.state.write), places)
+    moved = snapshot.memo(("stale by summary", name, snapshot.state.write), places)
     return (changed > reached.done) | changed.is_in(moved.implode())

@@ -20,9 +20,9 @@ from overheard.indexer.annotated import (
     summary_hashes,
 )
 from overheard.indexer.annotator import Annotate, annotator, annotators_for, columns_given
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.spool import by_text_size
 from overheard.indexer.update import Update, updating
-from overheard.indexer.view import View
 from overheard.progress import report
 from overheard.records import IDENTITY, STORED_POST
 from overheard.storage.interface import Backend, PostFilter
@@ -31,7 +31,7 @@ from overheard.threads import LOCAL, Workers
 #: The places in the stale queue that one batch covers.
 BATCH_POSTS = 10_000
 
-Read = Callable[[], AbstractContextManager[View]]
+Read = Callable[[], AbstractContextManager[Snapshot]]
 
 
 class _OvertakenError(Exception):
@@ -44,14 +44,16 @@ def catch_up(
     """Store these columns for every post that the collection holds when this is called."""
     names, revision = annotators_for(columns), None
     while True:  # a summary that has changed puts more posts in the queue
-        with read() as view:
-            behind = [name for name in names if position(view.state, name) != goal(view, name)]
-        if not behind or revision not in (None, view.state.revision):
+        with read() as snapshot:
+            behind = [
+                name for name in names if position(snapshot.state, name) != goal(snapshot, name)
+            ]
+        if not behind or revision not in (None, snapshot.state.revision):
             return
         with suppress(_OvertakenError):
             for name in behind:
                 _Run(read, name, wait).finish(workers)
-            revision = view.state.revision
+            revision = snapshot.state.revision
 
 
 class _Run:
@@ -61,14 +63,14 @@ class _Run:
         self._read, self._name, self._wait = read, name, wait
 
     def finish(self, workers: Workers) -> None:
-        with self._read() as view:
-            self._backend: Backend = view.backend
-            self._position, end = position(view.state, self._name), self._end(view)
+        with self._read() as snapshot:
+            self._backend: Backend = snapshot.backend
+            self._position, end = position(snapshot.state, self._name), self._end(snapshot)
             is_new = self._position.version != end.version
-            stale = [] if is_new else summary_changes(view, self._name)
-            hashes = summary_hashes(view, self._name) if is_new or stale else None
+            stale = [] if is_new else summary_changes(snapshot, self._name)
+            hashes = summary_hashes(snapshot, self._name) if is_new or stale else None
             start = 0 if is_new else self._position.done
-            annotate = prepared(view, self._name) if start < end.done else None
+            annotate = prepared(snapshot, self._name) if start < end.done else None
         if is_new or stale:
             with self._saving(end._replace(done=start)) as update:
                 update.mark_stale(self._name, stale)
@@ -85,12 +87,12 @@ class _Run:
             with self._saving(end._replace(done=start)):
                 pass
 
-    def _end(self, view: View) -> Position:
+    def _end(self, snapshot: Snapshot) -> Position:
         """It goes no further than the annotators whose columns it reads."""
-        end = goal(view, self._name)
+        end = goal(snapshot, self._name)
         for name in set(annotators_for(annotator(self._name).reads)) - {self._name}:
-            reached = position(view.state, name)
-            done = reached.done if reached.version == goal(view, name).version else 0
+            reached = position(snapshot.state, name)
+            done = reached.done if reached.version == goal(snapshot, name).version else 0
             end = end._replace(done=min(end.done, done))
         return end
 

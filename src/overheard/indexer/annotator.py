@@ -11,7 +11,7 @@ from overheard.records import ANNOTATORS
 from overheard.storage.fields import DEFERRED
 
 if TYPE_CHECKING:
-    from overheard.indexer.view import View
+    from overheard.indexer.snapshot import Snapshot
 
 #: From a batch of posts to an annotator's columns, row for row. It may run on another machine, so
 #: it holds only what can be pickled: a ``partial`` of a module's function and some small tables.
@@ -38,9 +38,9 @@ class Annotator(Generic[Tables]):
     summary: Callable[[Tables], pl.DataFrame] | None = None
 
 
-def annotator(name: str) -> "Annotator[View]":
+def annotator(name: str) -> "Annotator[Snapshot]":
     """Importing one may load its models' libraries, so that waits until it is needed."""
-    found: Annotator[View] = import_module(f"overheard.indexer.annotations.{name}").ANNOTATOR
+    found: Annotator[Snapshot] = import_module(f"overheard.indexer.annotations.{name}").ANNOTATOR
     return found
 
 

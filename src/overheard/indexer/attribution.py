@@ -41,10 +41,10 @@ class Attribution:
 
     def read(self, posts: pl.DataFrame) -> pl.DataFrame:
         """Give the posts with no artist column their reading. The others' can wait."""
-        rows = posts.select("text", "spans").with_row_index()
-        unread = rows.filter(posts["spans"].is_null() & ~posts.select(_IS_NAMED).to_series())
+        rows = posts.select("text", "reading").with_row_index()
+        unread = rows.filter(posts["reading"].is_null() & ~posts.select(_IS_NAMED).to_series())
         for batch, found in self._workers.map(reading.read, by_text_size(unread)):
-            posts = posts.with_columns(posts["spans"].scatter(batch["index"], found["spans"]))
+            posts = posts.with_columns(posts["reading"].scatter(batch["index"], found["reading"]))
             self._posts_read += batch.height
             report("Finding names", self._posts_read)
         return posts
@@ -139,7 +139,7 @@ class Attribution:
 
 
 def _count(posts: pl.DataFrame) -> pl.DataFrame:
-    return count_names(posts.select("text", "named", reading="spans", context=CONTEXT))
+    return count_names(posts.select("text", "named", "reading", context=CONTEXT))
 
 
 def _added(stored: pl.DataFrame, counts: pl.DataFrame) -> pl.DataFrame:

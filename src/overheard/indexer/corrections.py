@@ -5,8 +5,8 @@ from typing import Any
 import polars as pl
 
 from overheard.errors import InputError, NotFoundError
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.update import Update
-from overheard.indexer.view import View
 from overheard.records import CORRECTION, conform
 from overheard.storage.interface import PostFilter
 
@@ -22,9 +22,11 @@ def add_correction(update: Update, kind: str, **fields: str | None) -> int:
     return int(number)
 
 
-def find_post(view: View, post_id: str, source: str | None, columns: list[str]) -> dict[str, Any]:
+def find_post(
+    snapshot: Snapshot, post_id: str, source: str | None, columns: list[str]
+) -> dict[str, Any]:
     """The ``source`` and some ``columns`` of the one post that a user means."""
-    batches = view.reader.posts(PostFilter(ids=[post_id]), ["source", *columns])
+    batches = snapshot.reader.posts(PostFilter(ids=[post_id]), ["source", *columns])
     found = [row for rows in batches for row in rows.to_dicts() if source in (None, row["source"])]
     if not found:
         raise NotFoundError(f"No post has the id {post_id!r}.")

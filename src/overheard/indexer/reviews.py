@@ -2,16 +2,16 @@
 
 import polars as pl
 
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.text.names import name_key
 
 #: What tells one question from another of its kind. Join on it with ``nulls_equal``.
 QUESTION = ["source", "post_id", "subject"]
 
 
-def answers_to(view: View, what: str) -> pl.DataFrame:
+def answers_to(snapshot: Snapshot, what: str) -> pl.DataFrame:
     """The answers that are ``in_force``."""
-    return view.memo(("answers", what), lambda: in_force(every_answer(view, what)))
+    return snapshot.memo(("answers", what), lambda: in_force(every_answer(snapshot, what)))
 
 
 def in_force(answers: pl.DataFrame) -> pl.DataFrame:
@@ -20,14 +20,14 @@ def in_force(answers: pl.DataFrame) -> pl.DataFrame:
     return rows.unique(QUESTION, keep="last").sort("row").drop("row")
 
 
-def every_answer(view: View, what: str) -> pl.DataFrame:
+def every_answer(snapshot: Snapshot, what: str) -> pl.DataFrame:
     """Overruled ones too. An artist who has been renamed or merged has the name of today."""
-    rows = view.table("reviews").filter(what=what)
+    rows = snapshot.table("reviews").filter(what=what)
     if rows.is_empty() or what not in ("artists", "opinions"):
         return rows
-    names, subject = view.table("names").unique("key"), rows["subject"]
+    names, subject = snapshot.table("names").unique("key"), rows["subject"]
     now = name_key(subject).replace_strict(names["key"], names["artist"], default=None)
-    is_play = subject.is_in(view.plays()["id"].implode())
+    is_play = subject.is_in(snapshot.plays()["id"].implode())
     return rows.with_columns(
         subject=pl.when(is_play).then(subject).otherwise(now.fill_null(subject))
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import polars as pl
 
 from overheard.errors import InputError
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.records import OPINIONS
 from overheard.storage.fields import FACETS
 from overheard.text.folding import fold
@@ -30,9 +30,9 @@ def parse_where(tests: Iterable[str] | None) -> dict[str, list[str]]:
     return where
 
 
-def field_named(view: View, typed: str) -> str:
+def field_named(snapshot: Snapshot, typed: str) -> str:
     """The facet or user's column that ``typed`` means. A user's own ``work`` comes before ours."""
-    fields = [*(name for name in FACETS if name not in _INTERNAL), *view.state.columns]
+    fields = [*(name for name in FACETS if name not in _INTERNAL), *snapshot.state.columns]
     if typed in fields:
         return typed
     known = _OTHER_NAMES | {field.lower(): field for field in fields}
@@ -43,12 +43,12 @@ def field_named(view: View, typed: str) -> str:
     raise InputError(f"Posts have no field {typed!r}. Choose from {names}.")
 
 
-def exact_values(view: View, where: Where) -> dict[str, list[str]]:
+def exact_values(snapshot: Snapshot, where: Where) -> dict[str, list[str]]:
     """For each field, its stored values that are spelt like those given, bar case and accents."""
     typed: dict[str, list[str]] = {}
     for name, given in where.items():
-        typed.setdefault(field_named(view, name), []).extend(_texts(given))
-    return {field: _stored(view, field, values) for field, values in typed.items()}
+        typed.setdefault(field_named(snapshot, name), []).extend(_texts(given))
+    return {field: _stored(snapshot, field, values) for field, values in typed.items()}
 
 
 def without_opinions(where: Where) -> tuple[Where, list[str]]:
@@ -82,15 +82,15 @@ def with_spellings_merged(counts: pl.DataFrame, field: str) -> pl.DataFrame:
     return respelt.group_by(pl.exclude("posts")).sum()
 
 
-def _stored(view: View, field: str, typed: list[str]) -> list[str]:
+def _stored(snapshot: Snapshot, field: str, typed: list[str]) -> list[str]:
     if field == "artists":
-        return list(map(view.artist, typed))
+        return list(map(snapshot.artist, typed))
 
     def listed() -> pl.DataFrame:
-        values = view.reader.count_posts([field])[field]
+        values = snapshot.reader.count_posts([field])[field]
         return pl.DataFrame({"value": values, "key": value_key(values)})
 
     # Saving annotations changes their values, and not the revision.
-    stored = view.memo(("values", field, view.state.write), listed)
+    stored = snapshot.memo(("values", field, snapshot.state.write), listed)
     keys = value_key(pl.Series(typed, dtype=pl.String))
     return stored.filter(pl.col("key").is_in(keys.implode()))["value"].sort().to_list() or typed

@@ -99,7 +99,7 @@ class Update:
         self._wait(new)
         if not changed.is_empty():
             self._withdraw(old)
-            same_text = old.select(*IDENTITY, "text", "spans")
+            same_text = old.select(*IDENTITY, "text", "reading")
             self._wait(changed.join(same_text, on=[*IDENTITY, "text"], how="left"))
 
     def delete_posts(self, posts: pl.DataFrame) -> None:

@@ -45,22 +45,15 @@ def added_rows(catalogue: Source | Sequence[Source] | None) -> pl.DataFrame | No
 
 
 def entities_in(
-    texts: Texts,
-    tagger: Tagger,
-    catalogue: Catalogue,
-    roster: Roster | None = None,
-    spans: pl.Series | None = None,
+    texts: Texts, tagger: Tagger, catalogue: Catalogue, roster: Roster | None = None
 ) -> pl.DataFrame:
-    """``find_entities``, with what is known already loaded, and any ``spans`` already stored."""
-    posts = as_posts(texts).with_columns(key=pl.col("text").hash(), spans=pl.lit(spans, pl.String))
-    parts = []
+    """``find_entities``, with what is known already loaded."""
+    posts, parts = as_posts(texts).with_columns(key=pl.col("text").hash()), []
     for start in range(0, posts.height or 1, _TEXTS_AT_ONCE):
         report("Finding entities", start, posts.height)
         batch = posts.slice(start, _TEXTS_AT_ONCE)
         if tagger.fingerprint == load_tagger().fingerprint:
-            is_unread = batch["spans"].is_null()
-            read = load_reader().read(batch["text"].filter(is_unread))
-            whole, found = unpack(batch["spans"].clone().scatter(is_unread.arg_true(), read))
+            whole, found = unpack(load_reader().read(batch["text"]))
             topic = whole["music"]
             mentions = default_mentions(batch["text"], found, catalogue)
             rows = name_mentions(batch["text"], mentions, topic, catalogue, roster)

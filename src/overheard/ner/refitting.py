@@ -63,7 +63,7 @@ def refit(examples: pl.DataFrame, shares: pl.DataFrame, balance: bool) -> Refit 
     """What the examples teach, unless it does no better than the reader on those held out.
 
     Args:
-        examples: Posts with ``text`` and ``spans``, an ``answer`` that is a column of ``shares``,
+        examples: Posts with ``text`` and ``reading``, an ``answer`` that is a column of ``shares``,
             and whether that ``is_correction``.
         shares: The reader's probability of each class, for each example.
         balance: Weigh the classes alike, however common each is.
@@ -119,7 +119,9 @@ def _trust(before: Floats, after: Floats, labels: Floats) -> float:
 def _without_names(posts: pl.DataFrame) -> pl.Series:
     """A name must teach nothing, or one artist's critics would darken every post about them."""
     texts = posts["text"].to_list()
-    for post, start, end in likeliest(unpack(posts["spans"]).spans)["post", "start", "end"].rows():
+    for post, start, end in likeliest(unpack(posts["reading"]).spans)[
+        "post", "start", "end"
+    ].rows():
         texts[post] = texts[post][:start] + " " * (end - start) + texts[post][end:]
     return pl.Series(texts, dtype=pl.String)
 

@@ -52,13 +52,13 @@ class DefaultMatcher:
     def match(self, posts: pl.DataFrame, plays: pl.DataFrame) -> pl.DataFrame:
         """Each post and play whose probability of a link reaches the threshold.
 
-        Posts also need their ``spans``, and the ``prior`` that ``channels.with_priors`` adds.
+        Posts also need their ``reading``, and the ``prior`` that ``channels.with_priors`` adds.
         """
         near = nearby(posts, plays, LEAD, self.window)
         if near.is_empty():
             return VERDICT.to_frame()
         near = with_distances(near, posts["text"]).hstack(posts["prior", "rests_on"][near["post"]])
-        words, readings = read_words(posts["text"]), unpack(posts["spans"])
+        words, readings = read_words(posts["text"]), unpack(posts["reading"])
         hits = find_hits(words, near, self.tracks.of(plays))
         hits = hits.with_columns(odds=self.model.odds("cue", hit_features(hits, words, readings)))
         pairs, said = candidates(near, hits)

@@ -18,7 +18,7 @@ def play_opinions(links: pl.DataFrame, refit: Refit | None) -> pl.DataFrame:
     What is said of the title counts first. What is said of the artist counts only in a post that
     names another too, since "love Oasis but this one is awful" is no praise of the track.
     """
-    readings, post = unpack(links["spans"]), pl.int_range(links.height, eager=True)
+    readings, post = unpack(links["reading"]), pl.int_range(links.height, eager=True)
     of_title = places_of(readings, links["text"], links.select(pl.concat_list("title")).to_series())
     of_artist = places_of(readings, links["text"], links["contributors"])
     artists = likeliest(readings.spans).filter(~pl.col("is_work"))["post"]

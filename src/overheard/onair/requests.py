@@ -27,9 +27,9 @@ THRESHOLD = 0.5
 def asked_for(posts: pl.DataFrame, catalogue: Catalogue) -> pl.DataFrame:
     """``post``, ``artist`` and ``work``: a row for each thing that a request names, or for none.
 
-    ``posts`` has ``text`` and ``spans``. A name is the catalogue's, or else as it was written.
+    ``posts`` has ``text`` and ``reading``. A name is the catalogue's, or else as it was written.
     """
-    spans = with_texts(likeliest(unpack(posts["spans"]).spans), posts["text"])
+    spans = with_texts(likeliest(unpack(posts["reading"]).spans), posts["text"])
     spans = spans.with_columns(
         is_artist=pl.Series(
             map(bool, catalogue.names.known(spans["text"].to_list())), dtype=pl.Boolean

@@ -6,7 +6,7 @@ import polars as pl
 
 from overheard.indexer.annotations.credited import contributors, corrected_plays
 from overheard.indexer.annotations.links import collection_links
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.onair.schedule import MAX_OPEN_LENGTH, ends
 from overheard.reports.stations import is_on_station
 
@@ -14,7 +14,7 @@ _LISTED = ["id", "station", "start", "end", "title", "contributors", "posts", "z
 
 
 def list_plays(
-    view: View,
+    snapshot: Snapshot,
     station: str | None = None,
     since: datetime | None = None,
     until: datetime | None = None,
@@ -24,16 +24,16 @@ def list_plays(
     Columns: ``id``, ``station``, ``start``, ``end``, ``title``, ``contributors``, ``posts``,
     ``zone`` and ``reposts``, which are not among the posts.
     """
-    wanted = is_on_station(view, station)
+    wanted = is_on_station(snapshot, station)
     # A day of the log is quick to read again after each ingest, but a year of it is not.
     if since or until:
-        return aired(view, wanted, since, until).select(_LISTED)
-    every = view.cached("listed plays", lambda: aired(view, pl.lit(True)).select(_LISTED))
+        return aired(snapshot, wanted, since, until).select(_LISTED)
+    every = snapshot.cached("listed plays", lambda: aired(snapshot, pl.lit(True)).select(_LISTED))
     return every.filter(wanted)
 
 
 def aired(
-    view: View,
+    snapshot: Snapshot,
     wanted: pl.Expr,
     since: datetime | None = None,
     until: datetime | None = None,
@@ -41,17 +41,17 @@ def aired(
 ) -> pl.DataFrame:
     """The same for the ``wanted`` stations, with ``duration``, ``show`` and ``presenter`` too."""
     # A play with no duration ends with the next, which may start beyond the range.
-    plays = corrected_plays(view, since, until and until + MAX_OPEN_LENGTH).filter(wanted)
+    plays = corrected_plays(snapshot, since, until and until + MAX_OPEN_LENGTH).filter(wanted)
     plays = plays.with_columns(end=ends(plays))
     if until is not None:
         plays = plays.filter(pl.col("start") < until)
     counts = (
-        (collection_links(view) if links is None else links)
+        (collection_links(snapshot) if links is None else links)
         .group_by("station", id="play_id")
         .agg(posts=(~pl.col("repost")).sum(), reposts=pl.col("repost").sum())
     )
     return (
-        plays.with_columns(contributors=contributors(view, plays))
+        plays.with_columns(contributors=contributors(snapshot, plays))
         .join(counts, on=["station", "id"], how="left", nulls_equal=True, maintain_order="left")
         .with_columns(pl.col("posts", "reposts").fill_null(0).cast(pl.Int64))
         .select(

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from overheard.indexer.annotations.links import judged_links
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.records import NAMES, TIME
 from overheard.reports.clock import StationClock
 from overheard.reports.plays import aired
@@ -125,11 +125,11 @@ class StationDay:
         return pl.DataFrame(rows, _ROW, orient="row")
 
 
-def days(view: View) -> pl.DataFrame:
+def days(snapshot: Snapshot) -> pl.DataFrame:
     """``station``, ``day`` and ``plays``, in order."""
 
     def compute() -> pl.DataFrame:
-        plays = logged(view)
+        plays = logged(snapshot)
         times = plays.select("start", pl.col("zone").fill_null("UTC")).iter_rows()
         dates = [start.astimezone(tzinfo_of(zone)).date() for start, zone in times]
         return (
@@ -139,24 +139,24 @@ def days(view: View) -> pl.DataFrame:
             .sort(pl.col("station").str.to_lowercase(), "day", nulls_last=True)
         )
 
-    return view.cached("days", compute)
+    return snapshot.cached("days", compute)
 
 
-def station_day(view: View, typed: str | None, day: date | None) -> StationDay:
+def station_day(snapshot: Snapshot, typed: str | None, day: date | None) -> StationDay:
     """By default the latest day, on the first station that has plays on it."""
-    calendar = days(view)
+    calendar = days(snapshot)
     if not typed:
         on_air = calendar.filter(day=day or calendar["day"].max())["station"]
         typed = next(iter([*on_air, *calendar["station"]]), None) or UNNAMED
-    station = find_station(view, typed)
-    clock, dates = clock_of(view, station), calendar.filter(is_of(station))["day"].to_list()
+    station = find_station(snapshot, typed)
+    clock, dates = clock_of(snapshot, station), calendar.filter(is_of(station))["day"].to_list()
     day = day or dates[-1]
     tracks = []
     if day in dates:
         since, until = _span(clock, day)
         # Logs in several zones may share a station, so its days have no sharp edges.
-        plays = aired(view, is_of(station), since - _DAY / 2, until + _DAY / 2)
-        tracks = _tracks(view, plays.filter(_dates(plays, clock) == day), clock)
+        plays = aired(snapshot, is_of(station), since - _DAY / 2, until + _DAY / 2)
+        tracks = _tracks(snapshot, plays.filter(_dates(plays, clock) == day), clock)
     return StationDay(
         station,
         day,
@@ -175,9 +175,9 @@ def _dates(plays: pl.DataFrame, clock: StationClock) -> pl.Series:
     return pl.Series([clock.local(start).date() for start in plays["start"]], dtype=pl.Date)
 
 
-def _tracks(view: View, plays: pl.DataFrame, clock: StationClock) -> list[AiredTrack]:
+def _tracks(snapshot: Snapshot, plays: pl.DataFrame, clock: StationClock) -> list[AiredTrack]:
     links = (
-        judged_links(view)
+        judged_links(snapshot)
         .filter(~pl.col("repost"))
         .with_columns(
             links=pl.struct("station", "play_id").over("source", "post_id", mapping_strategy="join")

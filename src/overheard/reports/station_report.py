@@ -10,7 +10,7 @@ import polars.selectors as cs
 from overheard.errors import InputError, NotFoundError
 from overheard.indexer.annotations.links import links_to_plays
 from overheard.indexer.annotations.requests import collection_requests
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.onair.accounts import person
 from overheard.reports.clock import StationClock
 from overheard.reports.files import spreadsheet_csv, standalone_page, workbook
@@ -156,21 +156,21 @@ class StationReport:
 
 
 def station_report(
-    view: View,
+    snapshot: Snapshot,
     typed: str | None = None,
     since: str | date | None = None,
     until: str | date | None = None,
     tz: str | None = None,
 ) -> StationReport:
     """By default the last seven days of the log, on the station with the most plays."""
-    totals = days(view).group_by("station", maintain_order=True).agg(pl.col("plays").sum())
+    totals = days(snapshot).group_by("station", maintain_order=True).agg(pl.col("plays").sum())
     names = totals.sort("plays", descending=True, maintain_order=True)["station"].to_list()
-    station = find_station(view, typed or next(iter(names), None) or UNNAMED)
-    clock = clock_of(view, station)
-    first, last = _period(clock, days(view).filter(is_of(station))["day"], since, until, tz)
+    station = find_station(snapshot, typed or next(iter(names), None) or UNNAMED)
+    clock = clock_of(snapshot, station)
+    first, last = _period(clock, days(snapshot).filter(is_of(station))["day"], since, until, tz)
 
-    links = links_to_plays(view, first - _HISTORY, last).filter(is_of(station))
-    plays = _plays(view, station, clock, links, first, last)
+    links = links_to_plays(snapshot, first - _HISTORY, last).filter(is_of(station))
+    plays = _plays(snapshot, station, clock, links, first, last)
     reactions = (
         links.filter(~pl.col("repost"))
         .join(plays.select(*_PLAY, "artist"), on=_PLAY, nulls_equal=True, maintain_order="left")
@@ -182,13 +182,13 @@ def station_report(
         "artists": _ranked(credited, reactions, "artist", ["artist"]),
         "shows": _ranked(plays, reactions, "show", ["show"]),
         "presenters": _ranked(plays, reactions, "presenter", ["presenter"]),
-        "requests": most_wanted(collection_requests(view, station, first, last)),
+        "requests": most_wanted(collection_requests(snapshot, station, first, last)),
         "reactions": reactions.select(*_REACTION, "post_id", "source", "play_id"),
-        "unlinked": unlinked_posts(view, station or UNNAMED, first, last),
+        "unlinked": unlinked_posts(snapshot, station or UNNAMED, first, last),
     }
 
-    notes = station_warnings(view)
-    notes += _corrected_shares(view, PostFilter(None, first, last, station), reactions)
+    notes = station_warnings(snapshot)
+    notes += _corrected_shares(snapshot, PostFilter(None, first, last, station), reactions)
     if not typed and names[1:]:
         others = ", ".join(name or UNNAMED for name in names[1:])
         notes.append(f"This report is for {station or UNNAMED}. Other stations: {others}.")
@@ -205,16 +205,16 @@ def station_report(
         plays.height,
         tables,
         notes,
-        view.backend.mode,
+        snapshot.backend.mode,
     )
 
 
-def _corrected_shares(view: View, posts: PostFilter, reactions: pl.DataFrame) -> list[str]:
+def _corrected_shares(snapshot: Snapshot, posts: PostFilter, reactions: pl.DataFrame) -> list[str]:
     """A note on the reactions' opinions, once enough of them have been reviewed."""
-    if view.table("reviews").is_empty():
+    if snapshot.table("reviews").is_empty():
         return []
     found = status(
-        view, "opinions", posts, reactions.select("source", "post_id", subject="play_id")
+        snapshot, "opinions", posts, reactions.select("source", "post_id", subject="play_id")
     )
     shares = [
         f"{opinion} {raw} as read and {corrected} corrected"
@@ -246,7 +246,7 @@ def _period(
 
 
 def _plays(
-    view: View,
+    snapshot: Snapshot,
     station: str | None,
     clock: StationClock,
     links: pl.DataFrame,
@@ -255,11 +255,13 @@ def _plays(
 ) -> pl.DataFrame:
     """The period's plays, with the counts that ``rates`` takes and a key for each ``track``."""
     since = first - _HISTORY
-    plays = aired(view, is_of(station), since, last, links).rename({"id": "play_id"})
+    plays = aired(snapshot, is_of(station), since, last, links).rename({"id": "play_id"})
     starts = [clock.local(start) for start in plays["start"]]
     # Hours by the clock's offset, since not every zone's midnight falls on an hour of UTC.
     hours = Period("hour", clock.local(first).isoformat(timespec="seconds")[-6:])
-    posted = view.reader.count_posts([hours], PostFilter(since=since, until=last, station=station))
+    posted = snapshot.reader.count_posts(
+        [hours], PostFilter(since=since, until=last, station=station)
+    )
     heard = {clock.local(time).date() for time in posted["period"]}
     plays = plays.with_columns(
         day=pl.Series([start.date() for start in starts], dtype=pl.Date),

@@ -3,7 +3,7 @@
 import polars as pl
 
 from overheard.errors import NotFoundError
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.messages import counted
 from overheard.reports.clock import StationClock
 
@@ -13,29 +13,29 @@ UNNAMED = "-"
 _KEY = pl.col("station").str.to_lowercase()
 
 
-def logged(view: View) -> pl.DataFrame:
+def logged(snapshot: Snapshot) -> pl.DataFrame:
     """Each play's ``station``, under its commonest spelling, with its ``start`` and ``zone``."""
 
     def compute() -> pl.DataFrame:
-        plays = view.plays().select("station", "start", "zone")
+        plays = snapshot.plays().select("station", "start", "zone")
         return plays.with_columns(pl.col("station").mode().min().over(_KEY))
 
-    return view.cached("logged", compute)
+    return snapshot.cached("logged", compute)
 
 
-def station_names(view: View) -> list[str | None]:
+def station_names(snapshot: Snapshot) -> list[str | None]:
     """In order of name, and last ``None`` if some plays have no station."""
-    names = logged(view).select("station").unique().sort(_KEY, nulls_last=True)
+    names = logged(snapshot).select("station").unique().sort(_KEY, nulls_last=True)
     return names["station"].to_list()
 
 
-def find_station(view: View, typed: str) -> str | None:
+def find_station(snapshot: Snapshot, typed: str) -> str | None:
     """The log that a user means. One with no name serves any station that posts were sent to."""
-    names, key = station_names(view), typed.strip().lower()
+    names, key = station_names(snapshot), typed.strip().lower()
     for name in names:
         if (name or UNNAMED).lower() == key:
             return name
-    if None in names and _is_posted_to(view, typed):
+    if None in names and _is_posted_to(snapshot, typed):
         return None
     if not names:
         raise NotFoundError("The collection has no plays. Add some: overheard ingest --plays LOG")
@@ -43,15 +43,15 @@ def find_station(view: View, typed: str) -> str | None:
     raise NotFoundError(f"No station {typed!r}. The plays are on {listed}.")
 
 
-def check_station(view: View, typed: str | None) -> None:
+def check_station(snapshot: Snapshot, typed: str | None) -> None:
     """Refuse a name that neither a log nor a post has."""
-    if typed is not None and not _is_posted_to(view, typed):
-        find_station(view, typed)
+    if typed is not None and not _is_posted_to(snapshot, typed):
+        find_station(snapshot, typed)
 
 
-def is_on_station(view: View, typed: str | None) -> pl.Expr:
+def is_on_station(snapshot: Snapshot, typed: str | None) -> pl.Expr:
     """Whether a play or a link belongs to the station that a user means, if they named one."""
-    return pl.lit(True) if typed is None else is_of(find_station(view, typed))
+    return pl.lit(True) if typed is None else is_of(find_station(snapshot, typed))
 
 
 def is_of(station: str | None) -> pl.Expr:
@@ -59,18 +59,20 @@ def is_of(station: str | None) -> pl.Expr:
     return _KEY.eq_missing(pl.lit(station, pl.String).str.to_lowercase())
 
 
-def clock_of(view: View, station: str | None) -> StationClock:
+def clock_of(snapshot: Snapshot, station: str | None) -> StationClock:
     """The clock that this log's times are on."""
-    return view.memo(("clock", station), lambda: StationClock(logged(view).filter(is_of(station))))
+    return snapshot.memo(
+        ("clock", station), lambda: StationClock(logged(snapshot).filter(is_of(station)))
+    )
 
 
-def station_warnings(view: View) -> list[str]:
+def station_warnings(snapshot: Snapshot) -> list[str]:
     """A sentence for each station whose posts cannot be linked, since no log has its name."""
-    names = station_names(view) if view.state.plays else [None]
+    names = station_names(snapshot) if snapshot.state.plays else [None]
     if None in names:
         return []
     logs = [name for name in names if name]
-    strays = _posted_to(view).filter(~_KEY.is_in([name.lower() for name in logs]))
+    strays = _posted_to(snapshot).filter(~_KEY.is_in([name.lower() for name in logs]))
     return [
         f"No log is for the station {name!r}, so its {counted(posts, 'post')} cannot be "
         f"linked. The plays are on {', '.join(logs)}."
@@ -78,9 +80,9 @@ def station_warnings(view: View) -> list[str]:
     ]
 
 
-def _is_posted_to(view: View, typed: str) -> bool:
-    return typed.strip().lower() in _posted_to(view).select(_KEY).to_series()
+def _is_posted_to(snapshot: Snapshot, typed: str) -> bool:
+    return typed.strip().lower() in _posted_to(snapshot).select(_KEY).to_series()
 
 
-def _posted_to(view: View) -> pl.DataFrame:
-    return view.memo("posted to", lambda: view.reader.count_posts(["station"]).drop_nulls())
+def _posted_to(snapshot: Snapshot) -> pl.DataFrame:
+    return snapshot.memo("posted to", lambda: snapshot.reader.count_posts(["station"]).drop_nulls())

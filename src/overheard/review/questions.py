@@ -14,7 +14,7 @@ from overheard.indexer.annotations.refits import request_scores
 from overheard.indexer.annotations.requests import collection_requests
 from overheard.indexer.annotations.works import TITLE
 from overheard.indexer.reviews import QUESTION, answers_to, true_subjects
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.ner.reader import unpack
 from overheard.onair.schedule import MAX_LENGTH
 from overheard.records import ATTRIBUTION, IDENTITY, OPINIONS, STORED_POST, json_rows
@@ -27,7 +27,7 @@ COLUMNS = {
     "works": "titles",
     "opinions": "opinions",
     "links": "links",
-    "requests": "spans",
+    "requests": "reading",
 }
 
 #: Those whose questions ask whether a name is there.
@@ -70,7 +70,9 @@ def choices(what: str) -> Sequence[str]:
     return OPINIONS if what == "opinions" else ("yes", "no")
 
 
-def questions(view: View, what: str, where: PostFilter) -> tuple[pl.DataFrame, pl.DataFrame]:
+def questions(
+    snapshot: Snapshot, what: str, where: PostFilter
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The ``QUESTIONS`` of a slice, sorted, and the same as the answers have left them."""
     # An answer must not move its question out of the slice, so this facet is tested row by row.
     facet, wanted = _FACETS.get(what), dict(where.facets)
@@ -79,10 +81,10 @@ def questions(view: View, what: str, where: PostFilter) -> tuple[pl.DataFrame, p
         artists=None if facet == "artists" else where.artists,
         values={field: values for field, values in where.values.items() if field != facet},
     )
-    columns = [*IDENTITY, "text", "spans", "artists", "station", "created_at", COLUMNS[what]]
-    batches = annotated_posts(view, list(dict.fromkeys(columns)), where)
-    now = pl.concat(chain([QUESTIONS.to_frame()], _of_batches(view, what, batches)))
-    rows = _as_first_asked(now, answers_to(view, what)) if what in NAMED else now
+    columns = [*IDENTITY, "text", "reading", "artists", "station", "created_at", COLUMNS[what]]
+    batches = annotated_posts(snapshot, list(dict.fromkeys(columns)), where)
+    now = pl.concat(chain([QUESTIONS.to_frame()], _of_batches(snapshot, what, batches)))
+    rows = _as_first_asked(now, answers_to(snapshot, what)) if what in NAMED else now
 
     subject, guess, is_meant = pl.col("subject"), pl.col("guess"), pl.lit(True)
     if facet in wanted:
@@ -92,11 +94,13 @@ def questions(view: View, what: str, where: PostFilter) -> tuple[pl.DataFrame, p
     return rows.filter(is_meant).unique(QUESTION).sort(QUESTION), now.filter(is_meant)
 
 
-def worded(view: View, what: str, subjects: pl.Series) -> pl.Series:
+def worded(snapshot: Snapshot, what: str, subjects: pl.Series) -> pl.Series:
     """Each question in words. A play goes by its title and its artist."""
     if what in ("opinions", "links"):
         plays = (
-            view.plays().filter(pl.col("id").is_in(subjects.implode())).unique("id", keep="last")
+            snapshot.plays()
+            .filter(pl.col("id").is_in(subjects.implode()))
+            .unique("id", keep="last")
         )
         credit = pl.coalesce("artist", "composer")
         labels = plays.select(pl.concat_str("title", credit, separator=" by ", ignore_nulls=True))
@@ -105,30 +109,35 @@ def worded(view: View, what: str, subjects: pl.Series) -> pl.Series:
     return pl.select(question=pl.format(named, subjects).fill_null(unnamed)).to_series()
 
 
-def _of_batches(view: View, what: str, batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def _of_batches(
+    snapshot: Snapshot, what: str, batches: Iterator[pl.DataFrame]
+) -> Iterator[pl.DataFrame]:
     find = {"opinions": _opinions, "requests": _requests}.get(what)
     for posts in batches:
-        rows = find(view, posts) if find else _found_or_not(view, what, posts)
+        rows = find(snapshot, posts) if find else _found_or_not(snapshot, what, posts)
         about = posts.select("source", "text", post_id="id")[rows["post"]]
         yield rows.hstack(about).select(*QUESTIONS).cast(QUESTIONS)
 
 
-def _opinions(view: View, posts: pl.DataFrame) -> pl.DataFrame:
+def _opinions(snapshot: Snapshot, posts: pl.DataFrame) -> pl.DataFrame:
     items = json_rows(posts["opinions"], OPINION_ITEM)
     return items.with_columns(subject=pl.coalesce("artist", "play_id"), shown="opinion")
 
 
-def _requests(view: View, posts: pl.DataFrame) -> pl.DataFrame:
+def _requests(snapshot: Snapshot, posts: pl.DataFrame) -> pl.DataFrame:
     def requested() -> pl.DataFrame:
-        return collection_requests(view).select("source", id="post_id", shown=_YES).unique()
+        return collection_requests(snapshot).select("source", id="post_id", shown=_YES).unique()
 
     overruled = pl.concat(
         rows.select("source", id="post_id", is_overruled=True)
-        for rows in (answers_to(view, "requests"), view.table("corrections").filter(kind="request"))
+        for rows in (
+            answers_to(snapshot, "requests"),
+            snapshot.table("corrections").filter(kind="request"),
+        )
     )
     rows = (
-        posts.select(*IDENTITY, chance=request_scores(view, posts), post=pl.int_range(pl.len()))
-        .join(view.memo("requested", requested), IDENTITY, "left")
+        posts.select(*IDENTITY, chance=request_scores(snapshot, posts), post=pl.int_range(pl.len()))
+        .join(snapshot.memo("requested", requested), IDENTITY, "left")
         .join(overruled.unique(), IDENTITY, "left")
     )
     chance, shown = pl.col("chance"), pl.col("shown").fill_null("no")
@@ -142,13 +151,15 @@ def _requests(view: View, posts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _found_or_not(view: View, what: str, posts: pl.DataFrame) -> pl.DataFrame:
+def _found_or_not(snapshot: Snapshot, what: str, posts: pl.DataFrame) -> pl.DataFrame:
     """A question on each thing that was found, and one on each post in which nothing was."""
     every = pl.select(post=pl.int_range(posts.height), subject=pl.lit(None, pl.String))
-    readings = unpack(posts["spans"])
+    readings = unpack(posts["reading"])
     if what == "links":
         found = json_rows(posts["links"], LINK_ITEM).rename({"play_id": "subject"})
-        every = every.with_columns(subject=_on_air(view, posts), chance=readings.posts["reaction"])
+        every = every.with_columns(
+            subject=_on_air(snapshot, posts), chance=readings.posts["reaction"]
+        )
     else:
         found = _artists(posts) if what == "artists" else json_rows(posts["titles"], TITLE)
         found = found.rename({"work" if what == "works" else "artist": "subject"})
@@ -170,10 +181,10 @@ def _artists(posts: pl.DataFrame) -> pl.DataFrame:
     return rows.join(scores, ["post", "artist"], "left").with_columns(pl.col("score").fill_null(1))
 
 
-def _on_air(view: View, posts: pl.DataFrame) -> pl.Series:
+def _on_air(snapshot: Snapshot, posts: pl.DataFrame) -> pl.Series:
     """The id of the play that had last begun on each post's station, or else on any."""
     station = pl.col("station").str.to_lowercase()
-    plays = view.plays().select(station, "start", play="id")
+    plays = snapshot.plays().select(station, "start", play="id")
     timed = posts.select(station, start="created_at", post=pl.int_range(pl.len()))
     timed = timed.drop_nulls("start").sort("start")
     own, of_any = (

@@ -13,7 +13,7 @@ import polars as pl
 from overheard.errors import InputError
 from overheard.indexer.annotated import annotated_posts
 from overheard.indexer.reviews import QUESTION, every_answer
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.records import CONTEXT, OPINIONS, REVIEW, STORED_POST, Batch
 from overheard.review.questions import choices, questions, worded
 from overheard.review.samples import Frame, doubtful_sample, drawn_at_random, random_sample
@@ -39,14 +39,20 @@ _KIND = Kind(
 
 
 def draw(
-    view: View, what: str, where: PostFilter, n: int, sample: str, seed: int, model: str | None
+    snapshot: Snapshot,
+    what: str,
+    where: PostFilter,
+    n: int,
+    sample: str,
+    seed: int,
+    model: str | None,
 ) -> pl.DataFrame:
     """``n`` rows for a person to answer, or as many as a ``model`` lacks of ``n``."""
     if sample not in ("doubtful", "random"):
         raise InputError(f"No sample {sample!r}. Choose doubtful or random.")
     if seed < 0:
         raise InputError(f"The seed is {seed}. Give 0 or more.")
-    rows, answers = questions(view, what, where)[0], every_answer(view, what)
+    rows, answers = questions(snapshot, what, where)[0], every_answer(snapshot, what)
     frame, is_model = Frame.of(where, rows.height), pl.col("model")
     done = drawn_at_random(answers, frame) if sample == "random" else answers
     if model is not None:
@@ -59,16 +65,16 @@ def draw(
         rows = doubtful_sample(rows, done, n, seed).with_columns(sample=pl.lit(sample))
     known = rows.with_columns(what=pl.lit(what)).select(*_KEY.to_schema()).rows()
     keys = [urlsafe_b64encode(orjson.dumps(each)).decode().rstrip("=") for each in known]
-    return _with_contexts(view, rows).select(
+    return _with_contexts(snapshot, rows).select(
         *("post_id", "source", "text", "subject", "guess", pl.col("score").round(3)),
         answer=pl.lit(None, pl.String),
-        question=worded(view, what, rows["subject"]),
+        question=worded(snapshot, what, rows["subject"]),
         context="context",
         key=pl.Series(keys, dtype=pl.String),
     )
 
 
-def read_answers(view: View, what: str, source: Source, options: ReadOptions) -> Batch:
+def read_answers(snapshot: Snapshot, what: str, source: Source, options: ReadOptions) -> Batch:
     """The answered rows of a table, as ``REVIEW``. One with no ``key`` goes by its ``post_id``."""
     table, answer = read_table(source, _KIND, options), pl.col("answer")
     table.leave_out(answer.is_null(), "no answer")
@@ -85,7 +91,9 @@ def read_answers(view: View, what: str, source: Source, options: ReadOptions) ->
         table.reject(~is_choice, "is not positive, neutral or negative", "answer")
     values = answer.str.replace_all(r"\s*;\s*", "; ")
     if what == "links":
-        is_play = values.str.split("; ").list.eval(pl.element().is_in(view.plays()["id"].implode()))
+        is_play = values.str.split("; ").list.eval(
+            pl.element().is_in(snapshot.plays()["id"].implode())
+        )
         table.reject(~is_choice & ~is_play.list.all(), "is not yes, no or a play's id", "answer")
     table.rows = table.rows.select(
         *(
@@ -96,7 +104,7 @@ def read_answers(view: View, what: str, source: Source, options: ReadOptions) ->
         what=pl.lit(what),
         answer=pl.when(is_choice).then("spelt").otherwise(values),
     )
-    table.rows = _with_sources(view, table.rows)
+    table.rows = _with_sources(snapshot, table.rows)
     return table.batch(REVIEW)
 
 
@@ -119,20 +127,20 @@ def _decoded(key: str | None) -> dict[str, str | None] | None:
     return None
 
 
-def _posts(view: View, ids: pl.Series, columns: list[str]) -> pl.DataFrame:
-    batches = annotated_posts(view, columns, PostFilter(ids=ids.unique().to_list()))
+def _posts(snapshot: Snapshot, ids: pl.Series, columns: list[str]) -> pl.DataFrame:
+    batches = annotated_posts(snapshot, columns, PostFilter(ids=ids.unique().to_list()))
     posts = [STORED_POST.to_frame(), *(batches if len(ids) else ())]
     return pl.concat(each.select(columns) for each in posts).rename({"id": "post_id"})
 
 
-def _with_contexts(view: View, rows: pl.DataFrame) -> pl.DataFrame:
-    posts = _posts(view, rows["post_id"], ["source", "id", "context", "parent_title"])
+def _with_contexts(snapshot: Snapshot, rows: pl.DataFrame) -> pl.DataFrame:
+    posts = _posts(snapshot, rows["post_id"], ["source", "id", "context", "parent_title"])
     return rows.join(posts.with_columns(CONTEXT), QUESTION[:2], "left", maintain_order="left")
 
 
-def _with_sources(view: View, rows: pl.DataFrame) -> pl.DataFrame:
+def _with_sources(snapshot: Snapshot, rows: pl.DataFrame) -> pl.DataFrame:
     """Fill in the source of each post that only one source has."""
-    posts = _posts(view, rows.filter(pl.col("source").is_null())["post_id"], ["source", "id"])
+    posts = _posts(snapshot, rows.filter(pl.col("source").is_null())["post_id"], ["source", "id"])
     if shared := posts.filter(pl.col("post_id").is_duplicated())["post_id"].to_list():
         raise InputError(f"Several posts have the id {shared[0]!r}. Add a source column.")
     found = pl.col("post_id").replace_strict(posts["post_id"], posts["source"], default="")

@@ -6,7 +6,7 @@ import polars as pl
 
 from overheard._version import __version__
 from overheard.indexer.reviews import QUESTION, answers_to, every_answer, true_subjects
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.messages import counted
 from overheard.review.estimates import corrected_count
 from overheard.review.questions import NAMED, choices, questions
@@ -91,13 +91,15 @@ class Status:
         )
 
 
-def status(view: View, what: str, where: PostFilter, among: pl.DataFrame | None = None) -> Status:
+def status(
+    snapshot: Snapshot, what: str, where: PostFilter, among: pl.DataFrame | None = None
+) -> Status:
     """Of a slice's questions, or of those that are also ``among`` these."""
-    rows, now = questions(view, what, where)
+    rows, now = questions(snapshot, what, where)
     if among is not None:
         rows, now = (each.join(among, QUESTION, "semi") for each in (rows, now))
-    drawn = drawn_at_random(every_answer(view, what), Frame.of(where, rows.height))
-    answers = answers_to(view, what).join(drawn, QUESTION, "semi", nulls_equal=True)
+    drawn = drawn_at_random(every_answer(snapshot, what), Frame.of(where, rows.height))
+    answers = answers_to(snapshot, what).join(drawn, QUESTION, "semi", nulls_equal=True)
     answers = answers.select(*QUESTION, "answer", "model")
     rows = rows.drop("text").join(answers, QUESTION, "left", nulls_equal=True)
     sample, answer = rows.drop_nulls("answer"), pl.col("answer")

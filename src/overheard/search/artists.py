@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from overheard.artists.rows import in_rows
 from overheard.artists.support import post_counts
 from overheard.indexer.slices import field_named
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.records import ALL_TERMS, NAMES
 from overheard.search.description import describe
 from overheard.search.literal import LiteralRanking
@@ -43,38 +43,38 @@ class ArtistSearch:
     """One query, by one method, in the posts that ``where`` keeps."""
 
     def __init__(
-        self, view: View, text: str, method: str, term_set: str, where: PostFilter
+        self, snapshot: Snapshot, text: str, method: str, term_set: str, where: PostFilter
     ) -> None:
-        self._view, self._text, self._term_set, self._where = view, text, term_set, where
+        self._snapshot, self._text, self._term_set, self._where = snapshot, text, term_set, where
         self._neural = method == "neural"
         # A term set holds only listed phrases, so within one there is nothing to interpret.
-        is_literal = method == "bm25" or term_set != ALL_TERMS or not view.artists
-        self._described = None if is_literal else describe(view, text)
+        is_literal = method == "bm25" or term_set != ALL_TERMS or not snapshot.artists
+        self._described = None if is_literal else describe(snapshot, text)
 
     def best(self, n: int) -> pl.DataFrame:
         """The best ``n`` artists, each with a ``snippet`` of its best post and its reasons."""
-        view, ranking = self._view, self._ranking(self._scope)
+        snapshot, ranking = self._snapshot, self._ranking(self._scope)
         scores = self._allowed(ranking)
         places = best_rows(scores, n)
         rows = ranking.scope.artists[places]
-        artists = [view.artists[row] for row in rows.tolist()]
+        artists = [snapshot.artists[row] for row in rows.tolist()]
         reasons = ranking.reasons(places) if artists else []
         matched = {artist: each.matched for artist, each in zip(artists, reasons, strict=True)}
-        shown = artist_snippets(view, self._where, ranking.phrases, matched)
+        shown = artist_snippets(snapshot, self._where, ranking.phrases, matched)
         lists = zip(*reasons, strict=True)
         columns = (
             artists,
             scores[places].tolist(),
             shown,
-            post_counts(view)[rows].tolist(),
+            post_counts(snapshot)[rows].tolist(),
             *lists,
         )
         # Row by row, Polars makes the lists without a Series for each.
         return pl.DataFrame(list(zip(*columns, strict=True)), _FOUND, orient="row")
 
     def scores(self) -> Scores:
-        """A score for each artist of the view."""
-        scores = np.zeros(len(self._view.artists))
+        """A score for each artist of the snapshot."""
+        scores = np.zeros(len(self._snapshot.artists))
         scores[self._scope.artists] = self._allowed(self._ranking(self._scope))
         return scores
 
@@ -86,7 +86,7 @@ class ArtistSearch:
             )
         from overheard.search.slices import Slice
 
-        fields = [field_named(self._view, name) for name in by]
+        fields = [field_named(self._snapshot, name) for name in by]
         posts = self._posts(fields)
 
         def values(field: str) -> pl.DataFrame:
@@ -104,7 +104,7 @@ class ArtistSearch:
     def _scope(self) -> Scope:
         where = self._where
         if not (where.since or where.until or where.values):
-            return Whole(self._view, self._term_set, self._neural)
+            return Whole(self._snapshot, self._term_set, self._neural)
         from overheard.search.slices import Slice
 
         return Slice(self._posts())
@@ -115,35 +115,37 @@ class ArtistSearch:
             return None
         from overheard.search.likeness import likeness
 
-        return likeness(self._view, self._described.like, self._neural)
+        return likeness(self._snapshot, self._described.like, self._neural)
 
     def _ranking(self, scope: Scope) -> LiteralRanking | DescribedRanking:
         if self._described is None:
-            return LiteralRanking(scope, exact_query(self._view, self._text, self._term_set))
-        return DescribedRanking(self._view, scope, self._described, self._likeness, self._neural)
+            return LiteralRanking(scope, exact_query(self._snapshot, self._text, self._term_set))
+        return DescribedRanking(
+            self._snapshot, scope, self._described, self._likeness, self._neural
+        )
 
     def _allowed(self, ranking: LiteralRanking | DescribedRanking) -> Scores:
         """The scores, with only those of the artists that were asked for, if any were."""
         if (artists := self._where.artists) is None:
             return ranking.scores()
-        is_asked = in_rows(self._view, dict.fromkeys(artists, 1))
+        is_asked = in_rows(self._snapshot, dict.fromkeys(artists, 1))
         return np.asarray(ranking.scores() * is_asked[ranking.scope.artists])
 
     def _posts(self, fields: Sequence[str] = ()) -> "SlicePosts":
         """The posts of the slice that have a bearing on who matches."""
         from overheard.search.slices import SlicePosts
 
-        view, where, described = self._view, self._where, self._described
+        snapshot, where, described = self._snapshot, self._where, self._described
         if self._likeness is not None:
-            near = [view.artists[row] for row in np.flatnonzero(self._likeness).tolist()]
-            return SlicePosts.about(view, where, near, fields)
+            near = [snapshot.artists[row] for row in np.flatnonzero(self._likeness).tolist()]
+            return SlicePosts.about(snapshot, where, near, fields)
         if described is None:
-            query = exact_query(view, self._text, self._term_set)
+            query = exact_query(snapshot, self._text, self._term_set)
             phrases = chain(*query.clauses, query.excluded)
         else:
             terms = chain(*described.wanted, described.unwanted)
-            phrases = chain(*(phrases_needed(view, term) for term in terms), described.excluded)
-        return SlicePosts.holding(view, where, sorted(set(phrases)), fields)
+            phrases = chain(*(phrases_needed(snapshot, term) for term in terms), described.excluded)
+        return SlicePosts.holding(snapshot, where, sorted(set(phrases)), fields)
 
 
 def best_rows(scores: Scores, n: int) -> NDArray[np.intp]:

@@ -13,8 +13,8 @@ import polars as pl
 from overheard.artists.forms import SHE, forms_in
 from overheard.artists.known_tags import ballots
 from overheard.artists.tag_hierarchy import hierarchy, tag_key
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.term_sets import DICTIONARY
-from overheard.indexer.view import View
 from overheard.records import ALL_TERMS
 from overheard.text.analysis import analyse
 from overheard.text.everyday import is_everyday
@@ -107,8 +107,8 @@ def _built_in_keys() -> frozenset[str]:
 class Concepts:
     """Looks up analysed phrases."""
 
-    def __init__(self, view: View) -> None:
-        self._view = view
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
 
     def described_by(self, phrase: str) -> Concept | None:
         """The tag, mood or other musical term that ``phrase`` is."""
@@ -127,7 +127,7 @@ class Concepts:
         if owners and is_everyday(phrase):
             return None
         if owners and len(phrase) < _SURE_INITIALS:
-            users = self._view.reader.match_documents(ALL_TERMS, phrase)
+            users = self._snapshot.reader.match_documents(ALL_TERMS, phrase)
             owners = [artist for artist in owners if artist in users]
         return owners[0] if owners else None
 
@@ -152,24 +152,24 @@ class Concepts:
     def tagged(self, key: str) -> pl.DataFrame | None:
         """The ``row`` of each artist with a known genre or tag, and its ``weight``."""
         span = self._kept(_known_tags).get(key)
-        return None if span is None else _ballots(self._view).slice(*span)
+        return None if span is None else _ballots(self._snapshot).slice(*span)
 
-    def _kept(self, make: Callable[[View], T]) -> T:
-        return self._view.memo(make, lambda: make(self._view))
+    def _kept(self, make: Callable[[Snapshot], T]) -> T:
+        return self._snapshot.memo(make, lambda: make(self._snapshot))
 
 
-def _ballots(view: View) -> pl.DataFrame:
+def _ballots(snapshot: Snapshot) -> pl.DataFrame:
     def weighed() -> pl.DataFrame:
-        genres = view.table("artists").select("artist", tag="genre").drop_nulls()
-        known = pl.concat([genres, view.table("tags").select("artist", "tag")])
-        return ballots(view, known).select("key", "row", "weight").sort("key")
+        genres = snapshot.table("artists").select("artist", tag="genre").drop_nulls()
+        known = pl.concat([genres, snapshot.table("tags").select("artist", "tag")])
+        return ballots(snapshot, known).select("key", "row", "weight").sort("key")
 
-    return view.cached("known tags", weighed)
+    return snapshot.cached("known tags", weighed)
 
 
-def _known_tags(view: View) -> dict[str, tuple[int, int]]:
+def _known_tags(snapshot: Snapshot) -> dict[str, tuple[int, int]]:
     """Where each key's ballots start, and how many there are."""
-    sizes, keys = _ballots(view)["key"].rle().struct.unnest()
+    sizes, keys = _ballots(snapshot)["key"].rle().struct.unnest()
     spans = zip((sizes.cum_sum() - sizes).to_list(), sizes.to_list(), strict=True)
     return dict(zip(keys.to_list(), spans, strict=True))
 
@@ -181,16 +181,18 @@ class _Dictionary(NamedTuple):
     terms_by_key: dict[str, list[str]]
 
 
-def _dictionary(view: View) -> _Dictionary:
+def _dictionary(snapshot: Snapshot) -> _Dictionary:
     def keyed() -> pl.DataFrame:
-        forms = forms_in(view, DICTIONARY).with_columns(pl.col("term").replace(["she", "her"], SHE))
-        listed = view.vocabulary.phrase_sets[DICTIONARY].forms["terms"].implode()
+        forms = forms_in(snapshot, DICTIONARY).with_columns(
+            pl.col("term").replace(["she", "her"], SHE)
+        )
+        listed = snapshot.vocabulary.phrase_sets[DICTIONARY].forms["terms"].implode()
         return forms.with_columns(
             key=tag_key(forms["term"]), is_listed=pl.col("terms").is_in(listed)
         )
 
     found = _Dictionary({}, {}, defaultdict(list), defaultdict(list))
-    for form, term, key, is_listed in view.cached("dictionary forms", keyed).iter_rows():
+    for form, term, key, is_listed in snapshot.cached("dictionary forms", keyed).iter_rows():
         if is_listed:  # a year or a pronoun is evidence for a term, and no way to ask for it
             found.key_by_form[form], found.term_by_form[form] = key, term
         if term not in found.forms_by_term:
@@ -199,16 +201,16 @@ def _dictionary(view: View) -> _Dictionary:
     return found
 
 
-def _names(view: View) -> dict[str, str]:
-    rows = view.cached("names in queries", partial(_ranked_names, view))
+def _names(snapshot: Snapshot) -> dict[str, str]:
+    rows = snapshot.cached("names in queries", partial(_ranked_names, snapshot))
     return dict(zip(rows["terms"].to_list(), rows["artist"].to_list(), strict=True))
 
 
-def _ranked_names(view: View) -> pl.DataFrame:
+def _ranked_names(snapshot: Snapshot) -> pl.DataFrame:
     """Later rows win: the collection's own names, and the most discussed of namesakes."""
     from overheard.catalogue.builtin import built_in
 
-    roster = view.vocabulary.roster
+    roster = snapshot.vocabulary.roster
     famous = built_in().rows.filter(pl.col("work").is_null()).explode("aliases")
     famous = famous.select("aliases", artist=roster.resolve(famous["contributor"])).drop_nulls()
     forms = spellings(famous["aliases"])
@@ -220,14 +222,14 @@ def _ranked_names(view: View) -> pl.DataFrame:
         terms="name", artist="artist"
     )
     return pl.concat(
-        names.join(view.table("documents"), on="artist").sort("posts", "artist")
+        names.join(snapshot.table("documents"), on="artist").sort("posts", "artist")
         for names in (aliases, bare, own, signs)
     )
 
 
-def _initials(view: View) -> dict[str, list[str]]:
+def _initials(snapshot: Snapshot) -> dict[str, list[str]]:
     """The names of three words or more by their first letters, the most discussed first."""
-    names = view.table("documents").sort("posts", "artist", descending=[True, False])
+    names = snapshot.table("documents").sort("posts", "artist", descending=[True, False])
     terms = analyse(names["artist"])
     names = names.with_columns(initials=terms.str.replace_all(r"(\w)\S* ?", "${1}"))
     names = names.filter(terms.str.count_matches(" ") >= 2)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.search.concepts import Concept, Concepts
 from overheard.search.query import Part, known_spellings, split
 from overheard.search.recent import remembered
@@ -58,18 +58,18 @@ class Description:
     changes: list[Change] = field(default_factory=list)
 
 
-def describe(view: View, text: str) -> Description:
+def describe(snapshot: Snapshot, text: str) -> Description:
     """Understand ``text``. Quoted and excluded words stay as they are."""
-    return remembered(view, "descriptions", text, lambda: _describe(view, text))
+    return remembered(snapshot, "descriptions", text, lambda: _describe(snapshot, text))
 
 
-def _describe(view: View, text: str) -> Description:
-    known, spellings = Concepts(view), known_spellings(view)
+def _describe(snapshot: Snapshot, text: str) -> Description:
+    known, spellings = Concepts(snapshot), known_spellings(snapshot)
 
     def is_doubtful(word: str) -> bool:
         if _concept(known, word) or known.artist_named(word) or is_everyday(word):
             return False
-        words = artists_words(view)
+        words = artists_words(snapshot)
         if (uses := words.uses(word)) > _RARE:
             return False
         if not uses:
@@ -78,11 +78,11 @@ def _describe(view: View, text: str) -> Description:
         # Any rare word is a typo away from some common one, so only a name is taken for meant.
         return bool(meant and words.uses(meant) >= _COMMONER * uses and known.artist_named(meant))
 
-    parts, changes = mended(split(text, known.names), partial(artists_words, view), is_doubtful)
+    parts, changes = mended(split(text, known.names), partial(artists_words, snapshot), is_doubtful)
     excluded = [form for part in parts if part.is_excluded for form in part.forms(spellings)]
     described = Description(excluded=excluded, changes=changes)
     cue, glue = "", []
-    for part, term in _terms(view, [part for part in parts if not part.is_excluded]):
+    for part, term in _terms(snapshot, [part for part in parts if not part.is_excluded]):
         is_plain = not (term.is_quoted or term.artist or term.concept or part.follows_or)
         if is_plain and part.phrase in _LIKE | _LESS | FUNCTION_WORDS:
             is_link = cue in _LIKE and part.phrase in _LINKS
@@ -117,9 +117,9 @@ def _allow_for_a_title(wanted: list[list[Term]], phrase: str) -> None:
                 clause.append(Term([phrase], is_quoted=True))
 
 
-def _terms(view: View, parts: Sequence[Part]) -> Iterator[tuple[Part, Term]]:
+def _terms(snapshot: Snapshot, parts: Sequence[Part]) -> Iterator[tuple[Part, Term]]:
     """Join plain words into the longest names and terms that they spell."""
-    known, spellings = Concepts(view), known_spellings(view)
+    known, spellings = Concepts(snapshot), known_spellings(snapshot)
     first, follows_like = 0, False
     while first < len(parts):
         for length in range(_joinable(parts[first:]), 0, -1):
@@ -147,7 +147,7 @@ def _terms(view: View, parts: Sequence[Part]) -> Iterator[tuple[Part, Term]]:
             term = Term(forms, is_quoted=True)
         else:
             is_word = length == 1 and not part.is_prefix
-            others = artists_words(view).other_forms(part.phrase) if is_word else []
+            others = artists_words(snapshot).other_forms(part.phrase) if is_word else []
             term = Term(forms, others, concept, artist)
         yield part, term
         is_listing = follows_like and bool(term.artist or part.phrase in _LINKS)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from overheard.indexer.slices import field_named
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.search.query import MAX_QUERY_LENGTH
 
 #: These can be counted only once every post has been annotated.
@@ -19,20 +19,20 @@ _MOST_COLUMNS = 6
 _MOST_POSTS_TO_ANNOTATE = 5_000
 
 
-def is_quick_to_annotate(view: View) -> bool:
+def is_quick_to_annotate(snapshot: Snapshot) -> bool:
     """Whether the annotated facets can be had without a wait."""
-    state = view.state
+    state = snapshot.state
     return state.posts <= _MOST_POSTS_TO_ANNOTATE or {"opinions", "works"} <= {*state.annotated}
 
 
-def facet_fields(view: View, annotated: bool, chosen: Iterable[str]) -> list[str]:
+def facet_fields(snapshot: Snapshot, annotated: bool, chosen: Iterable[str]) -> list[str]:
     """The fields to count by, in the order that they are shown.
 
     A field that is ``chosen`` already is left out: a second value in it would widen the search.
     """
-    columns = [name for name in view.state.columns if "=" not in name][:_MOST_COLUMNS]
+    columns = [name for name in snapshot.state.columns if "=" not in name][:_MOST_COLUMNS]
     fields = ["artists", *(ANNOTATED_FACETS if annotated else ["lang"]), *_STORED_FACETS, *columns]
-    taken = {field_named(view, name) for name in chosen}
+    taken = {field_named(snapshot, name) for name in chosen}
     return [field for field in dict.fromkeys(fields) if field not in taken]
 
 

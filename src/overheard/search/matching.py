@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.term_sets import DICTIONARY
-from overheard.indexer.view import View
 from overheard.records import ALL_TERMS
 from overheard.search.concepts import Concept, Concepts
 from overheard.search.description import Term
@@ -49,8 +49,8 @@ class Fit(NamedTuple):
 class Matcher:
     """Fits terms to the rows of a scope. Known tags and embeddings speak only for whole artists."""
 
-    def __init__(self, view: View, scope: Scope, neural: bool) -> None:
-        self._view, self._scope, self._concepts = view, scope, Concepts(view)
+    def __init__(self, snapshot: Snapshot, scope: Scope, neural: bool) -> None:
+        self._snapshot, self._scope, self._concepts = snapshot, scope, Concepts(snapshot)
         self._is_whole = isinstance(scope, Whole)
         # A slice is a filter, so there a match in part is no match.
         self._partly = PARTLY if self._is_whole else 0
@@ -87,7 +87,7 @@ class Matcher:
                 )
 
     def _is_own_name(self, term: Term, row: int) -> bool:
-        return term.artist == self._view.artists[int(self._scope.artists[row])]
+        return term.artist == self._snapshot.artists[int(self._scope.artists[row])]
 
     def _kindred_forms(self, term: Term, rows: list[int]) -> list[list[str]]:
         """For each row, how its posts write the term that does most to stand for a concept."""
@@ -106,7 +106,7 @@ class Matcher:
     def _inferred(self, term: Term, fit: Fit, row: int) -> Reasons:
         label, scope = term.phrases[0], self._scope
         if isinstance(scope, Whole) and scope.share_of_neighbours(row, fit.own) >= _AGREEING:
-            neighbour = self._view.artists[scope.strongest_neighbour(row, fit.own)]
+            neighbour = self._snapshot.artists[scope.strongest_neighbour(row, fit.own)]
             return Reasons([], [f"{label}: via {neighbour}"])
         if words := [word for word in _content_words(term) if self._holders(term, word)[row]]:
             return Reasons(words, [])
@@ -156,7 +156,7 @@ class Matcher:
         """An artist matches its own name, even if no post spells it."""
         if not (term.artist and self._is_whole):
             return fit
-        is_named = self._scope.artists == self._view.rows[term.artist]
+        is_named = self._scope.artists == self._snapshot.rows[term.artist]
         return Fit(*np.maximum(fit, is_named))
 
     def _with_embeddings(self, fit: Fit, term: Term) -> Fit:
@@ -165,8 +165,8 @@ class Matcher:
 
         texts = [frame.format(words) for words in (term.phrases[0], "") for frame in _FRAMES]
         filled, empty = np.split(embed(texts), 2)
-        cosines = mean_embeddings(self._view) @ (filled - empty / 2).mean(axis=0)
-        sureness = trust(distinct_posts(self._view))
+        cosines = mean_embeddings(self._snapshot) @ (filled - empty / 2).mean(axis=0)
+        sureness = trust(distinct_posts(self._snapshot))
         cosines = (cosines - cosines.mean()) * sureness
         cosines = _OWN_SHARE * cosines + self._scope.from_neighbours(cosines)
         spread = cosines / (cosines.std() or 1)
@@ -196,12 +196,12 @@ class Matcher:
         return known
 
 
-def phrases_needed(view: View, term: Term) -> Iterator[str]:
+def phrases_needed(snapshot: Snapshot, term: Term) -> Iterator[str]:
     """A post that holds none of these has no bearing on whether an artist matches ``term``."""
     yield from term.written
     if concept := term.concept:
         yield from _content_words(term)
-        concepts = Concepts(view)
+        concepts = Concepts(snapshot)
         for listed in concepts.terms_of(concept.named | concept.typical):
             yield from concepts.written_forms(listed)
 

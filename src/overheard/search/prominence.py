@@ -8,8 +8,8 @@ from overheard.artists.evidence import evidence
 from overheard.artists.postings import Postings
 from overheard.artists.rows import in_rows, rows_of
 from overheard.artists.support import distinct_posts, post_counts
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.term_sets import ARTIST_NAMES
-from overheard.indexer.view import View
 
 #: Prominence is an artist's posts plus, this many times over, the artists whose posts name it. It
 #: stops paying at about the second figure, so that a star does not answer every query.
@@ -20,17 +20,17 @@ _MOST_NAMED = 2
 _FAMOUS = 0.15
 
 
-def prominence(view: View) -> NDArray[np.float64]:
+def prominence(snapshot: Snapshot) -> NDArray[np.float64]:
     """For each artist. One who came after the last result goes by its number of posts."""
-    revision, frame = view.recent("prominence", _work_out)
+    revision, frame = snapshot.recent("prominence", _work_out)
 
     def fitted() -> NDArray[np.float64]:
-        values = levelled(post_counts(view))
-        rows = frame.with_columns(rows_of(view, frame["artist"])).drop_nulls()
+        values = levelled(post_counts(snapshot))
+        rows = frame.with_columns(rows_of(snapshot, frame["artist"])).drop_nulls()
         values[rows["row"].to_numpy()] = rows["prominence"].to_numpy()
         return values
 
-    return view.memo(("prominence", revision), fitted)
+    return snapshot.memo(("prominence", revision), fitted)
 
 
 def levelled(posts: NDArray[np.int64] | NDArray[np.float64]) -> NDArray[np.float64]:
@@ -38,16 +38,16 @@ def levelled(posts: NDArray[np.int64] | NDArray[np.float64]) -> NDArray[np.float
     return np.asarray(np.sqrt(posts / (posts + _PROMINENT)))
 
 
-def _work_out(view: View) -> pl.DataFrame:
+def _work_out(snapshot: Snapshot) -> pl.DataFrame:
     from overheard.catalogue.builtin import built_in
 
     def by_artist(names: pl.Series, values: pl.Series) -> NDArray[np.float64]:
-        rows = pl.DataFrame({"artist": view.vocabulary.roster.resolve(names), "value": values})
-        return in_rows(view, dict(rows.drop_nulls().group_by("artist").max().iter_rows()))
+        rows = pl.DataFrame({"artist": snapshot.vocabulary.roster.resolve(names), "value": values})
+        return in_rows(snapshot, dict(rows.drop_nulls().group_by("artist").max().iter_rows()))
 
-    names = Postings(view, evidence(view, "used"), ARTIST_NAMES)
-    posts, famous = distinct_posts(view), built_in().rows.filter(pl.col("work").is_null())
+    names = Postings(snapshot, evidence(snapshot, "used"), ARTIST_NAMES)
+    posts, famous = distinct_posts(snapshot), built_in().rows.filter(pl.col("work").is_null())
     named = np.minimum(by_artist(names.terms, names.holders), _MOST_NAMED * posts)
     gain = 1 + _FAMOUS * by_artist(famous["contributor"], famous["fame"])
-    artists = pl.Series(view.artists, dtype=pl.String)
+    artists = pl.Series(snapshot.artists, dtype=pl.String)
     return pl.DataFrame({"artist": artists, "prominence": gain * levelled(posts + _NAMED * named)})

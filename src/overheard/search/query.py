@@ -8,8 +8,8 @@ from functools import partial
 import polars as pl
 
 from overheard.errors import InputError
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.term_sets import dictionary
-from overheard.indexer.view import View
 from overheard.storage.cache import stamp_of
 from overheard.storage.interface import Query
 from overheard.text.analysis import analyse_few
@@ -22,7 +22,7 @@ _LONGEST_KNOWN_PHRASE = 5
 _PART = re.compile(r'(-?)(?:["“”„]([^"“”„]*)["“”„]?|([^\s"“”„]+))')
 
 
-def known_spellings(view: View) -> Phrases:
+def known_spellings(snapshot: Snapshot) -> Phrases:
     """Terms and artists' names, so that "hip hop" and #hiphop find each other."""
 
     def forms(names: pl.DataFrame) -> pl.DataFrame:
@@ -31,12 +31,12 @@ def known_spellings(view: View) -> Phrases:
         return kept_phrases("_spellings", listed).forms
 
     def load() -> Phrases:
-        names, phrases = view.table("names").drop_nulls("artist"), Phrases([])
+        names, phrases = snapshot.table("names").drop_nulls("artist"), Phrases([])
         stamp = stamp_of(names.select("name", "artist"))
-        phrases.forms = view.cached("spellings", partial(forms, names), stamp)
+        phrases.forms = snapshot.cached("spellings", partial(forms, names), stamp)
         return phrases
 
-    return view.memo("spellings", load)
+    return snapshot.memo("spellings", load)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from overheard.artists.rows import in_rows
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.search.concepts import Concepts
 from overheard.search.description import Description, Term
 from overheard.search.literal import Reasons
@@ -22,25 +22,25 @@ _OPPOSITE = 0.6
 
 
 class DescribedRanking:
-    """``likeness`` says how like the artists of a "like X" each artist of the view is."""
+    """``likeness`` says how like the artists of a "like X" each artist of the snapshot is."""
 
     def __init__(
         self,
-        view: View,
+        snapshot: Snapshot,
         scope: Scope,
         described: Description,
         likeness: Scores | None,
         neural: bool,
     ) -> None:
-        self._view, self.scope, self._described = view, scope, described
+        self._snapshot, self.scope, self._described = snapshot, scope, described
         self._like = None if likeness is None else likeness[scope.artists]
-        self._matcher = Matcher(view, scope, neural)
+        self._matcher = Matcher(snapshot, scope, neural)
         self._fits = [list(map(self._matcher.fit, clause)) for clause in described.wanted]
         self.phrases = [each for clause in described.wanted for t in clause for each in t.written]
 
     def scores(self) -> Scores:
         """From 0, for no match, to 1. Matching more clauses always scores higher."""
-        view, scope, described = self._view, self.scope, self._described
+        snapshot, scope, described = self._snapshot, self.scope, self._described
         clauses = list(zip(described.wanted, self._fits, strict=True))
         fits = [Fit(*np.max(list(map(self._compared, *clause)), axis=0)) for clause in clauses]
         weights = list(map(_weight, described.wanted, fits))
@@ -64,13 +64,13 @@ class DescribedRanking:
 
         logs = [np.log(fit.belief + _LEAST_BELIEF) for fit in fits]
         belief = np.exp(np.average(logs, axis=0, weights=weights))
-        belief *= prominence(view)[scope.artists]
+        belief *= prominence(snapshot)[scope.artists]
         for term in described.unwanted:
             belief *= 1 + _LEAST_BELIEF - self._compared(term, self._matcher.fit(term)).belief
         belief = scaled(belief * is_allowed)
         matched = np.sum([fit.match for fit in fits], axis=0)
         if named := {t.artist: 1 for clause in described.wanted for t in clause if t.artist}:
-            belief = (belief + in_rows(view, named)[scope.artists]) / 2
+            belief = (belief + in_rows(snapshot, named)[scope.artists]) / 2
         # Matches come in halves, and the belief orders the artists within a half.
         return np.asarray((matched - 0.5 + belief / 2) / len(fits) * (is_allowed & (matched > 0)))
 
@@ -100,7 +100,7 @@ class DescribedRanking:
 
         contrast = degree(fit)
         if opposite := term.concept.opposite:
-            concept = Concepts(self._view).described_by(opposite)
+            concept = Concepts(self._snapshot).described_by(opposite)
             contrast -= _OPPOSITE * degree(self._matcher.fit(Term([opposite], concept=concept)))
         ranks = np.zeros(len(contrast))
         ranks[is_near] = pl.Series(contrast[is_near].round(9)).rank().to_numpy() / is_near.sum()

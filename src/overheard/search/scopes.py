@@ -16,8 +16,8 @@ from overheard.artists.evidence import evidence
 from overheard.artists.graph import link_cells
 from overheard.artists.postings import Postings, all_posts
 from overheard.artists.rows import in_rows
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.term_sets import DICTIONARY
-from overheard.indexer.view import View
 from overheard.records import ALL_TERMS
 from overheard.search.recent import remembered
 
@@ -32,7 +32,7 @@ class Scope(Protocol):
 
     @property
     def artists(self) -> NDArray[Any]:
-        """The artist of each row, by its row in the view."""
+        """The artist of each row, by its row in the snapshot."""
 
     @property
     def posts(self) -> Scores:
@@ -51,24 +51,26 @@ class Scope(Protocol):
 class Whole:
     """Answers from the virtual documents and the cached evidence, which are read when needed."""
 
-    def __init__(self, view: View, term_set: str = ALL_TERMS, neural: bool = False) -> None:
-        self._view, self._term_set, self._neural = view, term_set, neural
-        self.artists = np.arange(len(view.artists))
+    def __init__(self, snapshot: Snapshot, term_set: str = ALL_TERMS, neural: bool = False) -> None:
+        self._snapshot, self._term_set, self._neural = snapshot, term_set, neural
+        self.artists = np.arange(len(snapshot.artists))
 
     def literal(self, phrases: Sequence[str]) -> Scores:
         """The sum of the phrases' BM25 scores in each virtual document."""
-        view, term_set = self._view, self._term_set
+        snapshot, term_set = self._snapshot, self._term_set
         if term_set != ALL_TERMS:
-            term_of = view.vocabulary.phrase_sets[term_set].term_of
+            term_of = snapshot.vocabulary.phrase_sets[term_set].term_of
             phrases = sorted({term_of[phrase].replace(" ", "_") for phrase in phrases})
 
         def scores(phrase: str) -> Scores:
-            return in_rows(view, view.reader.match_documents(term_set, phrase))
+            return in_rows(snapshot, snapshot.reader.match_documents(term_set, phrase))
 
-        total = np.zeros(len(view.artists))
+        total = np.zeros(len(snapshot.artists))
         most = _MOST_SCORES_KEPT // max(len(total), 1_000)
         for phrase in phrases:
-            total += remembered(view, ("scores", term_set), phrase, partial(scores, phrase), most)
+            total += remembered(
+                snapshot, ("scores", term_set), phrase, partial(scores, phrase), most
+            )
         return total
 
     def said(self, term_set: str, weights: Mapping[str, float]) -> Scores:
@@ -101,25 +103,25 @@ class Whole:
 
     @cached_property
     def _evidence(self) -> tuple[dict[str, Postings], Scores]:
-        view = self._view
-        revision, frame = view.recent("search evidence", lambda now: evidence(now, "said"))
+        snapshot = self._snapshot
+        revision, frame = snapshot.recent("search evidence", lambda now: evidence(now, "said"))
 
         def arrange() -> tuple[dict[str, Postings], Scores]:
-            postings = {name: Postings(view, frame, name) for name in (ALL_TERMS, DICTIONARY)}
-            return postings, all_posts(view, frame)
+            postings = {name: Postings(snapshot, frame, name) for name in (ALL_TERMS, DICTIONARY)}
+            return postings, all_posts(snapshot, frame)
 
-        return view.memo(("search evidence", revision), arrange)
+        return snapshot.memo(("search evidence", revision), arrange)
 
     @cached_property
     def _links(self) -> tuple[NDArray[Any], ...]:
-        view, neural = self._view, self._neural
-        revision, frame = view.recent(f"search links {neural}", partial(_links, neural))
+        snapshot, neural = self._snapshot, self._neural
+        revision, frame = snapshot.recent(f"search links {neural}", partial(_links, neural))
 
         def arrange() -> tuple[NDArray[Any], ...]:
             # Each artist is also linked to itself by nothing, as ``reduceat`` takes no empty run.
             own = self.artists, self.artists, np.zeros(len(self.artists))
             rows, linked, weights = map(
-                np.concatenate, zip(link_cells(view, frame), own, strict=True)
+                np.concatenate, zip(link_cells(snapshot, frame), own, strict=True)
             )
             order = np.argsort(rows, kind="stable")
             return (
@@ -128,10 +130,10 @@ class Whole:
                 weights[order],
             )
 
-        return view.memo(("search links", neural, revision), arrange)
+        return snapshot.memo(("search links", neural, revision), arrange)
 
 
-def _links(neural: bool, view: View) -> pl.DataFrame:
+def _links(neural: bool, snapshot: Snapshot) -> pl.DataFrame:
     from overheard.search.links import search_links
 
-    return search_links(view, neural)
+    return search_links(snapshot, neural)

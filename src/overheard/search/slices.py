@@ -12,7 +12,7 @@ import polars as pl
 from overheard.artists.descriptions import Descriptions
 from overheard.artists.rows import rows_of
 from overheard.indexer.slices import value_key
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.records import IDENTITY, STORED_POST
 from overheard.search.scopes import Scores
 from overheard.storage.fields import stored_as, values_of
@@ -25,33 +25,37 @@ _PHRASES_AT_ONCE = 500
 class SlicePosts:
     """Some posts of a slice, with the ``fields`` to count by, read once for all of those."""
 
-    def __init__(self, view: View, batches: Iterable[pl.DataFrame], columns: list[str]) -> None:
-        self.view = view
+    def __init__(
+        self, snapshot: Snapshot, batches: Iterable[pl.DataFrame], columns: list[str]
+    ) -> None:
+        self.snapshot = snapshot
         parts = (batch.select(columns) for batch in chain([STORED_POST.to_frame()], batches))
         self.rows = pl.concat(parts).filter(pl.col("artists").list.len() > 0).sort(IDENTITY)
-        self.read = Descriptions(view, self.rows)
+        self.read = Descriptions(snapshot, self.rows)
         self._holders: dict[tuple[str, ...], Scores] = {}
         self._said: dict[str, pl.DataFrame] = {}
 
     @classmethod
     def about(
-        cls, view: View, where: PostFilter, artists: Sequence[str], fields: Sequence[str]
+        cls, snapshot: Snapshot, where: PostFilter, artists: Sequence[str], fields: Sequence[str]
     ) -> Self:
         columns = _columns(fields)
-        batches = view.reader.posts(replace(where, artists=artists), columns) if artists else ()
-        return cls(view, batches, columns)
+        batches = snapshot.reader.posts(replace(where, artists=artists), columns) if artists else ()
+        return cls(snapshot, batches, columns)
 
     @classmethod
     def holding(
-        cls, view: View, where: PostFilter, phrases: Sequence[str], fields: Sequence[str]
+        cls, snapshot: Snapshot, where: PostFilter, phrases: Sequence[str], fields: Sequence[str]
     ) -> Self:
         identities: set[tuple[str, str]] = set()
         for first in range(0, len(phrases), _PHRASES_AT_ONCE):
             query = Query([phrases[first : first + _PHRASES_AT_ONCE]])
-            hits = view.reader.search_posts(query, replace(where, artists=None), None)
+            hits = snapshot.reader.search_posts(query, replace(where, artists=None), None)
             identities.update((hit.source, hit.id) for hit in hits if hit.artists)
         wanted = pl.DataFrame(list(identities), dict.fromkeys(IDENTITY, pl.String), orient="row")
-        return cls(view, map(view.reader.find_posts, wanted.iter_slices()), _columns(fields))
+        return cls(
+            snapshot, map(snapshot.reader.find_posts, wanted.iter_slices()), _columns(fields)
+        )
 
     def holders(self, phrases: Sequence[str]) -> Scores:
         """1 for each post that holds any of ``phrases``."""
@@ -88,7 +92,7 @@ class Slice:
             members = members.explode("value")
         members = members.explode("artist").drop_nulls()
         members = members.with_columns(
-            rows_of(posts.view, members["artist"]), key=value_key(members["value"])
+            rows_of(posts.snapshot, members["artist"]), key=value_key(members["value"])
         )
         #: The commonest spelling of each value, by its ``key``.
         self.spellings = members.group_by("key").agg(pl.col("value").mode().min())
@@ -105,7 +109,7 @@ class Slice:
     def literal(self, phrases: Sequence[str]) -> Scores:
         """The paper's weight, with the matching posts as the term frequency."""
         tf = self._sums(self._posts.holders(phrases))
-        idf = np.log1p(len(self._posts.view.artists) / max(int(np.count_nonzero(tf)), 1))
+        idf = np.log1p(len(self._posts.snapshot.artists) / max(int(np.count_nonzero(tf)), 1))
         return np.asarray(np.log1p(tf) * idf)
 
     def said(self, term_set: str, weights: Mapping[str, float]) -> Scores:

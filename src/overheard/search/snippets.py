@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.search.posts import best_hits
 from overheard.storage.interface import PostFilter, Query
 from overheard.text.highlight import snippets
@@ -15,7 +15,10 @@ _CANDIDATES = 3
 
 
 def artist_snippets(
-    view: View, where: PostFilter, typed: Sequence[str], matched: Mapping[str, Sequence[str]]
+    snapshot: Snapshot,
+    where: PostFilter,
+    typed: Sequence[str],
+    matched: Mapping[str, Sequence[str]],
 ) -> list[str]:
     """For each artist, by what was typed and its own ``matched`` phrases alone."""
     groups: dict[tuple[str, ...], dict[str, Sequence[str]]] = defaultdict(dict)
@@ -24,20 +27,20 @@ def artist_snippets(
             groups[tuple(dict.fromkeys([*typed, *phrases]))][artist] = phrases
     shown: dict[str, str] = {}
     for phrases, asked in groups.items():
-        texts = _best_texts(view, Query([phrases]), where, asked)
+        texts = _best_texts(snapshot, Query([phrases]), where, asked)
         shown.update(zip(texts, snippets(list(texts.values()), phrases), strict=True))
     return [shown.get(artist, "") for artist in matched]
 
 
 def _best_texts(
-    view: View, query: Query, where: PostFilter, matched: Mapping[str, Sequence[str]]
+    snapshot: Snapshot, query: Query, where: PostFilter, matched: Mapping[str, Sequence[str]]
 ) -> dict[str, str]:
     """Each artist's best post. One search serves most artists, and is repeated for the rest."""
     texts: dict[str, str] = {}
     while lacking := [artist for artist in matched if artist not in texts]:
         asked = {artist: list[str]() for artist in lacking[:_ARTISTS_AT_ONCE]}
         limit = _CANDIDATES * len(asked)
-        hits = best_hits(view, query, replace(where, artists=list(asked)), limit)
+        hits = best_hits(snapshot, query, replace(where, artists=list(asked)), limit)
         for hit in hits:
             for artist in asked.keys() & hit.artists:
                 asked[artist].append(hit.text)

@@ -11,7 +11,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from overheard.errors import InputError
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.records import ALL_TERMS
 from overheard.search.query import Part
 from overheard.text.analysis import analyse
@@ -82,33 +82,35 @@ class WordCounts:
         return [self._words[n] for n in sorted(places, key=lambda n: -self._uses[n])[:count]]
 
 
-def artists_words(view: View) -> WordCounts:
+def artists_words(snapshot: Snapshot) -> WordCounts:
     """The words of the artists' documents and names, each with its number of artists."""
 
     def count() -> pl.DataFrame:
-        matrix = view.matrix(ALL_TERMS)
-        names = view.table("documents").select(term="artist", uses="posts")
+        matrix = snapshot.matrix(ALL_TERMS)
+        names = snapshot.table("documents").select(term="artist", uses="posts")
         names = names.with_columns(analyse(names["term"]).str.split(" ")).explode("term")
         written = pl.DataFrame({"term": matrix.terms, "uses": matrix.df})
         return pl.concat([written, names]).group_by("term").max().sort("term")
 
-    return view.memo("artists' words", lambda: WordCounts(view.cached("artists' words", count)))
+    return snapshot.memo(
+        "artists' words", lambda: WordCounts(snapshot.cached("artists' words", count))
+    )
 
 
-def posts_words(view: View) -> WordCounts:
+def posts_words(snapshot: Snapshot) -> WordCounts:
     """The words of all posts, each with its number of uses."""
     # Not shared: a server would keep a forgotten post's words until it next merged that index.
-    revision, counted = view.recent("posts' words", _count_words, is_shared=False)
-    return view.memo(("posts' words", revision), lambda: WordCounts(counted))
+    revision, counted = snapshot.recent("posts' words", _count_words, is_shared=False)
+    return snapshot.memo(("posts' words", revision), lambda: WordCounts(counted))
 
 
-def _count_words(view: View) -> pl.DataFrame:
+def _count_words(snapshot: Snapshot) -> pl.DataFrame:
     def tally(texts: pl.Series) -> pl.DataFrame:
         words = analyse(texts).str.split(" ").explode().drop_nulls().rename("term")
         return words.value_counts(name="uses").cast({"uses": pl.Int64})
 
     counted = tally(pl.Series(dtype=pl.String))
-    for batch in view.posts(columns=["text"]):
+    for batch in snapshot.posts(columns=["text"]):
         counted = pl.concat([counted, tally(batch["text"])]).group_by("term").sum()
     return counted.sort("term")
 

@@ -37,19 +37,19 @@ class Answers:
         key = (request.scope["path"], query)
         held = request.headers.get("if-none-match", "")
         waits = "no-cache" in request.headers.get("cache-control", "").lower()
-        with self._collection.snapshot() as pinned, pinned.view() as view:
-            if not waits and view.state.posts > QUICK_POSTS:
-                view.later = self._background.submit
-            etag = f'"{view.state.revision}-{self._run}"'
+        with self._collection.snapshot() as pinned, pinned.view() as snapshot:
+            if not waits and snapshot.state.posts > QUICK_POSTS:
+                snapshot.later = self._background.submit
+            etag = f'"{snapshot.state.revision}-{self._run}"'
             # Going back shows whatever a browser has stored, forgotten posts included.
             headers = {"ETag": etag, "Cache-Control": "no-store"}
             if etag in held:
                 return Response(status_code=304, headers=headers)
             if response := self._recall(etag, key):
                 return response
-            request.state.as_of = view.as_of
+            request.state.as_of = snapshot.as_of
             response = build(pinned)
-        if earlier := sorted(view.as_of):
+        if earlier := sorted(snapshot.as_of):
             # It will change when the background work is done, though the collection does not.
             headers["ETag"] = "-".join([etag[:-1], *earlier]) + '"'
             headers[AS_OF] = ", ".join(earlier)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
 from overheard.errors import OverheardError
-from overheard.indexer.view import View, Work
+from overheard.indexer.snapshot import Snapshot, Work
 from overheard.progress import reporting_to
 
 #: The thread rests this many times as long as it has worked, so a stream of writes takes a fifth
@@ -22,11 +22,11 @@ class _AbandonedError(Exception):
 
 
 class Background:
-    """``read`` opens a view. Processes that have the same lock as ``turn`` work one at a time."""
+    """``read`` opens a snapshot. Processes that share the lock ``turn`` work one at a time."""
 
     def __init__(
         self,
-        read: Callable[[], AbstractContextManager[View]],
+        read: Callable[[], AbstractContextManager[Snapshot]],
         turn: AbstractContextManager[object] | None = None,
     ) -> None:
         self._read, self._turn = read, turn or nullcontext()
@@ -35,7 +35,7 @@ class Background:
         self._thread: threading.Thread | None = None
 
     def submit(self, name: str, work: Work, is_shared: bool) -> None:
-        """Have a ``View.recent`` worked out, for the collection as it is at its turn."""
+        """Have a ``Snapshot.recent`` worked out, for the collection as it is at its turn."""
         with self._lock:
             self._waiting[name] = work, is_shared
             if self._thread is None and not self._closed.is_set():
@@ -64,15 +64,15 @@ class Background:
             jobs, self._waiting = self._waiting, {}
         # After a failure, the next request for a result submits it again.
         try:
-            with self._read() as view, reporting_to(self._stopping_at_erasure(view)):
+            with self._read() as snapshot, reporting_to(self._stopping_at_erasure(snapshot)):
                 for name, (work, is_shared) in jobs.items():
-                    view.recent(name, work, is_shared)
+                    snapshot.recent(name, work, is_shared)
         except (_AbandonedError, OverheardError):
             pass
         except Exception:
             logging.getLogger(__name__).exception("Could not work out %s.", ", ".join(jobs))
 
-    def _stopping_at_erasure(self, view: View) -> Callable[..., None]:
+    def _stopping_at_erasure(self, snapshot: Snapshot) -> Callable[..., None]:
         """A listener to progress that ends the work at an erasure, which a long read holds up."""
         looked = time.monotonic()
 
@@ -82,7 +82,7 @@ class Background:
                 raise _AbandonedError
             if time.monotonic() - looked > _LOOK_SECONDS:
                 looked = time.monotonic()
-                if view.current_erasure() != view.state.erasure:
+                if snapshot.current_erasure() != snapshot.state.erasure:
                     raise _AbandonedError
 
         watch()

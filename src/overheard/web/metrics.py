@@ -41,7 +41,7 @@ class Metrics:
         )
         self.earlier = Counter(
             "overheard_http_earlier_answers",
-            "Answers that rest on an earlier state's neighbours, or on provisional ones.",
+            "Answers that rest on an earlier state's neighbours.",
             registry=own,
         )
 

@@ -35,8 +35,8 @@ class HealthCheck:
     def _read(self) -> tuple[bool, State | None]:
         with suppress(UnavailableError):
             self._collection.check()
-            with suppress(NotFoundError), self._collection.view() as view:
-                return True, view.state
+            with suppress(NotFoundError), self._collection.view() as snapshot:
+                return True, snapshot.state
             return True, None
         return False, None
 

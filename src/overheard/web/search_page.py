@@ -56,8 +56,8 @@ def search(
         total = (
             posts if within == "posts" else collection.count(q, within=within, **asked).item(0, 2)
         )
-        with collection.view() as view:
-            fields = facets.facet_fields(view, annotated, asked["where"])
+        with collection.view() as snapshot:
+            fields = facets.facet_fields(snapshot, annotated, asked["where"])
         # The artists that are listed need no list of themselves beside them.
         fields = [field for field in fields if (field, within) != ("artists", "artists")]
         counted = fields if total and posts <= facets.MOST_FACETED_POSTS else []
@@ -91,8 +91,8 @@ def search(
 
 def annotate_if_quick(collection: Collection, asked: bool = False) -> bool:
     """Make the annotated facets ready, if the reader ``asked`` or it is quick. Say if they are."""
-    with collection.view() as view:
-        wanted = asked or facets.is_quick_to_annotate(view)
+    with collection.view() as snapshot:
+        wanted = asked or facets.is_quick_to_annotate(snapshot)
     if wanted:
         # A server that may not write cannot index them.
         with suppress(UnavailableError), collection.view_by(facets.ANNOTATED_FACETS):

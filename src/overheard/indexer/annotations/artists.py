@@ -54,11 +54,11 @@ def _artists(phrases: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
     is_unnamed = posts["named"].list.len() == 0
     if not is_unnamed.any():
         return rows
-    raw = posts.filter(is_unnamed).select("text", reading="spans", context=CONTEXT)
+    raw = posts.filter(is_unnamed).select("text", "reading", context=CONTEXT)
     found = attribute(raw, phrases).with_columns(index=is_unnamed.arg_true())
     return rows.with_row_index().update(found, on="index").drop("index")
 
 
 ANNOTATOR = Annotator(
-    "Finding artists", reads=["text", "named", "spans", "context"], prepare=_prepare
+    "Finding artists", reads=["text", "named", "reading", "context"], prepare=_prepare
 )

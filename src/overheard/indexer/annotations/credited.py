@@ -6,7 +6,7 @@ import polars as pl
 
 from overheard.catalogue.credits import Credits
 from overheard.indexer.annotations.catalogues import listed_catalogue, listed_stamp
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.onair.spellings import merged, with_merged_credits
 from overheard.records import NAMES
 
@@ -14,30 +14,34 @@ from overheard.records import NAMES
 ARTIST_MERGES, WORK_MERGES = ["merge", "rename"], ["merge work"]
 
 
-def merges(view: View, kinds: list[str]) -> pl.DataFrame:
+def merges(snapshot: Snapshot, kinds: list[str]) -> pl.DataFrame:
     """The ``subject`` and ``value`` of each correction of these kinds, oldest first."""
-    return view.table("corrections").filter(pl.col("kind").is_in(kinds)).select("subject", "value")
+    return (
+        snapshot.table("corrections").filter(pl.col("kind").is_in(kinds)).select("subject", "value")
+    )
 
 
 def corrected_plays(
-    view: View, since: datetime | None = None, until: datetime | None = None
+    snapshot: Snapshot, since: datetime | None = None, until: datetime | None = None
 ) -> pl.DataFrame:
-    """``View.plays`` with the merges applied. The stored log stays as it was ingested."""
-    plays = view.plays(since, until)
-    if len(titles := merges(view, WORK_MERGES)):
+    """``Snapshot.plays`` with the merges applied. The stored log stays as it was ingested."""
+    plays = snapshot.plays(since, until)
+    if len(titles := merges(snapshot, WORK_MERGES)):
         plays = plays.with_columns(merged(plays["title"], titles))
-    if len(artists := merges(view, ARTIST_MERGES)) and len(plays):
-        plays = with_merged_credits(plays, artists, listed_catalogue(view).names)
+    if len(artists := merges(snapshot, ARTIST_MERGES)) and len(plays):
+        plays = with_merged_credits(plays, artists, listed_catalogue(snapshot).names)
     return plays
 
 
-def credit_reader(view: View) -> Credits:
-    return view.memo("credits", lambda: Credits(listed_catalogue(view).names), listed_stamp(view))
+def credit_reader(snapshot: Snapshot) -> Credits:
+    return snapshot.memo(
+        "credits", lambda: Credits(listed_catalogue(snapshot).names), listed_stamp(snapshot)
+    )
 
 
-def contributors(view: View, plays: pl.DataFrame) -> pl.Series:
+def contributors(snapshot: Snapshot, plays: pl.DataFrame) -> pl.Series:
     """For each ``PLAY`` row, the formal names of its composer, artist and performers."""
-    return credited_names(credit_reader(view), plays)
+    return credited_names(credit_reader(snapshot), plays)
 
 
 def credited_names(reader: Credits, plays: pl.DataFrame) -> pl.Series:

@@ -11,8 +11,8 @@ from overheard.indexer.annotations.catalogues import full_catalogue
 from overheard.indexer.annotations.links import LINK_ITEM
 from overheard.indexer.annotations.scheduled import named_by_links, named_by_plays, with_matched
 from overheard.indexer.annotations.works import TITLE
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.spool import by_text_size
-from overheard.indexer.view import View
 from overheard.ner.entities import Texts, added_rows, entities_in, named, tag_texts
 from overheard.ner.mention_rows import KEYED_MENTION, widened
 from overheard.ner.reader import with_texts
@@ -28,7 +28,7 @@ _Part = tuple[pl.DataFrame, pl.DataFrame]
 
 
 def collection_entities(
-    view: View,
+    snapshot: Snapshot,
     model: str | Path = "fast",
     texts: Texts | None = None,
     catalogue: Source | Sequence[Source] | None = None,
@@ -40,25 +40,27 @@ def collection_entities(
     the union of the model's and those of the thesis's matcher.
     """
     tagger, added = load_tagger(model), added_rows(catalogue)
-    if texts is not None or not view.state.posts:
-        known = full_catalogue(view, added), view.vocabulary.roster
+    if texts is not None or not snapshot.state.posts:
+        known = full_catalogue(snapshot, added), snapshot.vocabulary.roster
         return entities_in([] if texts is None else texts, tagger, *known)
     if model == "fast" and added is None:
-        return view.cached("entities", lambda: _stored(view))
+        return snapshot.cached("entities", lambda: _stored(snapshot))
 
     def compute() -> pl.DataFrame:
-        posts, mentions = _in_order(_tagged_apart(view, tagger, added))
+        posts, mentions = _in_order(_tagged_apart(snapshot, tagger, added))
         with_schedule = with_matched if tagger.kind == "thesis" else named_by_links
-        return widened(with_schedule(view, mentions, posts), posts)
+        return widened(with_schedule(snapshot, mentions, posts), posts)
 
-    return view.cached(f"entities {tagger.fingerprint}", compute) if added is None else compute()
+    return (
+        snapshot.cached(f"entities {tagger.fingerprint}", compute) if added is None else compute()
+    )
 
 
-def _stored(view: View) -> pl.DataFrame:
-    parts, batches = [], annotated_posts(view, [*ORDER, "text", *STORED_COLUMNS])
+def _stored(snapshot: Snapshot) -> pl.DataFrame:
+    parts, batches = [], annotated_posts(snapshot, [*ORDER, "text", *STORED_COLUMNS])
     for posts in chain([STORED_POST.to_frame()], batches):
         links = json_rows(posts["links"], LINK_ITEM)
-        mentions = named_by_plays(view, _with_titles(posts), links)
+        mentions = named_by_plays(snapshot, _with_titles(posts), links)
         times = posts["created_at"].gather(mentions["post"])
         parts.append(widened(mentions, posts).with_columns(times))
     rows = pl.concat(parts).sort("created_at", "source", "post_id", maintain_order=True)
@@ -79,9 +81,11 @@ def _with_titles(posts: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([kept, with_texts(titles, posts["text"])], how="diagonal").sort(_PLACE)
 
 
-def _tagged_apart(view: View, tagger: Tagger, added: pl.DataFrame | None) -> Iterator[_Part]:
-    known = full_catalogue(view, added), view.vocabulary.roster
-    for batch in view.posts(columns=[*ORDER, "text"]):
+def _tagged_apart(
+    snapshot: Snapshot, tagger: Tagger, added: pl.DataFrame | None
+) -> Iterator[_Part]:
+    known = full_catalogue(snapshot, added), snapshot.vocabulary.roster
+    for batch in snapshot.posts(columns=[*ORDER, "text"]):
         for posts in by_text_size(batch.with_columns(key=pl.col("text").hash())):
             yield posts.select(ORDER), named(posts, tag_texts(posts, tagger), *known)
 

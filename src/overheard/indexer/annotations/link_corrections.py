@@ -9,7 +9,7 @@ import polars as pl
 from overheard.errors import InputError, NotFoundError
 from overheard.indexer.corrections import find_post
 from overheard.indexer.reviews import with_answers
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.onair.schedule import is_on
 from overheard.records import IDENTITY, NAMES
 from overheard.storage.interface import PostFilter
@@ -18,11 +18,11 @@ LINK_KIND, ACCOUNT_KIND = "link", "account"
 
 
 def link_correction(
-    view: View, post_id: str, plays: Sequence[str], source: str | None, station: str | None
+    snapshot: Snapshot, post_id: str, plays: Sequence[str], source: str | None, station: str | None
 ) -> dict[str, Any]:
     """The fields of the ``CORRECTION`` that gives a post just these plays."""
-    post = find_post(view, post_id, source, ["station"])
-    found = view.plays().filter(pl.col("id").is_in(list(plays)))
+    post = find_post(snapshot, post_id, source, ["station"])
+    found = snapshot.plays().filter(pl.col("id").is_in(list(plays)))
     if station is not None:
         found = found.filter(is_on(station))
     elif post["station"] and found["id"].is_duplicated().any():
@@ -50,12 +50,12 @@ def account_correction(author: str) -> dict[str, Any]:
     return {"kind": ACCOUNT_KIND, "subject": author.strip().removeprefix("@")}
 
 
-def marked_accounts(view: View) -> list[str]:
-    return view.table("corrections").filter(kind=ACCOUNT_KIND)["subject"].sort().to_list()
+def marked_accounts(snapshot: Snapshot) -> list[str]:
+    return snapshot.table("corrections").filter(kind=ACCOUNT_KIND)["subject"].sort().to_list()
 
 
-def corrected_posts(view: View) -> PostFilter:
-    return PostFilter(ids=view.table("corrections").filter(kind=LINK_KIND)["post_id"].to_list())
+def corrected_posts(snapshot: Snapshot) -> PostFilter:
+    return PostFilter(ids=snapshot.table("corrections").filter(kind=LINK_KIND)["post_id"].to_list())
 
 
 def latest_links(corrections: pl.DataFrame) -> pl.DataFrame:

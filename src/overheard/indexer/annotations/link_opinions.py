@@ -29,7 +29,7 @@ def judgements(
     plays = linked_plays(plays, links)
     plays = plays.select(*_PLAY, "title", credited_names(credits, plays))
     named = links.select(_PLAY).join(plays, _PLAY, nulls_equal=True, maintain_order="left")
-    named = named.hstack(posts.select(*IDENTITY, "text", "spans")[links["post"]])
+    named = named.hstack(posts.select(*IDENTITY, "text", "reading")[links["post"]])
     return play_opinions(named, refit).with_columns(named["contributors"])
 
 

@@ -34,8 +34,8 @@ from overheard.indexer.annotations.priors import priors
 from overheard.indexer.annotations.refits import collection_refit, refit_version
 from overheard.indexer.annotator import Annotate, Annotator
 from overheard.indexer.reviews import answers_to
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.stale import PLAYS_AFTER
-from overheard.indexer.view import View
 from overheard.ner.refitting import Refit
 from overheard.onair.accounts import is_repost, is_stations_own
 from overheard.onair.channels import with_priors
@@ -68,7 +68,7 @@ LINK = pl.Schema(
 #: Each method's own window, in minutes, and threshold.
 METHODS = {"default": (45.0, 0.5), "thesis": (15.0, 0.5)}
 MAX_WINDOW = 24 * 60
-POST_COLUMNS = ["source", "id", "text", "created_at", "station", "author", "repost_of", "spans"]
+POST_COLUMNS = ["source", "id", "text", "created_at", "station", "author", "repost_of", "reading"]
 
 #: One of a post's stored ``links``, with the model's opinion of the play.
 LINK_ITEM = pl.Struct(
@@ -121,15 +121,16 @@ def _links(linker: _Linker | None, posts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _prepare(view: View) -> Annotate:
-    return partial(_links, _linker(view, settings("default")) if view.state.plays else None)
+def _prepare(snapshot: Snapshot) -> Annotate:
+    return partial(_links, _linker(snapshot, settings("default")) if snapshot.state.plays else None)
 
 
-def _version(view: View) -> str:
-    if not view.state.plays:
+def _version(snapshot: Snapshot) -> str:
+    if not snapshot.state.plays:
         return "no plays"
-    corrected = [marked_accounts(view), merges(view, ARTIST_MERGES + WORK_MERGES).rows()]
-    return f"{model_version()} {listed_stamp(view)} {corrected} {refit_version(view, 'opinions')}"
+    corrected = [marked_accounts(snapshot), merges(snapshot, ARTIST_MERGES + WORK_MERGES).rows()]
+    refit = refit_version(snapshot, "opinions")
+    return f"{model_version()} {listed_stamp(snapshot)} {corrected} {refit}"
 
 
 ANNOTATOR = Annotator("Linking posts to plays", POST_COLUMNS, _prepare, _version, priors)
@@ -179,7 +180,7 @@ def link_posts(
 
 
 def collection_links(
-    view: View,
+    snapshot: Snapshot,
     method: str = "default",
     *,
     play: str | None = None,
@@ -194,22 +195,22 @@ def collection_links(
     """
     chosen = settings(method, window, threshold)
     if chosen != settings("default"):
-        links = view.cached(f"link rows {chosen}", partial(_all_links, view, chosen))
+        links = snapshot.cached(f"link rows {chosen}", partial(_all_links, snapshot, chosen))
     else:
-        links = view.cached(
-            "links", lambda: _stored(view, [EVERY_POST] if view.state.plays else [])
+        links = snapshot.cached(
+            "links", lambda: _stored(snapshot, [EVERY_POST] if snapshot.state.plays else [])
         )
     if station is not None:
         links = links.filter(is_on(station))
     if play is not None:
         links = links.filter(pl.col("play_id") == play)
-        if links.is_empty() and play not in view.plays()["id"]:
+        if links.is_empty() and play not in snapshot.plays()["id"]:
             raise NotFoundError(f"No play has the id {play!r}. The command plays lists them.")
     return links
 
 
 def judged_links(
-    view: View,
+    snapshot: Snapshot,
     method: str = "default",
     *,
     play: str | None = None,
@@ -217,22 +218,24 @@ def judged_links(
     threshold: float | None = None,
 ) -> pl.DataFrame:
     """The ``LINK`` rows of ``collection_links``, each with its ``opinion`` and its ``sureness``."""
-    links = collection_links(view, method, play=play, window=window, threshold=threshold)
-    return with_corrected_opinions(links, opinion_corrections(view)).drop("contributors")
+    links = collection_links(snapshot, method, play=play, window=window, threshold=threshold)
+    return with_corrected_opinions(links, opinion_corrections(snapshot)).drop("contributors")
 
 
-def links_to_plays(view: View, since: datetime, until: datetime) -> pl.DataFrame:
+def links_to_plays(snapshot: Snapshot, since: datetime, until: datetime) -> pl.DataFrame:
     """The ``judged_links`` to plays that start in a range, and some more. It reads no others."""
     around = PostFilter(since=since - PLAYS_AFTER, until=until + _reach(METHODS["default"][0]))
-    links = _stored(view, [around, corrected_posts(view)]).unique(maintain_order=True)
-    return with_corrected_opinions(links, opinion_corrections(view)).drop("contributors")
+    links = _stored(snapshot, [around, corrected_posts(snapshot)]).unique(maintain_order=True)
+    return with_corrected_opinions(links, opinion_corrections(snapshot)).drop("contributors")
 
 
-def tracks(view: View) -> "Tracks":
+def tracks(snapshot: Snapshot) -> "Tracks":
     """Reads the track of each play once."""
     from overheard.onair.tracks import Tracks
 
-    return view.memo("tracks", lambda: Tracks(listed_catalogue(view)), listed_stamp(view))
+    return snapshot.memo(
+        "tracks", lambda: Tracks(listed_catalogue(snapshot)), listed_stamp(snapshot)
+    )
 
 
 def stretches(
@@ -257,15 +260,17 @@ def _reach(window: float) -> timedelta:
     return MAX_LENGTH + timedelta(minutes=window, seconds=1)
 
 
-def _linker(view: View, chosen: _Settings) -> _Linker:
+def _linker(snapshot: Snapshot, chosen: _Settings) -> _Linker:
     def make() -> Matcher:
-        return make_matcher(chosen[0], listed_catalogue(view), *chosen[1:])
+        return make_matcher(chosen[0], listed_catalogue(snapshot), *chosen[1:])
 
-    matcher = view.memo(chosen, make, listed_stamp(view) if chosen == settings("default") else "")
-    corrections, accounts = view.table("corrections"), marked_accounts(view)
-    plays = corrected_plays(view)
-    credits = credit_reader(view)
-    learnt = priors(view), answers_to(view, "links"), collection_refit(view, "opinions")
+    matcher = snapshot.memo(
+        chosen, make, listed_stamp(snapshot) if chosen == settings("default") else ""
+    )
+    corrections, accounts = snapshot.table("corrections"), marked_accounts(snapshot)
+    plays = corrected_plays(snapshot)
+    credits = credit_reader(snapshot)
+    learnt = priors(snapshot), answers_to(snapshot, "links"), collection_refit(snapshot, "opinions")
     return _Linker(matcher, chosen[1], plays, credits, corrections, accounts, *learnt)
 
 
@@ -274,16 +279,16 @@ def _shown(posts: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(post_id="id", repost=is_repost()).select(*LINK, *JUDGEMENT, "id")
 
 
-def _stored(view: View, filters: list[PostFilter]) -> pl.DataFrame:
+def _stored(snapshot: Snapshot, filters: list[PostFilter]) -> pl.DataFrame:
     batches = chain.from_iterable(
-        annotated_posts(view, [*_SHOWN, "links"], each) for each in filters
+        annotated_posts(snapshot, [*_SHOWN, "links"], each) for each in filters
     )
     return _in_order(_shown(posts, json_rows(posts["links"], LINK_ITEM)) for posts in batches)
 
 
-def _all_links(view: View, chosen: _Settings) -> pl.DataFrame:
-    linker = _linker(view, chosen)
-    batches = annotated_posts(view, POST_COLUMNS)
+def _all_links(snapshot: Snapshot, chosen: _Settings) -> pl.DataFrame:
+    linker = _linker(snapshot, chosen)
+    batches = annotated_posts(snapshot, POST_COLUMNS)
     return _in_order(_shown(posts, linker.links(posts)) for posts in batches)
 
 

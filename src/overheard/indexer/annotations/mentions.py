@@ -18,7 +18,7 @@ def _annotate(catalogue: Catalogue, roster: Roster, posts: pl.DataFrame) -> pl.D
     threads = posts.select("artists", text=CONTEXT)
     distinct = threads.drop_nulls("text").unique(maintain_order=True)
     distinct = distinct.with_columns(
-        spans=load_reader().read(distinct["text"]), attributions=pl.lit(None, pl.String)
+        reading=load_reader().read(distinct["text"]), attributions=pl.lit(None, pl.String)
     )
     distinct = distinct.with_columns(context_mentions=_mentions(catalogue, roster, distinct))
     threads = threads.join(distinct, on=["text", "artists"], how="left", maintain_order="left")
@@ -27,15 +27,15 @@ def _annotate(catalogue: Catalogue, roster: Roster, posts: pl.DataFrame) -> pl.D
 
 ANNOTATOR = Annotator(
     "Naming entities",
-    reads=["text", "context", "parent_title", "spans", "attributions", "artists"],
-    prepare=lambda view: partial(_annotate, full_catalogue(view), given_roster(view)),
+    reads=["text", "context", "parent_title", "reading", "attributions", "artists"],
+    prepare=lambda snapshot: partial(_annotate, full_catalogue(snapshot), given_roster(snapshot)),
     version=listed_stamp,
 )
 
 
 def _mentions(catalogue: Catalogue, roster: Roster, posts: pl.DataFrame) -> pl.Series:
     """A Contributor who is one of the post's artists has that name. Others are looked up."""
-    texts, readings = posts["text"], unpack(posts["spans"])
+    texts, readings = posts["text"], unpack(posts["reading"])
     spans = within_quotes(texts, readings.spans)
     found = with_attributions(default_mentions(texts, spans, catalogue), posts)
     found = _with_artists(found, posts["artists"])

@@ -6,15 +6,19 @@ import polars as pl
 
 from overheard.errors import InputError
 from overheard.indexer.annotations.credited import WORK_MERGES, contributors, corrected_plays
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.text.names import name_key
 from overheard.text.roster import Roster
 
 
-def artist_correction(view: View, kind: str, artist: str, value: str | None) -> dict[str, Any]:
+def artist_correction(
+    snapshot: Snapshot, kind: str, artist: str, value: str | None
+) -> dict[str, Any]:
     """The fields of a ``merge`` into the artist ``value``, a ``rename`` to it, or a ``reject``."""
-    roster = Roster(view.table("names"))
-    logged = contributors(view, corrected_plays(view)).explode().drop_nulls().unique().sort()
+    roster = Roster(snapshot.table("names"))
+    logged = (
+        contributors(snapshot, corrected_plays(snapshot)).explode().drop_nulls().unique().sort()
+    )
 
     def find(typed: str) -> str:
         # The log comes first, since posts may already take its misspelling for the right name.

@@ -6,16 +6,16 @@ import polars as pl
 
 from overheard.errors import InputError, NotFoundError
 from overheard.indexer.reviews import QUESTION, answers_to
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 
 KIND = "opinion"
 
 
-def opinion_corrections(view: View) -> pl.DataFrame:
+def opinion_corrections(snapshot: Snapshot) -> pl.DataFrame:
     """Each with the name that its subject has ``now``. Answers to ``review`` come before them."""
-    rows = view.table("corrections").filter(kind=KIND)
-    now = {name: _artist_now(view, name) for name in rows["subject"].drop_nulls().unique()}
-    answers = answers_to(view, "opinions").select(
+    rows = snapshot.table("corrections").filter(kind=KIND)
+    now = {name: _artist_now(snapshot, name) for name in rows["subject"].drop_nulls().unique()}
+    answers = answers_to(snapshot, "opinions").select(
         *QUESTION, number=pl.int_range(pl.len()) - pl.len(), value="answer", now="subject"
     )
     return pl.concat(
@@ -47,8 +47,8 @@ def overruled(
     return rows.with_row_index("row").update(latest, on="row", include_nulls=True).drop("row")
 
 
-def _artist_now(view: View, subject: str) -> str:
+def _artist_now(snapshot: Snapshot, subject: str) -> str:
     """The artist may have been renamed or merged since."""
     with suppress(NotFoundError, InputError):
-        return view.artist(subject)
+        return snapshot.artist(subject)
     return subject

@@ -9,13 +9,13 @@ from overheard.indexer.annotated import annotated_posts
 from overheard.indexer.annotations.links import collection_links
 from overheard.indexer.annotations.opinion_corrections import KIND
 from overheard.indexer.corrections import find_post
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.records import OPINIONS
 from overheard.storage.interface import PostFilter
 
 
 def opinion_correction(
-    view: View,
+    snapshot: Snapshot,
     post_id: str,
     opinion: str | None,
     artist: str | None,
@@ -28,13 +28,13 @@ def opinion_correction(
         raise InputError(f"No opinion {opinion!r}. Choose {', '.join(OPINIONS)}.")
     if sum(each is not None for each in (artist, play, work)) > 1:
         raise InputError("Give an artist or a play or a work, not both.")
-    post = find_post(view, post_id, source, ["artists"])
+    post = find_post(snapshot, post_id, source, ["artists"])
     source, artists = post["source"], post["artists"]
-    plays = collection_links(view).filter(source=source, post_id=post_id)["play_id"].to_list()
+    plays = collection_links(snapshot).filter(source=source, post_id=post_id)["play_id"].to_list()
     subjects = artists + plays
-    subject = play if artist is None else view.artist(artist)
+    subject = play if artist is None else snapshot.artist(artist)
     if work is not None or not subjects:
-        posts = pl.concat(annotated_posts(view, ["source", "works"], PostFilter(ids=[post_id])))
+        posts = pl.concat(annotated_posts(snapshot, ["source", "works"], PostFilter(ids=[post_id])))
         works = posts.filter(source=source)["works"].item().to_list()
         subjects += works
         if work is not None:

@@ -13,7 +13,7 @@ from overheard.indexer.annotations.links import LINK_ITEM
 from overheard.indexer.annotations.opinion_corrections import opinion_corrections, overruled
 from overheard.indexer.annotations.refits import collection_refit, refit_version
 from overheard.indexer.annotator import Annotator
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.ner.refitting import Refit, refitted_verdicts
 from overheard.progress import report
 from overheard.records import (
@@ -48,34 +48,34 @@ def _opinions(
     )
 
 
-ANNOTATOR = Annotator[View](
+ANNOTATOR = Annotator[Snapshot](
     "Reading opinions",
-    reads=["text", "spans", "artists", "mentions", "links"],
-    prepare=lambda view: partial(
-        _opinions, collection_refit(view, "opinions"), opinion_corrections(view)
+    reads=["text", "reading", "artists", "mentions", "links"],
+    prepare=lambda snapshot: partial(
+        _opinions, collection_refit(snapshot, "opinions"), opinion_corrections(snapshot)
     ),
-    version=lambda view: refit_version(view, "opinions"),
+    version=lambda snapshot: refit_version(snapshot, "opinions"),
 )
 OPINION = "opinions"
 
 
 def stored_opinions(
-    view: View, where: PostFilter, columns: Sequence[str]
+    snapshot: Snapshot, where: PostFilter, columns: Sequence[str]
 ) -> Iterator[pl.DataFrame]:
     """Batches of ``artist``, ``opinion`` and ``score``, with some ``columns`` of each post."""
-    for posts in annotated_posts(view, [*columns, "opinions"], where):
+    for posts in annotated_posts(snapshot, [*columns, "opinions"], where):
         yield _of_artists(json_rows(posts["opinions"], OPINION_ITEM), posts, columns)
 
 
 def collection_opinions(
-    view: View, where: PostFilter = EVERY_POST, model: str | Path = "fast"
+    snapshot: Snapshot, where: PostFilter = EVERY_POST, model: str | Path = "fast"
 ) -> pl.DataFrame:
     """A row for each post and artist, in order of time. Only ``fast`` answers are stored."""
     columns = [*IDENTITY, "text", "created_at"]
     if model == "fast":
-        batches = stored_opinions(view, where, columns)
+        batches = stored_opinions(snapshot, where, columns)
     else:
-        batches = _by_another_model(view, where, columns, model)
+        batches = _by_another_model(snapshot, where, columns, model)
     nothing = (
         STORED_POST.to_frame()
         .select(columns)
@@ -92,16 +92,16 @@ def collection_opinions(
 
 
 def _by_another_model(
-    view: View, where: PostFilter, columns: list[str], model: str | Path
+    snapshot: Snapshot, where: PostFilter, columns: list[str], model: str | Path
 ) -> Iterator[pl.DataFrame]:
     from overheard.ner.opinion import load_opinion_model
     from overheard.ner.opinion.targets import artist_targets, judge
 
-    loaded, done, corrections = load_opinion_model(model), 0, opinion_corrections(view)
+    loaded, done, corrections = load_opinion_model(model), 0, opinion_corrections(snapshot)
     # The stored ``opinion`` is the default model's, so it cannot choose posts for this one.
     values = {field: wanted for field, wanted in where.values.items() if field != "opinion"}
     needed = list(dict.fromkeys([*columns, *ANNOTATOR.reads]))
-    for posts in annotated_posts(view, needed, replace(where, values=values)):
+    for posts in annotated_posts(snapshot, needed, replace(where, values=values)):
         report(ANNOTATOR.task, done)
         done += posts.height
         mentions = pl.col("mentions").str.json_decode(pl.List(MENTION))
@@ -134,7 +134,7 @@ def _of_each_artist(posts: pl.DataFrame, refit: "Refit | None") -> pl.DataFrame:
         .join(places, on=["post", "artist"], how="left", maintain_order="left")
         .join(makers, on="post", how="left", maintain_order="left")
     )
-    shares = opinions_of(unpack(posts["spans"]), targets)
+    shares = opinions_of(unpack(posts["reading"]), targets)
     judged = targets.hstack(refitted_verdicts(refit, posts[targets["post"]], shares))
     # Praise for another's song says nothing of an artist whom only a column or a thread names.
     is_bystander = pl.col("places").is_null() & ~pl.col("makers").list.contains(artist)

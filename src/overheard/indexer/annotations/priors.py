@@ -6,7 +6,7 @@ import polars as pl
 
 from overheard.indexer.annotated import annotated_posts
 from overheard.indexer.annotations.link_corrections import corrected_posts, latest_links
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.ner.reader import unpack
 from overheard.onair.accounts import person
 from overheard.onair.channels import prior_table, reaction_evidence
@@ -15,26 +15,28 @@ from overheard.records import IDENTITY, STORED_POST
 _WHERE = ["source", "station", "created_at"]
 
 
-def priors(view: View) -> pl.DataFrame:
+def priors(snapshot: Snapshot) -> pl.DataFrame:
     """The ``prior_table`` of every post. With no plays there is nothing to link, and no rows."""
-    return view.memo("priors", partial(_priors, view))
+    return snapshot.memo("priors", partial(_priors, snapshot))
 
 
-def _priors(view: View) -> pl.DataFrame:
+def _priors(snapshot: Snapshot) -> pl.DataFrame:
     nothing = STORED_POST.to_frame()
     posts, corrected = [_evidence(nothing)], [nothing.select("id", "text", *_WHERE)]
-    if view.state.plays:
-        posts += map(_evidence, annotated_posts(view, ["id", "author", "text", "spans", *_WHERE]))
-        batches = view.reader.posts(corrected_posts(view), corrected[0].columns)
+    if snapshot.state.plays:
+        posts += map(
+            _evidence, annotated_posts(snapshot, ["id", "author", "text", "reading", *_WHERE])
+        )
+        batches = snapshot.reader.posts(corrected_posts(snapshot), corrected[0].columns)
         corrected += (batch.select(corrected[0].columns) for batch in batches)
-    verdicts = latest_links(view.table("corrections")).select(
+    verdicts = latest_links(snapshot.table("corrections")).select(
         *IDENTITY, is_linked=pl.col("play_id").list.len() > 0
     )
     return prior_table(pl.concat(posts), pl.concat(corrected).join(verdicts, on=IDENTITY))
 
 
 def _evidence(posts: pl.DataFrame) -> pl.DataFrame:
-    readings = unpack(posts["spans"])
+    readings = unpack(posts["reading"])
     named = readings.spans.filter(pl.col("score") > 0.5)["post"]
     return posts.select(*_WHERE, person=person("id").hash()).with_columns(
         reaction_evidence(readings.posts, posts["text"]),

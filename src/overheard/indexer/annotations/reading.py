@@ -9,10 +9,10 @@ def read(posts: pl.DataFrame) -> pl.DataFrame:
     """A post keeps the reading that it has: a new model rebuilds the collection."""
     from overheard.ner.reader import load_reader
 
-    if (unread := posts["spans"].is_null().arg_true()).is_empty():
-        return posts.select("spans")
+    if (unread := posts["reading"].is_null().arg_true()).is_empty():
+        return posts.select("reading")
     readings = load_reader().read(posts["text"].gather(unread))
-    return posts["spans"].clone().scatter(unread, readings).to_frame()
+    return posts["reading"].clone().scatter(unread, readings).to_frame()
 
 
 def _with_language(posts: pl.DataFrame) -> pl.DataFrame:

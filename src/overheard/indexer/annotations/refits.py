@@ -10,7 +10,7 @@ import polars as pl
 
 from overheard.indexer.annotated import annotated_posts
 from overheard.indexer.reviews import QUESTION, answers_to
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.records import IDENTITY, OPINIONS, STORED_POST
 from overheard.storage.cache import stamp_of
 from overheard.storage.interface import PostFilter
@@ -24,22 +24,22 @@ Taught = Literal["opinions", "requests"]
 _STEP = 10
 
 
-def refit_version(view: View, what: Taught) -> str:
+def refit_version(snapshot: Snapshot, what: Taught) -> str:
     """Changes with whatever the refit rests on."""
-    examples = _examples(view, what)
+    examples = _examples(snapshot, what)
     return stamp_of(examples) if examples.height else ""
 
 
-def collection_refit(view: View, what: Taught) -> "Refit | None":
+def collection_refit(snapshot: Snapshot, what: Taught) -> "Refit | None":
     """None while the answers are too few, or do not help."""
-    if (examples := _examples(view, what)).is_empty():
+    if (examples := _examples(snapshot, what)).is_empty():
         return None
 
     def fitted() -> "Refit | None":
         from overheard.ner.reader import opinions_of, places_of, unpack
         from overheard.ner.refitting import refit
 
-        readings = unpack(examples["spans"])
+        readings = unpack(examples["reading"])
         if what == "requests":
             return refit(examples, _request_shares(readings.posts), balance=False)
         names = examples.select(pl.concat_list("subject")).to_series()
@@ -47,15 +47,15 @@ def collection_refit(view: View, what: Taught) -> "Refit | None":
         targets = pl.select(post=pl.int_range(examples.height), places=places)
         return refit(examples, opinions_of(readings, targets).select(OPINIONS), balance=True)
 
-    return view.memo(("refit", what), fitted, refit_version(view, what))
+    return snapshot.memo(("refit", what), fitted, refit_version(snapshot, what))
 
 
-def request_scores(view: View, posts: pl.DataFrame) -> pl.Series:
+def request_scores(snapshot: Snapshot, posts: pl.DataFrame) -> pl.Series:
     """The probability that each post asks for music, as refitted."""
     from overheard.ner.reader import unpack
 
-    shares = _request_shares(unpack(posts["spans"]).posts)
-    if refit := collection_refit(view, "requests"):
+    shares = _request_shares(unpack(posts["reading"]).posts)
+    if refit := collection_refit(snapshot, "requests"):
         shares = refit.applied(posts, shares)
     return shares["yes"].round(3).rename("score")
 
@@ -64,14 +64,14 @@ def _request_shares(readings: pl.DataFrame) -> pl.DataFrame:
     return readings.select(no=(1 - pl.col("request")).clip(0.001), yes="request")
 
 
-def _examples(view: View, what: Taught) -> pl.DataFrame:
+def _examples(snapshot: Snapshot, what: Taught) -> pl.DataFrame:
     """The posts that have an ``answer`` on a ``subject``, and whether that ``is_correction``."""
 
     def find() -> pl.DataFrame:
-        corrections = view.table("corrections").filter(kind=what.removesuffix("s"))
+        corrections = snapshot.table("corrections").filter(kind=what.removesuffix("s"))
         corrections = corrections.unique(QUESTION, keep="last", maintain_order=True)
         groups = [
-            answers_to(view, what),
+            answers_to(snapshot, what),
             corrections.rename({"value": "answer"}).drop_nulls("answer"),
         ]
         rows = pl.concat(
@@ -86,10 +86,12 @@ def _examples(view: View, what: Taught) -> pl.DataFrame:
             rows = rows.with_columns(
                 answer=pl.when(is_no).then(pl.lit("no")).otherwise(pl.lit("yes"))
             )
-        posts = [STORED_POST.to_frame().select(*IDENTITY, "text", "spans")]
+        posts = [STORED_POST.to_frame().select(*IDENTITY, "text", "reading")]
         if rows.height:
-            batches = annotated_posts(view, posts[0].columns, PostFilter(ids=rows["id"].to_list()))
+            batches = annotated_posts(
+                snapshot, posts[0].columns, PostFilter(ids=rows["id"].to_list())
+            )
             posts += (batch.select(posts[0].columns) for batch in batches)
         return rows.join(pl.concat(posts), IDENTITY).sort(*IDENTITY, "subject")
 
-    return view.memo(("examples", what), find)
+    return snapshot.memo(("examples", what), find)

@@ -6,7 +6,7 @@ from overheard.catalogue.credits import CREDIT_COLUMNS
 from overheard.indexer.annotations.catalogues import listed_catalogue
 from overheard.indexer.annotations.credited import corrected_plays, linked_plays
 from overheard.indexer.annotations.links import POST_COLUMNS, collection_links, stretches, tracks
-from overheard.indexer.view import View
+from overheard.indexer.snapshot import Snapshot
 from overheard.ner.mention_rows import KEYED_MENTION, mention_rows
 from overheard.onair.formal_names import names_from_plays
 from overheard.onair.thesis import ThesisMatcher
@@ -15,12 +15,12 @@ _POST = ["source", "post_id"]
 _MENTIONS_AT_ONCE = 20_000
 
 
-def named_by_plays(view: View, mentions: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
+def named_by_plays(snapshot: Snapshot, mentions: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
     """A mention of a play that its ``post`` is linked to takes its name from that play."""
     if links.is_empty() or mentions.is_empty():
         return mentions
     key = pl.struct(CREDIT_COLUMNS).hash()
-    played = linked_plays(corrected_plays(view), links).select(
+    played = linked_plays(corrected_plays(snapshot), links).select(
         "station", "play_id", *CREDIT_COLUMNS, key=key
     )
     keys = links.join(played, on=["station", "play_id"], nulls_equal=True, maintain_order="left")
@@ -31,7 +31,7 @@ def named_by_plays(view: View, mentions: pl.DataFrame, links: pl.DataFrame) -> p
     credits = played.select("key", *CREDIT_COLUMNS).unique("key")
     parts = [linked.select(said).clear().with_columns(new=pl.col("name"))]
     for batch in linked.select(said).unique().sort("key").iter_slices(_MENTIONS_AT_ONCE):
-        on_air = tracks(view).of(batch.join(credits, on="key", maintain_order="left"))
+        on_air = tracks(snapshot).of(batch.join(credits, on="key", maintain_order="left"))
         names = names_from_plays(list(zip(*batch.drop("key"), on_air, strict=True)))
         parts.append(batch.with_columns(new=pl.Series(names, dtype=pl.String)))
     named = linked.join(pl.concat(parts), on=said, nulls_equal=True, maintain_order="left")
@@ -40,25 +40,25 @@ def named_by_plays(view: View, mentions: pl.DataFrame, links: pl.DataFrame) -> p
     return mentions.with_columns(mentions["name"].clone().scatter(named["row"], named["new"]))
 
 
-def named_by_links(view: View, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
+def named_by_links(snapshot: Snapshot, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
     """``named_by_plays``, with the collection's links."""
-    links = collection_links(view).join(_numbers(posts), on=_POST, maintain_order="left")
-    return named_by_plays(view, mentions, links)
+    links = collection_links(snapshot).join(_numbers(posts), on=_POST, maintain_order="left")
+    return named_by_plays(snapshot, mentions, links)
 
 
-def with_matched(view: View, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
+def with_matched(snapshot: Snapshot, mentions: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
     """The union with what the thesis's matcher finds (Porcaro 2018, section 3.5).
 
     Overlapping mentions of one label become one.
     """
-    if not view.state.plays:
+    if not snapshot.state.plays:
         return mentions
-    matcher = ThesisMatcher(listed_catalogue(view))
+    matcher = ThesisMatcher(listed_catalogue(snapshot))
 
     parts = [pl.Schema({**KEYED_MENTION, **dict.fromkeys(_POST, pl.String())}).to_frame()]
-    for batch in view.posts(columns=POST_COLUMNS):
+    for batch in snapshot.posts(columns=POST_COLUMNS):
         keyed = batch.with_columns(key=pl.row_index().cast(pl.UInt64))
-        for stretch, plays in stretches(view.plays(), keyed, matcher.window):
+        for stretch, plays in stretches(snapshot.plays(), keyed, matcher.window):
             found = mention_rows(stretch["key"], matcher.mentions(stretch, plays))
             parts.append(found.join(stretch.select("key", "source", post_id="id"), on="key"))
     matched = pl.concat(parts)

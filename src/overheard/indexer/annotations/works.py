@@ -18,8 +18,8 @@ from overheard.indexer.annotations.opinion_corrections import opinion_correction
 from overheard.indexer.annotations.refits import collection_refit, refit_version
 from overheard.indexer.annotator import Annotator
 from overheard.indexer.reviews import answers_to, with_answers
+from overheard.indexer.snapshot import Snapshot
 from overheard.indexer.term_sets import dictionary
-from overheard.indexer.view import View
 from overheard.ner.reader import opinions_of, unpack
 from overheard.ner.refitting import Refit, refitted_verdicts
 from overheard.ner.works.finding import marked_titles, music_weights, with_context, works_in
@@ -55,7 +55,7 @@ def _annotate(
     refit: Refit | None,
     posts: pl.DataFrame,
 ) -> pl.DataFrame:
-    readings = unpack(posts["spans"])
+    readings = unpack(posts["reading"])
     music = music_weights(readings.posts["music"], on_music)
     read = posts.select("text", "artists", readings.posts["language"], music)
     own = works_in(read, readings.spans, json_rows(posts["mentions"], MENTION), titles)
@@ -86,71 +86,75 @@ def _of_contexts(posts: pl.DataFrame, titles: pl.DataFrame) -> pl.DataFrame:
     return found.with_columns(post=threads["row"].gather(found["post"])).explode("post")
 
 
-def _titles(view: View) -> pl.DataFrame:
+def _titles(snapshot: Snapshot) -> pl.DataFrame:
     """The collection's ``title_table``."""
 
     def make() -> pl.DataFrame:
         posts = pl.DataFrame(
-            list(view.vocabulary.posts_of.items()),
+            list(snapshot.vocabulary.posts_of.items()),
             {"artist": pl.String, "posts": pl.Int64},
             orient="row",
         )
-        names = view.table("names").select("key", "artist").join(posts, on="artist")
-        counts, terms = view.cached("marked titles", marked), spellings(pl.Series(dictionary()))
-        return title_table(listed(view), counts, names, view.state.posts, terms["terms"])
+        names = snapshot.table("names").select("key", "artist").join(posts, on="artist")
+        counts, terms = snapshot.cached("marked titles", marked), spellings(pl.Series(dictionary()))
+        return title_table(listed(snapshot), counts, names, snapshot.state.posts, terms["terms"])
 
     def marked() -> pl.DataFrame:
         parts = [pl.DataFrame(schema={"artist": pl.String, "text": pl.String, "posts": pl.UInt32})]
-        for posts in annotated_posts(view, ["artists", "mentions", "context_mentions"]):
+        for posts in annotated_posts(snapshot, ["artists", "mentions", "context_mentions"]):
             for column in ("mentions", "context_mentions"):
                 rows = marked_titles(json_rows(posts[column], MENTION), posts["artists"])
                 parts.append(rows.group_by("artist", "text").agg(posts=pl.n_unique("post")))
         return pl.concat(parts).group_by("artist", "text").sum()
 
-    return view.memo("titles", make)
+    return snapshot.memo("titles", make)
 
 
-def listed(view: View) -> pl.DataFrame:
+def listed(snapshot: Snapshot) -> pl.DataFrame:
     """The titles in the catalogues, and those that have been played."""
-    given = view.cached(
-        "listed titles", lambda: listed_titles(given_catalogue(view).works), given_stamp(view)
+    given = snapshot.cached(
+        "listed titles",
+        lambda: listed_titles(given_catalogue(snapshot).works),
+        given_stamp(snapshot),
     )
-    if not view.state.plays:
+    if not snapshot.state.plays:
         return given
-    played = full_catalogue(view).works.filter(source=SEEN)
-    titles = view.cached("played titles", lambda: listed_titles(played), stamp_of(played))
+    played = full_catalogue(snapshot).works.filter(source=SEEN)
+    titles = snapshot.cached("played titles", lambda: listed_titles(played), stamp_of(played))
     return pl.concat([given, titles])
 
 
-def _on_music(view: View) -> float:
-    return music_share(sum(view.vocabulary.posts_of.values()), view.state.posts)
+def _on_music(snapshot: Snapshot) -> float:
+    return music_share(sum(snapshot.vocabulary.posts_of.values()), snapshot.state.posts)
 
 
-def _version(view: View) -> str:
-    merged_titles = stamp_of(merges(view, WORK_MERGES).with_row_index())
-    return f"{_on_music(view):.1f} {merged_titles} {refit_version(view, 'opinions')}"
+def _version(snapshot: Snapshot) -> str:
+    merged_titles = stamp_of(merges(snapshot, WORK_MERGES).with_row_index())
+    return f"{_on_music(snapshot):.1f} {merged_titles} {refit_version(snapshot, 'opinions')}"
 
 
-ANNOTATOR = Annotator[View](
+ANNOTATOR = Annotator[Snapshot](
     "Finding works",
-    reads=["text", "context", "parent_title", "spans", "artists", "mentions", "context_mentions"],
-    prepare=lambda view: partial(
+    reads=["text", "context", "parent_title", "reading", "artists", "mentions", "context_mentions"],
+    prepare=lambda snapshot: partial(
         _annotate,
-        _titles(view),
-        _on_music(view),
-        merges(view, WORK_MERGES),
-        opinion_corrections(view),
-        answers_to(view, "works"),
-        collection_refit(view, "opinions"),
+        _titles(snapshot),
+        _on_music(snapshot),
+        merges(snapshot, WORK_MERGES),
+        opinion_corrections(snapshot),
+        answers_to(snapshot, "works"),
+        collection_refit(snapshot, "opinions"),
     ),
     version=_version,
     # The other rows change only with this version or with that of the mentions.
-    summary=lambda view: _titles(view).filter("may_change"),
+    summary=lambda snapshot: _titles(snapshot).filter("may_change"),
 )
 
 
-def stored_works(view: View, where: PostFilter, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+def stored_works(
+    snapshot: Snapshot, where: PostFilter, columns: Sequence[str]
+) -> Iterator[pl.DataFrame]:
     """Batches with a ``TITLE`` for each post and work, and some ``columns`` of the post."""
-    for posts in annotated_posts(view, [*columns, "titles"], where):
+    for posts in annotated_posts(snapshot, [*columns, "titles"], where):
         rows = json_rows(posts["titles"], TITLE).unique(_WORK, keep="first", maintain_order=True)
         yield rows.drop("post").with_columns(posts[name].gather(rows["post"]) for name in columns)

@@ -58,10 +58,10 @@ def artist_targets(posts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def with_mentions(posts: pl.DataFrame, spans: pl.Series | None = None) -> pl.DataFrame:
-    """Add the ``mentions`` that the fast tagger finds in each ``text``, or has in ``spans``."""
+def with_mentions(posts: pl.DataFrame) -> pl.DataFrame:
+    """Add the ``mentions`` that the fast tagger finds in each ``text``."""
     found = (
-        entities_in(posts.select("text"), load_tagger(), built_in_catalogue(), spans=spans)
+        entities_in(posts.select("text"), load_tagger(), built_in_catalogue())
         .group_by(row=pl.col("post_id").cast(pl.UInt32))
         .agg(mentions=pl.struct("start", "end", "text", "label", "name"))
     )

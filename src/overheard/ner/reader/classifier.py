@@ -64,7 +64,7 @@ class Classifier:
         """Each token's scores, given its chance of being in a name of each label."""
         bags = self.bags(tokens)
         words = np.add.reduceat(self._vectors(bags.rows), np.cumsum(bags.sizes) - bags.sizes)
-        by_form: Floats = words / bags.sizes[:, None].astype(np.float32) + self._vectors(bags.case)
+        by_form = (words / bags.sizes[:, None]).astype(np.float32) + self._vectors(bags.case)
         marks = self._vectors(NAME_ROWS)
 
         def embed(batch: Ints) -> Floats:

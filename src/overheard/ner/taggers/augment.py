@@ -97,7 +97,7 @@ def hashtagged(name: str) -> str:
 def mistyped(words: str, rng: Random) -> str:
     """Drop, double, change or swap a letter in about one long word in three."""
 
-    def slip(match: re.Match[str]) -> str:
+    def typo(match: re.Match[str]) -> str:
         word, at = match[0], rng.randrange(1, len(match[0]) - 1)
         if rng.random() > 0.3:
             return word
@@ -105,7 +105,7 @@ def mistyped(words: str, rng: Random) -> str:
         typed = [two, one + one + two, rng.choice(string.ascii_lowercase) + two, two + one]
         return word[:at] + rng.choice(typed) + word[at + 2 :]
 
-    return re.sub(r"[^\W\d_]{5,}", slip, words)
+    return re.sub(r"[^\W\d_]{5,}", typo, words)
 
 
 def _unpunctuated(parts: Parts, rng: Random) -> Parts:

@@ -154,7 +154,9 @@ class Client:
         if seconds > 5:
             report(f"Waiting for {self.name}'s rate limit", round(seconds), round(seconds))
 
-    def _follow(self, url: httpx.URL, token: str | None, post: Mapping[str, object] | None) -> Reply:
+    def _follow(
+        self, url: httpx.URL, token: str | None, post: Mapping[str, object] | None
+    ) -> Reply:
         self._wait()
         for _ in range(_REDIRECTS + 1):
             reply = self._send(url, token, post)

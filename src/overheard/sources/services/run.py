@@ -123,8 +123,8 @@ class Run:
 
     def stored_posts(self, source: str, columns: Sequence[str]) -> pl.DataFrame:
         """Some columns of the collection's posts from one platform."""
-        with self._destination.view() as view:
-            batches = chain([POST.to_frame()], view.posts(columns=["source", *columns]))
+        with self._destination.view() as snapshot:
+            batches = chain([POST.to_frame()], snapshot.posts(columns=["source", *columns]))
             return pl.concat(rows.filter(source=source).select(columns) for rows in batches)
 
     def add_posts(

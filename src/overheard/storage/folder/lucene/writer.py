@@ -31,7 +31,7 @@ from overheard.storage.interface import Documents
 from overheard.text.phrases import BETWEEN_POSTS, POST_BREAK
 
 #: How much text may wait for the Java thread before the caller has to.
-_BACKLOG_BYTES = 100_000_000
+_PENDING_BYTES = 100_000_000
 _BUFFER_MEGABYTES = 100.0
 
 #: Lucene's own limit. Its tokeniser would otherwise cut a long phrase at 255 characters.
@@ -44,7 +44,7 @@ class LuceneWriter:
     def __init__(self, folder: Path) -> None:
         jvm.start()
         self._indexes = _Indexes(folder)
-        self._backlog: deque[tuple[Future[None], int]] = deque()
+        self._pending: deque[tuple[Future[None], int]] = deque()
         # An artist's parts may come in several batches. They become one document, so that
         # Pyserini finds the whole vector under the artist's name.
         self._unfinished: dict[str, tuple[str, list[str]]] = {}
@@ -80,13 +80,13 @@ class LuceneWriter:
             self._finish_document(term_set)
         self._queue(self._indexes.commit, term_sets, is_erasure)
         with _explained():
-            while self._backlog:
-                self._backlog[0][0].result()
-                self._backlog.popleft()
+            while self._pending:
+                self._pending[0][0].result()
+                self._pending.popleft()
 
     def abandon(self) -> None:
-        while self._backlog:
-            self._backlog.pop()[0].cancel()
+        while self._pending:
+            self._pending.pop()[0].cancel()
         jvm.call(self._indexes.roll_back)
 
     def _finish_document(self, term_set: str) -> None:
@@ -96,15 +96,15 @@ class LuceneWriter:
             self._queue(self._indexes.add_document, term_set, artist, terms, size=len(terms))
 
     def _queue(self, job: Callable[..., None], *arguments: object, size: int = 0) -> None:
-        """Each entry of the backlog holds the size of all that has been queued up to it."""
-        queued = size + (self._backlog[-1][1] if self._backlog else 0)
-        self._backlog.append((jvm.submit(job, *arguments), queued))
+        """Each pending job holds the size of all that has been queued up to it."""
+        queued = size + (self._pending[-1][1] if self._pending else 0)
+        self._pending.append((jvm.submit(job, *arguments), queued))
         with _explained():
-            while self._backlog and (
-                self._backlog[0][0].done() or queued - self._backlog[0][1] > _BACKLOG_BYTES
+            while self._pending and (
+                self._pending[0][0].done() or queued - self._pending[0][1] > _PENDING_BYTES
             ):
-                self._backlog[0][0].result()
-                self._backlog.popleft()
+                self._pending[0][0].result()
+                self._pending.popleft()
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from overheard.storage.matrix import TermMatrix
 T = TypeVar("T")
 
 #: Slow work on every artist at once. Its rows name artists, so a later state can use them.
-Work = Callable[["View"], pl.DataFrame]
+Work = Callable[["Snapshot"], pl.DataFrame]
 
 
 class Memo:
@@ -45,7 +45,7 @@ class Memo:
         return cast(T, held[1])
 
 
-class View:
+class Snapshot:
     """What search, recognition and evaluation see of a collection. It never writes to it."""
 
     #: A server's, to have a result worked out in the background. Others wait for the result.
@@ -57,7 +57,7 @@ class View:
         self.state = reader.state
         #: The earlier revisions whose results this read has used.
         self.as_of: set[str] = set()
-        # Results hold views. In a cycle, an old revision's matrices would outstay it for long.
+        # Results hold snapshots, and a cycle would keep old matrices in memory for long.
         self._memo = weakref.ref(memo)
 
     def memo(self, key: Hashable, compute: Callable[[], T], stamp: str = "") -> T:
