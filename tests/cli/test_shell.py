@@ -1,6 +1,7 @@
 """What a shell can do to a command: stray bytes and closed pipes."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -40,7 +41,7 @@ def test_a_reader_that_has_left_is_no_failure(tmp_path, arguments):
 
 @pytest.mark.parametrize("group", [[], ["collect"], ["correct"], ["eval"]])
 def test_no_commands_summary_is_cut_short(command, group):
-    listed = command(*group, "--help").stdout.partition("Commands:")[2].splitlines()
+    listed = re.findall(r"(?m)^  [a-z-]+  +\w.*", command(*group, "--help").stdout)
     assert len(listed) > 5
     assert [line for line in listed if line.endswith("...")] == []
 

@@ -32,7 +32,7 @@ def test_small_changes_end_as_a_rebuild_does(shared, tmp_path, seed, find_artist
     batches = posts[:200].iter_slices(25)
 
     def name():
-        return draw.choice(derived(collection)["spellings"])[0]
+        return draw.choice([name for _, name, *_ in derived(collection)["name_counts"] if name])
 
     def artist():
         return draw.choice(collection.artists()["artist"].to_list())

@@ -42,7 +42,8 @@ def test_python(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+    prose = re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose)
     targets = [(page.parent / path if path else page, anchor) for path, anchor in links]
     assert [path for path, _ in targets if not path.exists()] == []
     assert [(path, name) for path, name in targets if name and name not in anchors(path)] == []

@@ -236,8 +236,8 @@ def test_every_neighbour_is_named_and_no_other_artist_stands_in_for_a_missing_on
     near = page.locator("#neighbours a").all_inner_texts()
     assert len(near) > 5
     expect(page.locator("#labels .neighbour")).to_have_count(len(near))
-    page.goto("/map?artist=Miles+Kane")
-    expect(page.get_by_role("alert")).to_have_text("Miles Kane is not on the map.")
+    page.goto("/map?artist=Miles+Dav")
+    expect(page.get_by_role("alert")).to_have_text("Miles Dav is not on the map.")
     expect(page.locator("#plane .chosen")).to_have_count(0)
     page.locator("#offered").get_by_role("link", name="Miles Davis").click()
     expect(page.locator("#labels .chosen")).to_have_text("Miles Davis")

@@ -26,7 +26,10 @@ def merge(
     works: Annotated[bool, typer.Option("--works", help="They are titles, not artists.")] = False,
     collection: CollectionOption = DEFAULT_COLLECTION,
 ) -> None:
-    """Make one artist or title a spelling of another, in posts and in the play log."""
+    """Make one artist or title a spelling of another.
+
+    It holds in posts and in the play log.
+    """
     opened = overheard.open(collection)
     with progress_bars():
         number = (opened.merge_works if works else opened.merge_artists)(name, into)

@@ -72,7 +72,9 @@ class BaseCollection:
 
     @contextmanager
     def view_by(self, fields: Iterable[str], *annotations: str) -> Iterator[Snapshot]:
-        """A ``view`` in which the engine can filter and count by ``fields``, annotations included.
+        """A ``view`` in which the engine can filter and count by ``fields``.
+
+        Those that are annotations are stored first, as are the other ``annotations``.
 
         >>> with collection.view_by(["opinion"]) as snapshot:
         ...     "opinions" in snapshot.state.annotated

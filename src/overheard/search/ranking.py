@@ -19,6 +19,8 @@ from overheard.search.scopes import Scope, Scores
 _LEAST_BELIEF = 0.02
 #: What having the opposite quality counts against an artist, beside having the one asked for.
 _OPPOSITE = 0.6
+#: What likeness weighs beside a quality. It has already chosen the artists who may be listed.
+_LIKENESS = 0.5
 
 
 class DescribedRanking:
@@ -57,7 +59,7 @@ class DescribedRanking:
             fits = [Fit(belief * np.sqrt(match), np.sign(match), *rest)]
         if (like := self._like) is not None:
             fits.append(Fit(scaled(like), np.sign(like), np.sign(like), like))
-            weights.append(1)
+            weights.append(_LIKENESS)
             is_allowed &= like > 0
         if not (fits and is_allowed.any()):
             return np.zeros(len(scope.artists))

@@ -29,7 +29,7 @@ from overheard.indexer.erasing.reposts import (
     without_other_originals,
 )
 from overheard.indexer.update import Update
-from overheard.records import IDENTITY, POST
+from overheard.records import CONTEXT, IDENTITY, POST
 from overheard.storage.blocklist import Blocklist, context_key
 from overheard.storage.folder.sqlite import microseconds
 from overheard.storage.interface import PostFilter, Store
@@ -171,8 +171,8 @@ def _titles_in_replies(store: Store, posts: pl.DataFrame) -> Iterator[pl.DataFra
     """The ``context`` of these posts' replies, where it is how the post itself begins."""
     parents = posts.select("source", "text", "request", parent="id")
     where = PostFilter(parents=parents["parent"].to_list())
-    for replies in store.posts(where, ["source", "parent", "context"]):
-        pairs = replies.unique().join(parents, on=["source", "parent"])
+    for replies in store.posts(where, ["source", "parent", "context", "parent_title"]):
+        pairs = replies.with_columns(CONTEXT).unique().join(parents, on=["source", "parent"])
         pairs = pairs.filter(pl.col("text").str.starts_with(pl.col("context")))
         yield pairs.select("source", "context", "request")
 

@@ -24,16 +24,19 @@ class Work(BaseModel):
 
 
 class PostOpinion(BaseModel):
-    """Only opinions of works have ``work``. A post in a language beyond the model has none."""
+    """A post in a language beyond the model has no opinion."""
 
     post_id: str
     source: str
-    work: str | None = None
     artist: str
     opinion: schemas.Opinion | None
     score: float | None
     text: str
     created_at: datetime | None
+
+
+class WorkOpinion(PostOpinion):
+    work: str
 
 
 @router.get("/entities", response_model=Rows[schemas.Entity])
@@ -76,7 +79,7 @@ def works(
     )
 
 
-@router.get("/opinions", response_model=Rows[PostOpinion])
+@router.get("/opinions", response_model=Rows[PostOpinion] | Rows[WorkOpinion])
 def opinions(
     request: Request,
     of: Literal["artists", "works"] = "artists",
