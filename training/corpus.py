@@ -132,7 +132,8 @@ class Corpus:
     @cached_property
     def other_languages(self) -> list[LabelledPost]:
         """Sentences that name a band, a work or a known musician. An "Artist" may be an actor."""
-        names = sorted(str(path) for path in self.folder.glob("multiconer2-other/*.bio*"))
+        paths = self.folder.glob("multiconer2-other/*.bio*")
+        names = sorted(str(path.relative_to(self.folder)) for path in paths)
         known = {name.lower() for name in self.musicians}
         pairs = zip(self._columns(*names), self._columns(*names, Artist="O"), strict=True)
         return [

@@ -63,7 +63,8 @@ def simulations(corpus: Corpus, random: Random) -> dict[str, Simulation]:
     others = [text for text in others if "[NAME]" not in text]
     others += [post.text for post in tweets if not post.mentions]
 
-    made_up = Chat(corpus, random).tagged(30_000)
+    writer = Chat(corpus, random)
+    made_up = writer.tagged(12_000) + writer.written_with_spans()
     chat, titles = defaultdict(list), defaultdict(list)
     for post, code in zip(made_up, _languages([post.text for post in made_up]), strict=True):
         chat[code].append(post)
@@ -76,10 +77,9 @@ def simulations(corpus: Corpus, random: Random) -> dict[str, Simulation]:
         if code == "en":
             return Language(code, _with_names([*music, *chat[code]]), chatter, others + unnamed)
         placed = [_placed_anywhere(text, random) for text in titles[code] * 3]
-        on_music = _with_names(chat[code] + chat["en"][:100]) + [
-            _placed_anywhere(text, random) for text in unnamed[::2]
-        ]
-        return Language(code, on_music, placed, titles[code] + unnamed[:600])
+        on_music = _with_names(chat[code] + chat["en"][:100])
+        placed += [_placed_anywhere(text, random) for text in unnamed]
+        return Language(code, on_music, placed, titles[code] + unnamed)
 
     return {
         code: Simulation(language(code), corpus.musicians, people, random) for code in _COLLECTIONS

@@ -15,7 +15,6 @@ ENDPOINTS = {
     "info": "GET /",
     "get": f"GET {_INDEX}/_doc/[^/]+",
     "index": f"PUT {_INDEX}/_doc/[^/]+",
-    "count": f"POST {_INDEX}/_count",
     "delete_by_query": f"POST {_INDEX}/_delete_by_query",
     "bulk": f"POST {_INDEX}/_bulk",
     "search": f"POST {_INDEX}/_search",

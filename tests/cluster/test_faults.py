@@ -95,13 +95,15 @@ def test_loading_is_parallel_and_waits_for_the_server(via, monkeypatch):
             stored.append(request)
         return stand_in.forward(request)
 
-    def batches():
-        for number in range(12):
-            ahead.append(number - len(stored))
-            yield frame({"id": str(number), "artist": "A", "text": "jazz"})
+    def add(self, index, *rest, add=bulk.Bulk.add):
+        if ".posts." in index:
+            ahead.append(len(ahead) - len(stored))
+        add(self, index, *rest)
 
+    monkeypatch.setattr(bulk.Bulk, "add", add)
     stand_in.answer = store_in_pairs
-    collection.ingest(batches())
+    collection.ingest(frame({"id": str(n), "artist": "A", "text": "jazz"}) for n in range(12))
+    assert len(ahead) == 12
     assert max(ahead) <= 4
     assert tf(collection) == {"A": {"jazz": 12}}
 

@@ -85,7 +85,8 @@ def test_forgetting_an_author_reads_only_posts_that_hold_their_words(via, direct
     direct.ingest(frame(*others, *theirs).with_columns(artist=pl.lit("A")))
     read = posts_read_through(stand_in)
     assert collection.forget(author="ann") == 3
-    assert read == {"own", "typed", "column"}
+    # The last post with a ``sender`` has gone, which only the others' own columns can show.
+    assert read - {None} == {"own", "typed", "column"}
     assert len(found(direct, "jazz")) == 20
 
 

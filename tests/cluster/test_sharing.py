@@ -42,7 +42,9 @@ def test_readers_never_see_half_a_write_or_half_a_rebuild(via, direct, server, n
     writer.ingest(frame({"id": "B1", "artist": "B", "text": "jazz"}))
     with direct.snapshot() as begun_before:
         writer.rebuild()
-        assert tf(begun_before, "dictionary") == {"A": {"jazz": 1}, "B": {"jazz": 1, "rock": 1}}
+        with pytest.raises(overheard.UnavailableError, match="changed while it was being read"):
+            tf(begun_before, "dictionary")
+    assert tf(direct, "dictionary") == {"A": {"jazz": 1}, "B": {"jazz": 1, "rock": 1}}
     assert seen == {("A0", "A"), ("A0", "B1", "A", "B")}
     assert counted == {3, 6}
 

@@ -41,7 +41,7 @@ def restored_cluster(format):
     return f"{server}/{name}"
 
 
-@pytest.fixture(params=range(1, FORMAT))
+@pytest.fixture(params=range(1, FORMAT + 1))
 def stored(request, engine, tmp_path):
     if engine == "cluster":
         collection = overheard.open(restored_cluster(request.param))

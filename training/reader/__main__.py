@@ -1,10 +1,10 @@
 """Rebuild the reader's teacher and classifier: python -m training.reader [--data DIR]
 
-It takes about an hour on one core. A stage whose result is in the work folder is not run again.
+It takes about half an hour on a core with bfloat16. A stage whose result is in the work folder is
+not run again.
 """
 
 import argparse
-import shutil
 from pathlib import Path
 
 from overheard.cli.output import progress_bars, say
@@ -26,8 +26,7 @@ def main() -> None:
                 say(f"Building {work / stage}.npz")
                 # A fresh recipe, so that a stage's draws do not depend on those before.
                 getattr(Recipe(corpus, work, arguments.seed), stage)()
-    for name in ("classifier.npz", "teacher.npz"):
-        shutil.copy(work / name, SHIPPED)
+    Recipe(corpus, work).ship()
     say(f"Wrote {SHIPPED}")
 
 

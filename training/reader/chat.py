@@ -1,7 +1,10 @@
 """Made-up chat messages and comments in seven languages, with their spans, opinions and kinds.
 
-``grammar/chat`` has a file for each language, and each file has the rules of ``_STYLES``. Those of
-``opinions.txt`` are whole posts in English.
+``grammar/chat`` has a file for each language, and each file has the rules of ``_STYLES``.
+
+``posts`` has whole posts, written and labelled by a language model, under headings such as
+``== positive negative / other``: the opinion of [A], perhaps that of [B], and perhaps the kind.
+[A] and [B] stand for artists, [W] for a title and [E] for an event.
 """
 
 import re
@@ -17,6 +20,8 @@ from training.made_up import Act, MadeUp, read_rules, tidied
 from training.reader.examples import Answer, Example
 
 _GRAMMAR = Path(__file__).parents[1] / "grammar/chat"
+_POSTS = Path(__file__).with_name("posts")
+_SLOTS = {"A": "{A}", "B": "{A}", "W": "{S}", "E": "{EVENT}"}
 _LANGUAGES = {"en": 40, "es": 14, "de": 14, "fr": 12, "pt": 11, "it": 5, "nl": 4}
 _KEEN, _POLITE = (0, 0.75, 0.25), (0, 0.7, 0.3)
 
@@ -55,6 +60,10 @@ _STYLES = {
 _PAIRS = [
     ("FAN", "{BUT} ", "GROAN", 1),
     ("FAN", "{BUT} ", "GROAN", 1),
+    ("DISLIKE", "{.|,|} ", "GROAN", 1),
+    ("GROAN", "{.|,|} ", "DISLIKE", 0),
+    ("GROAN", "{.|,|} ", "GROAN", 0),
+    ("FAN", "{.|,|} ", "LOVING", 1),
     ("DISLIKE", "{BUT} ", "LOVING", 1),
     ("FAN", "{BUT} ", "DISLIKE", 1),
     ("DISLIKE", "{BUT} ", "FAN", 1),
@@ -122,32 +131,37 @@ class Chat(MadeUp):
         return [Example(post.text, kind="request", topic="music") for post in posts]
 
     def written(self) -> list[Example]:
-        """The posts of ``opinions.txt``, with new names in them."""
-        self._rules, examples, opinions = self._grammars["en"], [], []
-        for line in (_GRAMMAR / "opinions.txt").read_text("utf-8").splitlines():
-            if line.startswith("== "):
-                opinions = line.split()[1:]
-            elif opinions and line:
-                slots = re.findall(r"\[([ABW])]", line)
-                post = tidied(self._expand(re.sub(r"\[[AB]]", "{A}", line).replace("[W]", "{S}")))
-                post = retyped(post, self._rng, lower=0.25)
-                answers = [
-                    opinions[1]
-                    if slot == "B" and opinions[1:]
-                    else None
-                    if slot == "B"
-                    else opinions[0]
-                    for slot in slots
-                ]
-                targets = [
-                    (m.start, m.end, answer)
-                    for m, answer in zip(post.mentions, answers, strict=False)
-                    if answer
-                ]
-                whole = opinions[0] if len(set(opinions)) == 1 else None
-                kind = None if "A" in slots else "reaction"
-                examples.append(Example(post.text, whole, targets, kind, subject=whole))
-        return examples
+        """The whole ``posts`` in every language, with new names in them."""
+        return [example for example, _ in self._written()]
+
+    def written_with_spans(self) -> list[LabelledPost]:
+        return [post for _, post in self._written()]
+
+    def _written(self) -> Iterator[tuple[Example, LabelledPost]]:
+        self._rules = self._grammars["en"]
+        for path in sorted(_POSTS.glob("*.txt")):
+            for section in path.read_text("utf-8").split("== ")[1:]:
+                heading, *lines = section.strip().splitlines()
+                opinions, _, kind = heading.partition(" / ")
+                yield from (self._filled(line, opinions.split(), kind or None) for line in lines)
+
+    def _filled(
+        self, line: str, opinions: list[str], kind: str | None
+    ) -> tuple[Example, LabelledPost]:
+        post = tidied(self._expand(re.sub(r"\[([ABWE])]", lambda slot: _SLOTS[slot[1]], line)))
+        post = retyped(post, self._rng, lower=0.2)
+        of_slot = {"A": opinions[0], "W": opinions[0], "B": opinions[1] if opinions[1:] else None}
+        slots = re.findall(r"\[([ABW])]", line)
+        targets = [
+            (mention.start, mention.end, of_slot[slot])
+            for mention, slot in zip(post.mentions, slots, strict=False)
+            if of_slot[slot]
+        ]
+        subject = opinions[0] if len(set(opinions)) == 1 else None
+        # A post that is neutral on its artist may still be angry about the traffic.
+        whole = None if subject == "neutral" and slots and kind in ("other", None) else subject
+        topic = "music" if slots or "[E]" in line else None
+        return Example(post.text, whole, targets, kind, topic, subject), post
 
     def _labelled(self, count: int) -> Iterator[tuple[Example, LabelledPost]]:
         rng = self._rng

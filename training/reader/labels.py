@@ -4,14 +4,30 @@ The posts are from github.com/umbrae/reddit-top-2.5-million (PDDL), WNUT 2017 (D
 others; CC BY 4.0) and GoEmotions (Demszky and others 2020; Apache 2.0). The test split was set
 aside before any model was fitted, and shares no thread with the rest. Only the Reddit posts are all
 about musicians: the others are about any person or group, to bring in tweets and dislike.
+
+``whole_posts.csv`` has a language model's opinion of whole posts, and the kind of those on music,
+by a hash of the text. It also covers the Broad Twitter Corpus (Derczynski and others 2016),
+Tweebank (Jiang and others 2022) and the YouTube Spam Collection (Alberto and others 2015).
 """
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
 
+from overheard.ner.taggers.tagger import text_hashes
+
 LABELS = Path(__file__).with_name("labels.csv")
+
+#: An opinion of a whole post runs from -2 to 2.
+_ODDS = {
+    -2: (0.94, 0.05, 0.01),
+    -1: (0.5, 0.47, 0.03),
+    0: (0.03, 0.93, 0.04),
+    1: (0.03, 0.47, 0.5),
+    2: (0.01, 0.05, 0.94),
+}
 
 # WNUT's posts come as tokens; these are put back as people type them.
 _SPACED_OUT = re.compile(r" ?(?<=\w) ?' (?=(?:s|t|m|d|re|ve|ll)\b)| (?=n'?t\b|n ' t\b|'\w|[.,!?])")
@@ -33,6 +49,19 @@ def labelled(data: Path, split: str) -> pl.DataFrame:
         .alias("artist"),
         "opinion",
     )
+
+
+def whole_posts(texts: list[str]) -> Iterator[tuple[str, tuple[float, ...], str | None]]:
+    """Those of ``texts`` that are labelled, with each opinion's probability and any kind."""
+    labels = pl.read_csv(LABELS.with_name("whole_posts.csv"), infer_schema=False)
+    posts = pl.DataFrame({"text": texts, "hash": list(map(short_hash, text_hashes(texts)))})
+    rows = posts.unique("hash", keep="first", maintain_order=True)
+    for text, _, opinion, kind in rows.join(labels, "hash", maintain_order="left").iter_rows():
+        yield text, _ODDS[int(opinion)], kind
+
+
+def short_hash(number: int) -> str:
+    return f"{number:016x}"[:10]
 
 
 def _comments(data: Path, part: str) -> pl.DataFrame:

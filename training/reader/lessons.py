@@ -65,20 +65,52 @@ def on_air(posts: Iterable[tuple[str, str]]) -> list[Example]:
     ]
 
 
-def unjudged(texts: Sequence[str], tagger: FastModel) -> list[Example]:
-    """Posts with their Contributors as targets that have no opinion yet."""
-    found = (
-        [(m.start, m.end, None) for m in each if m.label == "Contributor"]
-        for each in tagger.tag(texts)
-    )
+def spliced(texts: Sequence[str], count: int, rng: Random) -> list[str]:
+    """The start of one post and the end of another: more text for the teacher to label."""
+    words = [text.split() for text in texts if text.strip()]
+    pairs = (rng.sample(words, 2) for _ in range(count))
     return [
-        Example(text, targets=targets, weight=0.6)
-        for text, targets in zip(texts, found, strict=True)
-        if targets
+        " ".join(first[: rng.randint(1, len(first))] + second[rng.randrange(len(second)) :])
+        for first, second in pairs
     ]
 
 
-def one_pass(
+def teachers_pass(
+    public: PublicSets, chat: Chat, station: list[Example], rng: Random
+) -> list[Example]:
+    """The encoder's time goes by length, so short posts teach it most for that time."""
+
+    def some(examples: Sequence[Example], count: int, longest: int = 120) -> list[Example]:
+        short = [each for each in examples if len(each.text) < longest]
+        return rng.sample(short, min(count, len(short)))
+
+    negative, neutral, positive = (
+        [each for each in public.emotions if np.argmax(each.opinion) == n] for n in range(3)
+    )
+    examples = [
+        *some(negative, 2600),
+        *some(neutral, 1200),
+        *some(positive, 1600),
+        *some(public.rated("tweets"), 2800, longest=280),
+        *some(public.rated("movies"), 900),
+        *some(public.rated("amazon"), 300),
+        *some(public.rated("nyt"), 300),
+        *some(public.dynasent, 2400),
+        *some(public.news, 400),
+        *some(public.targets, 1800, longest=220),
+        *some(public.judged, 9500, longest=200),
+        *some(public.requests, 400),
+        *some(public.topics, 900),
+        *some(public.credits, 250),
+        *public.fragments(500),
+        *chat.written(),
+        *chat.examples(4000),
+        *some(station, 900),
+    ]
+    return rng.sample(examples, len(examples))
+
+
+def students_pass(
     public: PublicSets, chat: Chat, taught: list[Example], station: list[Example], rng: Random
 ) -> list[Example]:
     def some(examples: Sequence[Example], count: int) -> list[Example]:
@@ -86,8 +118,9 @@ def one_pass(
 
     reviews = public.rated("movies") + public.rated("amazon")
     examples = [
-        *taught,
-        *some(public.emotions, 20_000),
+        *some(taught, 90_000),
+        *public.judged,
+        *some(public.emotions, 14_000),
         *public.rated("tweets"),
         *some(reviews, 6000),
         *_joined(reviews, 800, rng),
@@ -98,13 +131,13 @@ def one_pass(
         *public.requests,
         *some(public.topics, 9000),
         *some(public.credits, 3000),
-        *chat.examples(32_000),
+        *chat.examples(20_000),
         *(_with_aside(each, rng.choice(public.asides), rng) for each in chat.examples(4000)),
         *some(station, 14_000),
         *public.fragments(7000),
         *some(public.shop_talk, 7000),
         *chat.seeking(1000),
-        *(each for _ in range(5) for each in chat.written()),
+        *(each for _ in range(2) for each in chat.written()),
     ]
     rng.shuffle(examples)
     return [

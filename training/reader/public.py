@@ -12,7 +12,7 @@ import polars as pl
 from overheard.ner.taggers.tagger import text_hashes
 from training.corpus import MUSICAL, Corpus, part_of
 from training.reader.examples import Example
-from training.reader.labels import LABELS, labelled
+from training.reader.labels import LABELS, labelled, whole_posts
 
 _EMOTIONS = {
     "positive": "admiration approval excitement joy love gratitude pride optimism relief amusement",
@@ -121,6 +121,17 @@ class PublicSets:
                     Example(text, whole, [(start, start + len(artist), opinion)], topic=topic)
                 )
         return examples
+
+    @cached_property
+    def judged(self) -> list[Example]:
+        """Real tweets and comments, with a language model's labels of the whole post."""
+        corpus = self.corpus
+        tweets = [post.text for post in corpus.tweets + corpus.unmusical]
+        on_music = [*corpus.video_comments, *corpus.unlabelled]
+        return [
+            *(Example(text, odds, **_off_topic(text)) for text, odds, _ in whole_posts(tweets)),
+            *(Example(t, odds, kind=kind, subject=odds) for t, odds, kind in whole_posts(on_music)),
+        ]
 
     @cached_property
     def requests(self) -> list[Example]:

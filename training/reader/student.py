@@ -27,6 +27,7 @@ from training.reader.vectors import Word, nearest
 _TOKENS_AT_ONCE = 1024
 _KEEP_PROBABILITY = np.float32(0.85)  # of dropout on the inputs
 _HIDDEN_WORDS = 0.04
+_MISSED_NAMES = 0.15  # the share of posts whose names are taken for unknown words
 _TRANSLATED_POSTS = 0.4
 _TRANSLATED_INTO = {"es": 0.23, "de": 0.23, "pt": 0.2, "fr": 0.18, "it": 0.08, "nl": 0.08}
 _CHOICES = 8
@@ -116,6 +117,10 @@ def _inputs(
     swapped = swaps[into.repeat(lengths)[owner], words, rng.integers(_CHOICES, size=len(words))]
     words = np.where(is_translated.repeat(lengths)[owner], swapped, words)
     words[(rng.random(len(words)) < _HIDDEN_WORDS) & (lengths.repeat(lengths)[owner] > 4)] = UNKNOWN
+
+    is_missed = (rng.random(len(lengths)) < _MISSED_NAMES).repeat(lengths)
+    words[(is_missed & (names.sum(1) > 0.5))[owner]] = UNKNOWN
+    names = names * ~is_missed[:, None]
 
     unmasked = 1 - names.sum(1)
     marks = np.tile(np.r_[NAME_ROWS], len(batch))

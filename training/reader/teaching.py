@@ -1,6 +1,6 @@
 """Gradient descent for the teacher, in PyTorch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -13,17 +13,12 @@ from overheard.progress import report
 from training.reader.examples import Example, Labelled
 
 _POSTS_AT_ONCE = 3000
-_PIECES_AT_ONCE = 400
-_WARM_UP_STEPS = 30
+_PIECES_AT_ONCE = 640
+_RATE, _WARM_UP_STEPS = 7e-4, 30
 
 
-def train_teacher(
-    teacher: Teacher,
-    examples: Sequence[Example],
-    rate: Callable[[float], float],
-    rng: np.random.Generator,
-) -> None:
-    """Take one pass over ``examples``. ``rate`` gives the learning rate from the share done."""
+def train_teacher(teacher: Teacher, examples: Sequence[Example], rng: np.random.Generator) -> None:
+    """Take one pass over ``examples``. The learning rate holds, and then falls to nothing."""
     groups = [
         {"params": [*teacher.down, *teacher.up], "scale": 1},
         {"params": list(teacher.head.parameters()), "scale": 2.5},
@@ -46,7 +41,8 @@ def train_teacher(
 
                 steps += 1
                 done = (start + len(chunk.posts) * number / len(buckets)) / len(examples)
+                rate = _RATE * min(1, steps / _WARM_UP_STEPS, 1.3 * (1 - done))
                 for group in optimiser.param_groups:
-                    group["lr"] = group["scale"] * rate(done) * min(1, steps / _WARM_UP_STEPS)
+                    group["lr"] = group["scale"] * rate
                 optimiser.step()
                 optimiser.zero_grad()

@@ -8,6 +8,7 @@ from overheard.eval.report import Report
 from overheard.indexer.snapshot import Snapshot
 from overheard.records import STORED_POST
 from overheard.sources import Field, Kind, ReadOptions, Source, read_table
+from overheard.sources.layouts.escapes import GARBLING, MARKUP, restored
 from overheard.storage.interface import PostFilter
 from overheard.text.names import name_key
 
@@ -33,6 +34,7 @@ def read_labels(labelled: Source, options: ReadOptions) -> pl.DataFrame:
     rows = read_table(labelled, _LABELLED, options).rows
     if rows["id"].is_null().all() and rows["text"].is_null().all():
         raise InputError("The labelled file needs a column of posts' ids, or of their texts.")
+    rows = rows.with_columns(restored(rows["text"], (*MARKUP, *GARBLING)))  # as an ingest does
     numbered = pl.col("text").rank("dense").cast(pl.String)
     artist = pl.col("artist").str.split(";").list.eval(pl.element().str.strip_chars())
     rows = rows.select("text", artist, id=pl.col("id").fill_null(numbered)).explode("artist")

@@ -26,8 +26,9 @@ class RecordsFile:
 
     @property
     def is_read_only(self) -> bool:
-        may_write = os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
-        return not may_write and self.path.exists()
+        """It looks for the file first, since another writer may be making it just now."""
+        paths = self.path, self.path.parent
+        return self.path.exists() and not all(os.access(path, os.W_OK) for path in paths)
 
     @property
     def mode(self) -> int:
