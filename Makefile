@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+PYTEST_OPTIONS ?= -n auto --dist loadfile
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
 .PHONY: demo test lint models
@@ -9,8 +10,11 @@ demo: $(VENV)/.base
 	@$(BIN)/overheard demo
 	@echo "First put overheard on your path: source $(BIN)/activate"
 
+# A worker for each core leaves none for libraries' threads. And without bytecode, each command that
+# a test runs would compile its imports again.
 test: $(VENV)/.test
-	$(BIN)/python -m pytest $(PYTEST_OPTIONS)
+	OMP_NUM_THREADS=1 POLARS_MAX_THREADS=1 PYTHONDONTWRITEBYTECODE= \
+		$(BIN)/python -m pytest $(PYTEST_OPTIONS)
 
 # mypy checks the code of every extra, so it needs them all.
 lint: $(VENV)/.all

@@ -37,7 +37,9 @@ from training.simulation import Collection, Language, Simulation
 _COLLECTIONS = {"en": 180, "es": 14, "de": 20, "fr": 14, "it": 14, "pt": 10, "sv": 6}
 _FESTIVALS = {"en": 16, "es": 9, "de": 9, "fr": 9, "it": 9, "pt": 6, "sv": 4}
 _SIZES = [12, 20, 40, 40, 80, 80, 150, 150, 150, 400, 400, 800, 2500]
-_MOST_ROWS = 1500
+#: The sizes of some large collections in English, and their posts for each act.
+_FORUMS = [(6000, 3), (6000, 10), (6000, 30), (20_000, 5), (20_000, 20)]
+_MOST_ROWS = 8000
 _NEIGHBOUR_WORDS, _HIDDEN, _EPOCHS, _BATCH = 500, 48, 12, 512
 
 #: What can only speak for a name, or only against. That holds on text unlike the simulated too.
@@ -224,13 +226,14 @@ def fitted(rows: pl.DataFrame) -> Arrays:
 
 def all_examples(corpus: Corpus) -> pl.DataFrame:
     random, parts = Random(0), []
-    pick, total = random.choice, sum([*_COLLECTIONS.values(), *_FESTIVALS.values()])
+    pick, total = random.choice, sum([*_COLLECTIONS.values(), *_FESTIVALS.values(), len(_FORUMS)])
     for code, simulation in simulations(corpus, random).items():
         kinds = [
             (pick(_SIZES), pick([1, 2, 3, 10, 30]), pick([0.4, 0.7, 1, 1]))
             for _ in range(_COLLECTIONS[code])
         ]
         kinds += [(1400, pick([15, 30]), pick([0.15, 0.3, 0.5])) for _ in range(_FESTIVALS[code])]
+        kinds += [(*kind, 1) for kind in _FORUMS if code == "en"]
         for kind in kinds:
             report("Simulating collections", len(parts), total)
             parts.append(examples(simulation.collection(*kind), random))

@@ -16,7 +16,7 @@ import polars as pl
 
 from overheard.catalogue.builtin import built_in
 from overheard.catalogue.wording import proper_words
-from overheard.ner.taggers.augment import Parts, hashtagged, mistyped, post_of, retyped
+from overheard.ner.taggers.augment import Parts, hashtagged, mistyped, parts_of, post_of, retyped
 from overheard.sources.labelled import LabelledPost
 from overheard.text.everyday import everyday_words
 from overheard.text.frequency import vocabulary
@@ -77,11 +77,25 @@ class Simulation:
             held = self._holding.get(name.lower().removeprefix("the "), [])
             if draw.random() < 0.4:  # "The Queen", "Air France"
                 held = [text for text in held if name in text and not text.istitle()] * 2
-            wanted = pick([0, 0, 1, 1, 2, 3, *[pick([3, per_act // 2]) * (name in names)] * 2])
+            often = pick([3, per_act // 2, per_act * 2, size // 100]) * (name in names)
+            wanted = pick([0, 1, 1, 2, 3, often, often])
             plain += draw.sample(held, min(len(held) // 2, wanted))
         posts = [*map(self._about, subjects), *(LabelledPost(text, ()) for text in plain)]
+        for _ in range(pick([0, 1, 3]) if size > 1500 else 0):
+            posts = self._with_jargon(posts)
         lower = pick([0, 0, 0.1, 0.3, 0.5, 1])
         return Collection([retyped(post, draw, lower) if lower else post for post in posts], listed)
+
+    def _with_jargon(self, posts: list[LabelledPost]) -> list[LabelledPost]:
+        """A forum's own word, such as "EDIT:" or "[FRESH]", is frequent and yet nobody's name."""
+        draw = self._random
+        word = draw.choice([self._word(3.8), self._word(4.5), self._coined()[:4]])
+        form = draw.choice(["{}: ", "[{}] "]).format(word)
+        form, share = draw.choice([form.upper(), form.title()]), draw.choice([0.02, 0.05, 0.1])
+        return [
+            post_of([(form, None), *parts_of(post)]) if draw.random() < share else post
+            for post in posts
+        ]
 
     def _act(self, on_music: float) -> Subject:
         draw, pick, words = self._random, self._random.choice, self._words_weight

@@ -9,8 +9,7 @@ from importlib.resources import files
 import polars as pl
 
 from overheard.errors import InputError
-from overheard.ner.finding import MODEL_VERSION
-from overheard.ner.reader import reader_version
+from overheard.ner.version import models_version
 from overheard.records import ALL_TERMS, STORED_POST
 from overheard.storage.interface import TABLES
 from overheard.text.analysis import ANALYSIS_VERSION
@@ -37,7 +36,7 @@ def dictionary() -> list[str]:
 def analysis_fingerprint() -> str:
     """Differs between versions of Overheard that would index the same records differently."""
     words = zlib.crc32(" ".join([*dictionary(), *STORED_POST, *TABLES]).encode())
-    return f"{ANALYSIS_VERSION}-{reader_version()}-{MODEL_VERSION}-{words:08x}"
+    return f"{ANALYSIS_VERSION}-{models_version()}-{words:08x}"
 
 
 def own_name(name: str) -> str:

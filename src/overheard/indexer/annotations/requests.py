@@ -24,7 +24,7 @@ from overheard.indexer.annotations.refits import request_scores
 from overheard.indexer.corrections import find_post
 from overheard.indexer.reviews import answers_to
 from overheard.indexer.snapshot import Snapshot
-from overheard.ner.reader import reader_version
+from overheard.ner.version import models_version
 from overheard.onair import requests
 from overheard.onair.accounts import is_repost, is_stations_own, person
 from overheard.onair.spellings import merged
@@ -51,7 +51,7 @@ def collection_requests(
         _requests, snapshot, where, requests.THRESHOLD if threshold is None else threshold
     )
     is_usual = (where, threshold) == (EVERY_POST, None)
-    return snapshot.cached(f"requests {reader_version()}", find) if is_usual else find()
+    return snapshot.cached(f"requests {models_version()}", find) if is_usual else find()
 
 
 def request_correction(

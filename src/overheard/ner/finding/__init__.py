@@ -6,10 +6,6 @@
 3. ``attribution``: each use of such a phrase in a post (``uses``) is scored (``decision``).
 """
 
-import zlib
 from pathlib import Path
 
 WEIGHTS = Path(__file__).parent / "shipped" / "decision.npz"
-
-#: When it changes, collections find artists anew.
-MODEL_VERSION = f"{zlib.crc32(WEIGHTS.read_bytes()):08x}"

@@ -92,7 +92,8 @@ def _is_sure() -> pl.Expr:
     prior, zipf = pl.col("prior"), pl.col("zipf")
     is_taught = (pl.col("artist_named") >= 2.5) & (pl.col("artist_music") >= 0.8)
     is_known = (prior >= _LEAST_PRIOR) | (is_taught & (pl.col("titled") == 0))
-    is_whole = ~pl.col("is_short") & ~pl.col("is_guess")
+    is_other_word = (pl.col("is_variant") > 0) & (zipf > 0)  # Go_A, run together, is Goa
+    is_whole = ~pl.col("is_short") & ~pl.col("is_guess") & ~is_other_word
 
     is_beside_capital = pl.col("capital_before") | pl.col("capital_after")
     is_part = (pl.col("in_name") + pl.col("in_title") > 0.3) & is_beside_capital

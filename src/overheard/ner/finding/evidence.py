@@ -61,7 +61,7 @@ def with_evidence(rows: pl.DataFrame, counts: pl.DataFrame, words: pl.DataFrame)
         named=_steps((1 + named).log(2), 0.5),
         titled=_steps(pl.col("titled") / (pl.col("titled") + named + 0.5), 0.2),
         uses=_steps((1 + uses).log(2), 1),
-        named_share=_steps((named / uses.clip(1)).clip(0, 1), 0.2),
+        named_share=_steps((named / uses.clip(1)).clip(0, 1).sqrt(), 0.125),
         # One use more than was expected proves nothing.
         excess=_steps(((uses + 1) / (expected + 2)).log10().clip(0, 3), 0.5),
     )

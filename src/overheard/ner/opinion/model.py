@@ -13,7 +13,7 @@ from overheard.ner.opinion.masking import with_stand_ins
 from overheard.ner.opinion.probe import Probe, encode
 from overheard.ner.opinion.regression import Floats, log_softmax
 from overheard.ner.opinion.words import WordWeights
-from overheard.ner.reader import READERS, load_reader, opinions_of, reader_version, unpack
+from overheard.ner.reader import READERS, load_reader, opinions_of, unpack
 from overheard.ner.taggers.arrays import save_arrays, saved_arrays
 from overheard.records import OPINIONS
 
@@ -33,10 +33,6 @@ class OpinionModel:
     reader: str | None
     words: WordWeights = field(default_factory=WordWeights)
     probe: Probe | None = None
-
-    @property
-    def fingerprint(self) -> str:
-        return reader_version()
 
     def probabilities(self, masked: Sequence[str]) -> Floats:
         """The probability of each of ``OPINIONS``, or NaN where the language is beyond it."""

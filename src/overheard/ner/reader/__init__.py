@@ -2,7 +2,7 @@
 
 from overheard.ner.reader.heads import KIND_SHARES, KINDS
 from overheard.ner.reader.opinions import opinions_of, places_of, verdicts
-from overheard.ner.reader.reader import READERS, Reader, load_reader, reader_version
+from overheard.ner.reader.reader import READERS, Reader, load_reader
 from overheard.ner.reader.readings import Readings, likeliest, unpack, with_texts
 
 __all__ = [
@@ -15,7 +15,6 @@ __all__ = [
     "load_reader",
     "opinions_of",
     "places_of",
-    "reader_version",
     "unpack",
     "verdicts",
     "with_texts",

@@ -5,10 +5,8 @@ The tagger marks the names, and the classifier then judges the same tokens with 
 
 from dataclasses import dataclass
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
-from zipfile import ZipFile
 
 import numpy as np
 import polars as pl
@@ -20,8 +18,6 @@ from overheard.ner.reader.readings import pack
 from overheard.ner.taggers import crf, load_tagger
 from overheard.ner.taggers.arrays import Floats, saved_arrays
 from overheard.ner.taggers.fast import FastModel
-from overheard.ner.taggers.tagger import SHIPPED as TAGGERS
-from overheard.text.frequency import TABLE as FREQUENCIES
 from overheard.text.language import UNDETERMINED, detect_languages
 from overheard.text.tokens import Tokens, tokenise_with_emoji
 from overheard.threads import in_threads
@@ -96,16 +92,6 @@ def load_reader(model: str = "fast") -> Reader:
 
     with saved_arrays(SHIPPED / "teacher.npz") as (arrays, _):
         return Reader(tagger, classifier, Teacher.from_arrays(arrays))
-
-
-@cache
-def reader_version() -> str:
-    """Changes with the weights of the ``fast`` reader, which it does not load."""
-    checksums = [FREQUENCIES.stat().st_size]
-    for path in (TAGGERS / "fast/tagger.npz", SHIPPED / "classifier.npz"):
-        with ZipFile(path) as archive:
-            checksums += [member.CRC for member in archive.infolist()]
-    return sha256(repr(checksums).encode()).hexdigest()[:16]
 
 
 def find_spans(tagger: "FastModel | NeuralModel", tokens: Tokens) -> crf.Candidates:
