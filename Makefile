@@ -23,6 +23,7 @@ lint: $(VENV)/.all
 	$(BIN)/mypy
 
 models: $(VENV)/.all
+	$(INSTALL) wordfreq
 	for kind in thesis neural fast; do $(BIN)/python -m training $$kind || exit 1; done
 	for part in reader finding on_air; do $(BIN)/python -m training.$$part || exit 1; done
 

@@ -8,6 +8,7 @@ python -m benchmarks.entities one --collection FOLDER
 import argparse
 import re
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import mean
@@ -21,6 +22,7 @@ from benchmarks.measure import command, compare, python, seconds
 from overheard.cli.output import print_rows
 from overheard.eval.entities import span_counts, span_scores
 from overheard.ner.entities import find_entities
+from overheard.ner.reader import load_reader
 from overheard.ner.taggers import load_tagger
 from overheard.records import Mention
 from overheard.sources import ReadOptions, read_posts
@@ -91,21 +93,26 @@ def speed(texts: list[str]) -> None:
 
 
 def neural_speed() -> None:
-    """On posts that it did not learn from, since its encoder skips those that seem easy."""
-    texts = [post.text for post in read_labelled(SETS["Reddit, development"]).posts] * 6
-    tagger = load_tagger("neural")
-    tagger.tag(texts[:50])
-    ours, theirs = seconds(lambda: tagger.tag(texts)), spacy_script.tagging_seconds(texts)
-    compare(f"neural, {len(texts) / ours:,.0f} posts a second", ours, theirs, "spaCy")
+    """On posts that it did not learn from, since its tagger skips those that seem easy."""
+    texts = [post.text for post in read_labelled(SETS["Reddit, development"]).posts]
+    texts = [f"{text} {copy}" for copy in range(6) for text in texts]  # a repeat is read once
+    reader = load_reader("neural")
+    reader.read(pl.Series(texts[:50]))
+    ours = seconds(lambda: reader.read(pl.Series(texts)))
+    theirs = spacy_script.tagging_seconds(texts, with_sentiment=True)
+    compare(f"neural, {len(texts) / ours:,.0f} posts a second", ours, theirs, "spaCy and VADER")
 
 
 def one_text(texts: list[str], folder: Path) -> None:
     """The entities of one text after another, with a collection open and with none."""
-    collection = overheard.open(folder)
-    for how, find in (("with the collection", collection.entities), ("with none", find_entities)):
+    collection, rival = overheard.open(folder), spacy_script.recogniser()
+
+    def taken(find: Callable[[str], object]) -> float:
         find(_POST)
-        taken = mean(seconds(partial(find, text)) for text in texts)
-        print(f"A text, on average, {how}: {1000 * taken:.1f} ms")
+        return mean(seconds(partial(find, text)) for text in texts)
+
+    for how, find in (("with the collection", collection.entities), ("with none", find_entities)):
+        compare(f"A text, on average, {how}", taken(find), taken(rival), "spaCy")
 
 
 def main() -> None:

@@ -38,8 +38,9 @@ _PROSE = re.compile(
 )
 
 #: Added to the log odds of each opinion, so that a rare one is found about as often as a common
-#: one. They were chosen on the development parts of the test sets.
-_BALANCE = {"classifier": ((1.5, 0, 0.75), (1.25, 0, 0.65)), "teacher": ((0, 0, 0), (0, 0, 0))}
+#: one. They were chosen on the development parts of the test sets. Few posts dislike their artist,
+#: so there a false "negative" is made less likely.
+_POST_BALANCE, _SUBJECT_BALANCE = (1.2, 0, 0.5), (0.8, 0, 0.6)
 
 
 @dataclass
@@ -111,8 +112,8 @@ class Recipe:
         """Put both models in the package, with their opinions' odds balanced."""
         for model, bias in ("classifier", "network.tags_bias"), ("teacher", "head.bias"):
             arrays = dict(np.load(self.work / f"{model}.npz"))
-            arrays[bias][..., heads.OPINION] += _BALANCE[model][0]
-            arrays[bias][..., heads.SUBJECT] += _BALANCE[model][1]
+            arrays[bias][..., heads.OPINION] += _POST_BALANCE
+            arrays[bias][..., heads.SUBJECT] += _SUBJECT_BALANCE
             save_arrays(SHIPPED / f"{model}.npz", arrays)
 
     def _unlabelled(self) -> list[tuple[str, str]]:

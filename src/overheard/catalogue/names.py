@@ -110,6 +110,8 @@ class NameIndex:
 
     def find(self, names: Sequence[str], misspelt: bool = True) -> list[tuple[str, ...]]:
         """Who each text could mean: a name, alias or surname, with initials, or ``misspelt``."""
+        if not names:
+            return []
         wordings, keys = self._wordings(names)
         found = [
             self._best(key) or self._by_given_names(words) or self._without_affix(key, words)

@@ -79,6 +79,8 @@ def name_mentions(
     ``name_score``. One that has a name keeps it. ``roster`` has a collection's own spellings,
     and ``artists`` those whom each of its posts is about.
     """
+    if mentions.is_empty():  # as for most single posts
+        return mentions.with_columns(artist=pl.lit(None, pl.String))
     names, makers, is_maker, credited = _linked(texts, mentions, catalogue, artists)
     is_work = mentions["label"] == "Work"
     is_open = ~is_work & mentions["name"].is_null()
