@@ -3,7 +3,7 @@
 python -m benchmarks.links [--posts 300000] [--names 1000000] [--memory]
 
 A station's log of Open Opus works is made up, with one play for every three posts. The posts are
-real text, and a third of them are made to speak of what is on air.
+real text, in order of time, and a third of them are made to speak of what is on air.
 """
 
 import argparse
@@ -40,7 +40,7 @@ def station(folder: Path, posts: int, plays: int, lines: pl.Series) -> tuple[Pat
         start=_stamps(starts),
         duration=lengths,
     )
-    times = random.integers(starts[0], starts[-1], size=posts)
+    times = np.sort(random.integers(starts[0], starts[-1], size=posts))
     on_air = log[np.searchsorted(starts, times, side="right") - 1]
     about = pl.select(
         pl.when(pl.Series(random.random(posts) < 2 / 9))

@@ -11,13 +11,15 @@ _LAUNCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_maxrss / 1024, used.ru_utime + used.ru_stime)
 """
 
 
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    processor_seconds: float
 
 
 def seconds(work: Callable[[], object], runs: int = 1) -> float:
@@ -32,7 +34,7 @@ def seconds(work: Callable[[], object], runs: int = 1) -> float:
 
 
 def python(*arguments: object) -> Cost:
-    """The wall-clock time and peak memory of a new Python process, whose output is dropped."""
+    """The time and peak memory of a new Python process, whose output is dropped."""
     command = [sys.executable, *map(str, arguments)]
     done = subprocess.run([sys.executable, "-c", _LAUNCHER, *command], capture_output=True)
     if done.returncode:

@@ -8,7 +8,6 @@ processor time that stays in the client is measured instead of the rival.
 """
 
 import argparse
-import resource
 import tempfile
 import time
 from pathlib import Path
@@ -44,7 +43,8 @@ def whole_job(folder: Path, arguments: list[object], *options: str) -> tuple[Cos
     where = ("-c", folder / "collection", *options)
     costs = command("ingest", *arguments, *where), command("refresh", *where)
     for name, cost in zip(("ingest", "refresh"), costs, strict=True):
-        print(f"{name}: {cost.seconds:.1f} s, {cost.megabytes:,.0f} MB", flush=True)
+        times = f"{cost.seconds:.1f} s ({cost.processor_seconds:.1f} s of processor time)"
+        print(f"{name}: {times}, {cost.megabytes:,.0f} MB", flush=True)
     return costs
 
 
@@ -62,16 +62,12 @@ def against_spacy(folder: Path, arguments: list[object]) -> None:
 def on_dask(folder: Path, arguments: list[object]) -> None:
     from distributed import Client, LocalCluster
 
-    def in_commands() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)  # of those that have ended
-        return usage.ru_utime + usage.ru_stime
-
     options = {"host": "127.0.0.1", "threads_per_worker": 1, "dashboard_address": None}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
-        before = in_commands(), sum(client.run(time.process_time).values())
-        whole_job(folder, arguments, "--scheduler", cluster.scheduler_address)
-        own = in_commands() - before[0]
-        workers = sum(client.run(time.process_time).values()) - before[1]
+        before = sum(client.run(time.process_time).values())
+        costs = whole_job(folder, arguments, "--scheduler", cluster.scheduler_address)
+        own = sum(cost.processor_seconds for cost in costs)
+        workers = sum(client.run(time.process_time).values()) - before
     print(f"The client took {own:.0f} s of processor time: {own / (own + workers):.0%} of all")
 
 

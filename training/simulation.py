@@ -23,7 +23,7 @@ from overheard.text.frequency import vocabulary
 
 #: In a post to be filled, "Contributor" marks the place for a name, and "Work" for a title.
 _NAME, _TITLE = "Contributor", "Work"
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"[^\W_]+")
 
 
 class Language(NamedTuple):
@@ -74,7 +74,7 @@ class Simulation:
         # Names that are also words are the hard cases, so their other uses are sought out.
         parts = [word for name in names[: 1 + size // 20] if " " in name for word in name.split()]
         for name in [*names, *parts, *draw.sample(listed, min(len(listed), size // 2))]:
-            held = self._holding.get(name.lower().removeprefix("the "), [])
+            held = self._holding.get(name.lower().removeprefix("the ").lstrip("+"), [])
             if draw.random() < 0.4:  # "The Queen", "Air France"
                 held = [text for text in held if name in text and not text.istitle()] * 2
             often = pick([3, per_act // 2, per_act * 2, size // 100]) * (name in names)
@@ -108,7 +108,8 @@ class Simulation:
             lambda: self._styled(self._word(4.8)): 2 * words,
             lambda: pick(self._proper).capitalize(): 2 * words,
             lambda: self._phrase().title(): 3 * words,
-            lambda: pick(["", "+", "The "]) + str(draw.randrange(2000)): 0.3 * words,
+            lambda: pick(["", "+", "The "]) + str(draw.randrange(10, 100)): 0.3 * words,
+            lambda: pick(["", "The "]) + str(draw.randrange(1960, 2015)): 0.2 * words,
             lambda: "!!!": 0.1 * words,
         }
         name = draw.choices(list(kinds), list(kinds.values()))[0]()
@@ -158,7 +159,7 @@ class Simulation:
             if label == _TITLE:
                 namesake = draw.choice(self._acts).name
                 is_alike = " " not in namesake and namesake.lower() in self._holding
-                title = namesake if is_alike and draw.random() < 0.1 else words
+                title = self._title_with(namesake) if is_alike and draw.random() < 0.3 else words
                 parts[at] = subject.name if is_title else title, None
             elif at == own and not is_title:
                 is_musician = subject.kind == "musician"
@@ -168,6 +169,11 @@ class Simulation:
             elif label:
                 parts[at] = draw.choice(self._people), None
         return post_of(parts)
+
+    def _title_with(self, word: str) -> str:
+        """As "Air" and "Dancing Queen" hold the names of bands."""
+        other = self._word(4).title()
+        return self._random.choice([word, f"{other} {word}", f"{word} {other}"])
 
     def _is_common(self, word: str) -> bool:
         return word in everyday_words(self._language.code) or word in proper_words()

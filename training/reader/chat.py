@@ -143,10 +143,11 @@ class Chat(MadeUp):
             for section in path.read_text("utf-8").split("== ")[1:]:
                 heading, *lines = section.strip().splitlines()
                 opinions, _, kind = heading.partition(" / ")
-                yield from (self._filled(line, opinions.split(), kind or None) for line in lines)
+                for line in lines:
+                    yield self._filled(line, opinions.split(), kind or None, path.stem)
 
     def _filled(
-        self, line: str, opinions: list[str], kind: str | None
+        self, line: str, opinions: list[str], kind: str | None, language: str
     ) -> tuple[Example, LabelledPost]:
         post = tidied(self._expand(re.sub(r"\[([ABWE])]", lambda slot: _SLOTS[slot[1]], line)))
         post = retyped(post, self._rng, lower=0.2)
@@ -159,8 +160,9 @@ class Chat(MadeUp):
         ]
         subject = opinions[0] if len(set(opinions)) == 1 else None
         # A post that is neutral on its artist may still be angry about the traffic.
-        whole = None if subject == "neutral" and slots and kind in ("other", None) else subject
-        topic = "music" if slots or "[E]" in line else None
+        is_aside = subject == "neutral" and kind in ("other", None)
+        whole = None if is_aside and slots else subject
+        topic = _topic(line, kind, is_aside, language)
         return Example(post.text, whole, targets, kind, topic, subject), post
 
     def _labelled(self, count: int) -> Iterator[tuple[Example, LabelledPost]]:
@@ -219,3 +221,12 @@ class Chat(MadeUp):
             count=1,
         )
         return [*parts[:at], (longer, label), *parts[at + 1 :]]
+
+
+def _topic(line: str, kind: str | None, is_aside: bool, language: str) -> str | None:
+    """The topic of a whole post, if it is known. In English even those with no name are fans'."""
+    if "[" in line:
+        return None if is_aside else "music"
+    if kind == "other" and len(line) > 20:
+        return "other" if language != "en" else None if is_aside else "music"
+    return None

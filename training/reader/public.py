@@ -246,6 +246,8 @@ class PublicSets:
 
 def _off_topic(text: str) -> dict:
     """The labels of a post from a set on other subjects. A short one could be said of music too."""
-    if len(text.split()) < 8 or MUSICAL.search(text.lower()):
+    if len(text.split()) < 5 or MUSICAL.search(text.lower()):
         return {}
+    if len(text.split()) < 8:
+        return {"topic": "other"}
     return {"topic": "other", "kind": None if "?" in text else "other"}
