@@ -138,7 +138,7 @@ def main() -> None:
                 "read": python("-c", READ, folder / "dump.zst"),
                 "ingested": command("ingest", folder / "dump.zst", "-c", folder / str(gigabytes)),
             }
-            for how, (time, megabytes) in costs.items():
+            for how, (time, megabytes, _) in costs.items():
                 print(f"A dump of {gigabytes:g} GB {how}: {time:.0f} s, peak {megabytes:.0f} MB")
 
 
