@@ -35,15 +35,17 @@ CHANNEL = ["source", "channel"]
 def reaction_evidence(readings: pl.DataFrame, texts: pl.Series) -> pl.Series:
     """The log of how much likelier each post is among reactions than among other posts.
 
-    The reader is surer than it should be of real chat, so its odds are tempered. Reactions also
-    tend to be short, to say "this", and to be addressed to nobody.
+    A question such as "who sings this?" counts as one. Reactions also tend to be on music, to be
+    short, to say "this", and to be addressed to nobody.
     """
-    text = pl.lit(texts)
+    text, music = pl.lit(texts), pl.col("music")
+    says_this = text.str.contains(r"(?i)\bthis\b")
+    reacts = pl.col("reaction") + pl.col("question") * music * says_this
     evidence = (
-        0.5
-        + 0.6 * (logit("reaction") - logit(pl.lit(KIND_SHARES["reaction"])))
-        - 0.75 * text.str.count_matches(r"\S+").clip(1).log()
-        + 0.5 * text.str.contains(r"(?i)\bthis\b")
+        0.9 * (logit(reacts) - logit(pl.lit(KIND_SHARES["reaction"])))
+        + (music - 0.4)
+        - 0.35 * text.str.count_matches(r"\S+").clip(1).log()
+        + 0.5 * says_this
         - 2.0 * text.str.contains(r"@\w")
     )
     return readings.select(evidence=evidence.clip(upper_bound=_MOST_EVIDENCE)).to_series()

@@ -86,13 +86,14 @@ class DefaultMatcher:
         )
         own = hits.join(on_air, on=_PAIR, how="semi")
         others = with_texts(other_names(own, readings.spans).join(on_air, "post", "semi"), texts)
-        is_known = pl.Series(map(bool, self.catalogue.names.known(others["text"].to_list())))
+        meant = self.catalogue.names.find(others["text"].to_list(), misspelt=False)
+        is_known = pl.Series(map(bool, meant), dtype=pl.Boolean)
         costs = pl.concat(
             [
                 others.select(
                     "post",
                     cost=pl.col("score")
-                    * pl.when(is_known.cast(pl.Boolean)).then(_KNOWN_NAME).otherwise(_UNKNOWN_NAME),
+                    * pl.when(is_known).then(_KNOWN_NAME).otherwise(_UNKNOWN_NAME),
                 ),
                 hits.join(
                     own.filter(pl.col("role") != "other_work"), ["first", "last"], "anti"

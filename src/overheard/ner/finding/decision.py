@@ -122,7 +122,9 @@ def scores(rows: pl.DataFrame) -> pl.Series:
         numbers, places = inputs(part, weights["vocabulary"].tolist())
         hidden = numbers @ weights["numbers"] + weights["words"][places].sum(1) + weights["bias"]
         odds.append(np.maximum(hidden, 0) @ weights["last"] + weights["last_bias"])
-    chances = np.maximum(expit(np.concatenate(odds)), SURE * rows["is_sure"].to_numpy())
+    # However much a band is discussed, its name inside a plain title is the title's.
+    chances = np.minimum(expit(np.concatenate(odds)), 1 - rows["in_title"].to_numpy() ** 2)
+    chances = np.maximum(chances, SURE * rows["is_sure"].to_numpy())
     return pl.Series("score", chances, pl.Float64).round(2)
 
 

@@ -85,6 +85,8 @@ def _places(text: str, lowered: str, name: str) -> list[Span]:
     """Where ``name`` is written. A lone word may also be meant as a word: "Garbage are garbage"."""
     words = _words(name, keep_edition=False)
     found = list(_runs(lowered, words))
+    if name.lower().startswith("the "):
+        found += _runs(lowered, ("the", *words))
     if len(words) > 1:
         return found + list(_runs(lowered, ("".join(words),)))  # as in a hashtag
     found = [span for span in found if not _OBJECT_FOLLOWS.match(text, span[1])]
