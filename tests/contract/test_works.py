@@ -69,6 +69,15 @@ def test_works_are_served(filled):
     assert [row["post_id"] for row in rows] == ["1", "2", "4"]
 
 
+def test_what_heads_many_artists_threads_is_a_series_and_no_work(tmp_path):
+    collection = overheard.open(tmp_path)
+    threads = ["Portishead - Roads", "Radiohead - Attic Sessions", "Coldplay - Attic Sessions"]
+    collection.ingest([{"text": "so good", "context": thread} for thread in threads])
+    assert set(collection.works()["work"]) == {"Roads", "Attic Sessions"}
+    collection.ingest([{"text": "so good", "context": "Metallica - Attic Sessions"}])
+    assert collection.works()["work"].to_list() == ["Roads"]
+
+
 def test_praise_for_a_song_is_not_booked_to_another_artist(tmp_path):
     collection = overheard.open(tmp_path)
     post = {"text": "I love Wonderwall by Oasis, a wonderful song", "artist": "Blur"}

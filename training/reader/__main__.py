@@ -1,6 +1,6 @@
 """Rebuild the reader's teacher and classifier: python -m training.reader [--data DIR]
 
-It takes about half an hour on a core with bfloat16. A stage whose result is in the work folder is
+It takes about 40 minutes on a core with bfloat16. A stage whose result is in the work folder is
 not run again.
 """
 

@@ -117,6 +117,8 @@ def students_pass(
         return rng.sample(examples, min(count, len(examples)))
 
     reviews = public.rated("movies") + public.rated("amazon")
+    made_up, written = chat.examples(20_000), chat.written()
+    reactions = [each for each in made_up + written if each.kind == "reaction" and not each.targets]
     examples = [
         *some(taught, 90_000),
         *public.judged,
@@ -131,13 +133,15 @@ def students_pass(
         *public.requests,
         *some(public.topics, 9000),
         *some(public.credits, 3000),
-        *chat.examples(20_000),
+        *made_up,
+        *(_with_credit(each, rng.choice(public.credits), rng) for each in some(reactions, 3000)),
         *(_with_aside(each, rng.choice(public.asides), rng) for each in chat.examples(4000)),
         *some(station, 14_000),
         *public.fragments(7000),
         *some(public.shop_talk, 7000),
         *chat.seeking(1000),
-        *(each for _ in range(2) for each in chat.written()),
+        *written,
+        *chat.written(),
     ]
     rng.shuffle(examples)
     return [
@@ -151,12 +155,24 @@ def students_pass(
 def _with_aside(example: Example, aside: str, rng: Random) -> Example:
     """Real listeners say more than a rule does. That changes neither the kind nor a target."""
     kind = example.kind if example.kind in ("reaction", "request") else None
+    return _beside(Example(example.text, targets=example.targets, kind=kind), aside, rng)
+
+
+def _with_credit(reaction: Example, credit: Example, rng: Random) -> Example:
+    """A reaction beside "Artist - Title" is an opinion of both."""
+    targets = [(start, end, reaction.opinion) for start, end, _ in credit.targets]
+    judged = Example(credit.text, reaction.opinion, targets, "reaction", "music")
+    return _beside(judged, reaction.text, rng)
+
+
+def _beside(example: Example, words: str, rng: Random) -> Example:
+    """The example with some more words before or after it."""
     joint = rng.choice([". ", ", ", " "])
     if rng.random() < 0.5:
-        return Example(example.text + joint + aside, targets=example.targets, kind=kind)
-    shift = len(aside + joint)
+        return replace(example, text=example.text + joint + words)
+    shift = len(words + joint)
     targets = [(start + shift, end + shift, answer) for start, end, answer in example.targets]
-    return Example(aside + joint + example.text, targets=targets, kind=kind)
+    return replace(example, text=words + joint + example.text, targets=targets)
 
 
 def _joined(sentences: Sequence[Example], count: int, rng: Random) -> list[Example]:

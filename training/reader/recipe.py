@@ -30,7 +30,7 @@ from training.reader.teaching import train_teacher
 
 STAGES = ("teacher", "words", "labels", "classifier")
 
-_TEACHERS_PASSES, _STUDENTS_PASSES = 3, 9
+_TEACHERS_PASSES, _STUDENTS_PASSES = 3, 14
 _SPLICES = {"en": 12_000, "es": 10_000, "de": 10_000, "pt": 10_000, "fr": 8000, "it": 3000}
 _POSTS_AT_ONCE = 8000
 _PROSE = re.compile(

@@ -43,9 +43,9 @@ def reaction_evidence(readings: pl.DataFrame, texts: pl.Series) -> pl.Series:
     reacts = pl.col("reaction") + pl.col("question") * music * says_this
     evidence = (
         0.9 * (logit(reacts) - logit(pl.lit(KIND_SHARES["reaction"])))
-        + (music - 0.4)
-        - 0.35 * text.str.count_matches(r"\S+").clip(1).log()
-        + 0.5 * says_this
+        + 0.5 * music
+        - 0.5 * text.str.count_matches(r"\S+").clip(1).log()
+        + 1.0 * says_this
         - 2.0 * text.str.contains(r"@\w")
     )
     return readings.select(evidence=evidence.clip(upper_bound=_MOST_EVIDENCE)).to_series()

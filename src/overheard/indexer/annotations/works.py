@@ -42,6 +42,9 @@ TITLE = pl.Struct(
     }
 )
 _WORK = ["post", "work", "artist"]
+_MARKED = pl.Schema(
+    {"artist": pl.String(), "text": pl.String(), "posts": pl.UInt32(), "in_context": pl.Boolean()}
+)
 #: A context's reading is not kept, so one that names no artist gets this weight as music.
 _MUSIC_IN_A_CONTEXT = 0.01
 
@@ -100,12 +103,15 @@ def _titles(snapshot: Snapshot) -> pl.DataFrame:
         return title_table(listed(snapshot), counts, names, snapshot.state.posts, terms["terms"])
 
     def marked() -> pl.DataFrame:
-        parts = [pl.DataFrame(schema={"artist": pl.String, "text": pl.String, "posts": pl.UInt32})]
+        parts = [_MARKED.to_frame()]
         for posts in annotated_posts(snapshot, ["artists", "mentions", "context_mentions"]):
             for column in ("mentions", "context_mentions"):
                 rows = marked_titles(json_rows(posts[column], MENTION), posts["artists"])
-                parts.append(rows.group_by("artist", "text").agg(posts=pl.n_unique("post")))
-        return pl.concat(parts).group_by("artist", "text").sum()
+                counts = rows.group_by("artist", "text").agg(posts=pl.n_unique("post"))
+                parts.append(counts.with_columns(in_context=column == "context_mentions"))
+        return (
+            pl.concat(parts).group_by("artist", "text").agg(pl.sum("posts"), pl.any("in_context"))
+        )
 
     return snapshot.memo("titles", make)
 

@@ -63,10 +63,12 @@ def works_in(
 
     ``spans`` are the reader's, and ``titles`` is a ``title_table``.
     """
-    listed = _listed(posts, spans, mentions, titles)
+    listed = _listed(posts, spans, mentions, titles.drop_nulls("work"))
     marked = marked_titles(mentions, posts["artists"])
-    spelt = marked.with_columns(phrase=analyse(marked["text"])).join(
-        titles.select("phrase", "artist", "work"), on=["phrase", "artist"], how="left"
+    spelt = (
+        marked.with_columns(phrase=analyse(marked["text"]))
+        .join(titles.filter(pl.col("work").is_null()), on="phrase", how="anti")
+        .join(titles.select("phrase", "artist", "work"), on=["phrase", "artist"], how="left")
     )
     # A known title goes before the reader's guess, unless the post gives that to someone else.
     rank = pl.when("is_credited").then(2).otherwise(0)

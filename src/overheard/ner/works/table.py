@@ -11,6 +11,7 @@ from overheard.text.phrases import padded
 
 #: ``usual`` is the Zipf frequency of a title in posts on its artist. ``share`` is the logarithm
 #: of how likely any other post is to be on them. A row that ``may_change`` rests on posts or plays.
+#: A phrase with no ``work`` is the name of a series, and so no title.
 TITLES = pl.Schema(
     {
         **dict.fromkeys(["phrase", "artist", "work"], pl.String()),
@@ -31,6 +32,8 @@ _OTHER_POSTS = 16
 _SHORTEST_TYPO = 8
 #: A typo is this many times rarer than the title that it is a typo of.
 _RARER = 3
+#: What stands in the contexts of so many artists, and of this share of them, names a series.
+_SERIES_ARTISTS, _SERIES_SHARE = 3, 0.1
 
 
 def title_table(
@@ -40,7 +43,8 @@ def title_table(
 
     Args:
         listed: The catalogue's ``listed_titles``.
-        marked: How many ``posts`` have each ``text`` marked as a title by each ``artist``.
+        marked: How many ``posts`` have each ``text`` marked as a title by each ``artist``, and
+            whether it is ever ``in_context``.
         names: The collection's ``artist`` for each name's ``key``, with their ``posts``.
         terms: The analysed words and phrases that describe music, such as genres.
     """
@@ -52,7 +56,8 @@ def title_table(
     quiet = listed.filter(~is_discussed, pl.col("rarer") < INITIALS).with_columns(
         uses=0, all_uses=0
     )
-    discussed = _with_uses(listed.filter(is_discussed), marked, names)
+    series = _series(marked)
+    discussed = _with_uses(listed.filter(is_discussed), marked.join(series, "text", "anti"), names)
     rows = pl.concat([quiet, discussed], how="diagonal_relaxed")
 
     is_term = pl.col("phrase").is_in(terms.implode())
@@ -64,13 +69,21 @@ def title_table(
         share=pl.max_horizontal("share", share_of_posts),
         may_change=is_discussed | pl.col("is_played"),
     )
-    return rows.select(TITLES.names()).cast(TITLES)
+    no_titles = pl.select(phrase=analyse(series["text"])).with_columns(may_change=True)
+    return pl.concat([rows, no_titles], how="diagonal").select(TITLES.names()).cast(TITLES)
 
 
 def music_share(with_artists: float, posts: int) -> float:
     """Roughly, the logarithm of the share of a collection's posts that are about music."""
     share = _rough_log(pl.lit(with_artists + 1)) - _rough_log(pl.lit(posts + _OTHER_POSTS))
     return float(pl.select(share.clip(None, 0)).item())
+
+
+def _series(marked: pl.DataFrame) -> pl.DataFrame:
+    """Each ``text`` that heads many artists' threads, as a festival or a show does."""
+    rows = marked.filter("in_context")
+    least = max(_SERIES_ARTISTS, _SERIES_SHARE * rows["artist"].n_unique())
+    return rows.group_by("text").len().filter(pl.col("len") >= least).select("text")
 
 
 def _with_uses(listed: pl.DataFrame, marked: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:
