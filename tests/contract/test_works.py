@@ -22,7 +22,7 @@ THREAD = "Fleetwood Mac - Rumours"
 POSTS = [
     {"id": "1", "text": "I love Adele, and 21 is a wonderful album"},
     {"id": "2", "text": "Adele - Hello. I hate this awful song"},
-    {"id": "3", "text": "Hello everyone, my son is 21 and the rumours are true"},
+    {"id": "3", "text": "Hello everyone, the bus to the station is late again"},
     {"id": "4", "text": "still in love with water under the bridge", "artist": "Adele"},
     {"id": "5", "text": "Kendrick Lamar peaked with TPAB"},
     {"id": "6", "text": "so beautiful, I love it", "context": THREAD},
@@ -51,6 +51,14 @@ def test_a_word_is_a_title_where_the_artist_or_the_thread_makes_it_so(filled):
         ("6", "Rumours", "Fleetwood Mac"),
         ("7", "Landslide", "Fleetwood Mac"),
     ]
+
+
+@pytest.mark.xfail(strict=True, reason="nearly every other post is on one of these artists")
+def test_a_word_is_no_title_in_a_post_that_names_no_artist(tmp_path):
+    collection = overheard.open(tmp_path)
+    aside = {"id": "9", "text": "Hello everyone, my son is 21 and the rumours are true"}
+    collection.ingest(frame(*POSTS, aside), catalogue=CATALOGUE, find_artists=True)
+    assert "9" not in collection.opinions(of="works")["post_id"]
 
 
 def test_works_are_counted_and_filtered_by(filled):

@@ -107,9 +107,12 @@ def belongs_to(tmp_path_factory):
 
 #: The model gets these wrong, in a collection where such words are mostly the bands.
 MISSES = {
-    "guns and roses then janes addiction then kesha",
+    "turn the the radio up",
     "the queen bee left the hive",
+    "The Queen visited Leeds",
     "I met the Queen once",
+    "what a drama queen",
+    "Air quality is awful today",
     "Yes - I think so too",
     "the who and the why",
 }

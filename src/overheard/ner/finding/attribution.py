@@ -10,6 +10,9 @@ from overheard.records import ATTRIBUTION, json_lists, value_lists
 
 #: A name that nothing vouches for needs more, since a mistake makes an artist who does not exist.
 _LEAST_SCORE, _LEAST_FOR_UNKNOWN = 0.5, 0.65
+#: It needs more still if it is often named in posts on other things, as a poet or a player is.
+#: Only in English is the reader's topic sure enough to go by.
+_LEAST_OFF_TOPIC = 0.9
 #: And a known name that opens a title on music needs less, since that is where titles put it.
 _LEAST_TO_OPEN_A_TITLE = 0.1
 
@@ -43,8 +46,10 @@ def attribute(posts: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
 def _mentions(text: Text, table: pl.DataFrame, is_title: bool = False) -> pl.DataFrame:
     rows = described_uses(text, table)
     opens_title = (pl.col("start") == 0) & (pl.col("music") > 0.5) & is_title
+    is_unknown = pl.col("prior") == UNKNOWN_PRIOR
     least = (
-        pl.when(pl.col("prior") == UNKNOWN_PRIOR).then(_LEAST_FOR_UNKNOWN)
+        pl.when(is_unknown, "is_english", pl.col("artist_music") < 0.9).then(_LEAST_OFF_TOPIC)
+        .when(is_unknown).then(_LEAST_FOR_UNKNOWN)
         .when(opens_title).then(_LEAST_TO_OPEN_A_TITLE)
         .otherwise(_LEAST_SCORE)
     )  # fmt: skip

@@ -90,15 +90,17 @@ def _is_sure() -> pl.Expr:
     explains (Madonna, but not Texas) or ten times commoner here than elsewhere.
     """
     prior, zipf = pl.col("prior"), pl.col("zipf")
-    is_taught = (pl.col("artist_named") >= 2.5) & (pl.col("artist_music") >= 0.8)
+    is_taught = (pl.col("artist_named") >= 2.5) & (pl.col("artist_music") > 0.9)
     is_known = (prior >= _LEAST_PRIOR) | (is_taught & (pl.col("titled") == 0))
     is_other_word = (pl.col("is_variant") > 0) & (zipf > 0)  # Go_A, run together, is Goa
     is_whole = ~pl.col("is_short") & ~pl.col("is_guess") & ~is_other_word
 
     is_beside_capital = pl.col("capital_before") | pl.col("capital_after")
-    is_part = (pl.col("in_name") + pl.col("in_title") > 0.3) & is_beside_capital
+    is_in_phrase = pl.col("zipf_before") + pl.col("zipf_after") > 0  # as in "Boris Johnson"
+    is_part = ((pl.col("in_name") + pl.col("in_title") > 0.3) | is_in_phrase) & is_beside_capital
     is_rare = (zipf < (prior + 6.5).clip(1, 4)) & (pl.col("letters") >= 2)
-    is_topical = (zipf < 4) & (pl.col("excess") >= 1) & (pl.col("word_music") > 0.1)
+    is_marked = (pl.col("word_music") > 0.1) & (pl.col("artist_named") > 0)
+    is_topical = (zipf < 4) & (pl.col("excess") >= 1) & is_marked
     is_full_name = (pl.col("words") > 1) & (pl.col("letters") > 2.7)
     is_telling = is_full_name | ((is_rare | (is_topical & (prior >= _LEAST_PRIOR))) & ~is_part)
     return is_known & is_whole & pl.col("is_unusual") & is_telling

@@ -102,6 +102,8 @@ def _short_names(names: pl.DataFrame, catalogued: pl.DataFrame) -> pl.DataFrame:
     # A word, or a name in a column, is short only for someone whom the collection names in full.
     is_own = (pl.col("in_column") > 0) | look_up(rows["key"])["is_everyday"]
     rows = rows.filter(pl.col("is_met") | ~is_own)
+    # Nor does a far less famous namesake count, unless named in full: Bach is Johann Sebastian.
+    rows = rows.remove(~pl.col("is_met"), pl.col("fame") <= pl.col("fame").max().over("key") - 2)
 
     mentions, is_vouched = pl.col("mentions"), pl.col("is_vouched")
     worth = (pl.col("weight") + is_vouched * (mentions + 3)).round(2)
