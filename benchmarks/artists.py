@@ -1,9 +1,8 @@
-"""How well, and how fast, artists are found in raw posts.
+"""How well artists are found in raw posts.
 
 python -m benchmarks.artists accuracy [--part test|development]
 python -m benchmarks.artists languages
 python -m benchmarks.artists contexts
-python -m benchmarks.artists speed [--posts 300000]
 """
 
 import argparse
@@ -15,14 +14,11 @@ from random import Random
 import polars as pl
 
 import overheard
-from benchmarks.measure import command, compare
 from overheard.text.names import name_key
 from training.corpus import part_of
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
 LONG_LIST = DATA / "artist-names/names.txt"
-
-_RIVAL_POSTS = 15_000
 
 #: For each language, some stars and some acts of a song contest that few have heard of.
 _ACTS = {
@@ -115,41 +111,17 @@ def contexts() -> None:
         print(f"{name}: {right['id'].n_unique() / found.height:.3f} of {found.height:,}")
 
 
-def speed(count: int) -> None:
-    from benchmarks.spacy_script import tagging_seconds
-
-    sets = ("reddit-unlabelled/posts.jsonl.gz", "reddit-offtopic/posts.jsonl.gz")
-    texts = pl.concat(pl.read_ndjson(DATA / name)["text"] for name in sets)
-    comments = pl.read_csv(
-        DATA / "goemotions/train.tsv", separator="\t", has_header=False, quote_char=None
-    ).to_series(0)
-    music = pl.read_ndjson(DATA / "reddit-2013/posts.jsonl")["text"].unique(maintain_order=True)
-    texts = pl.concat([texts, comments.rename("text"), music])
-    texts = texts.sample(count, with_replacement=count > len(texts), shuffle=True, seed=1)
-    with tempfile.TemporaryDirectory() as folder:
-        dump = Path(folder) / "posts.jsonl"
-        texts.to_frame().with_row_index("id").write_ndjson(dump)
-        ours = command("ingest", dump, "-c", Path(folder) / "collection")
-
-    sample = texts[:_RIVAL_POSTS].to_list()
-    what = f"{count:,} raw posts, from file to indexed artists ({ours.megabytes:,.0f} MB)"
-    compare(what, ours.seconds, tagging_seconds(sample) * count / len(sample), "spaCy")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["accuracy", "languages", "contexts", "speed"])
+    parser.add_argument("what", choices=["accuracy", "languages", "contexts"])
     parser.add_argument("--part", choices=["test", "development"], default="test")
-    parser.add_argument("--posts", type=int, default=300_000)
     arguments = parser.parse_args()
     if arguments.what == "accuracy":
         accuracy(arguments.part)
     elif arguments.what == "languages":
         languages()
-    elif arguments.what == "contexts":
-        contexts()
     else:
-        speed(arguments.posts)
+        contexts()
 
 
 if __name__ == "__main__":

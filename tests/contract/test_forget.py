@@ -383,7 +383,8 @@ def test_a_scrubbed_place_goes_and_its_post_stays(folder, lines):
 
 def test_no_derived_table_keeps_anything_of_a_forgotten_post(collection, folder):
     kept = frame({"id": "1", "text": "Miles Davis - So What"}, {"id": "2", "text": "rain again"})
-    theirs = ["Xylobright Quorns - Zelda Nights (live)", "new album by Miles Davis and Vorlanth"]
+    theirs = [f"Xylobright Quorns - {title}" for title in ("Zelda Nights (live)", "Paper Boats")]
+    theirs += ["new album by Miles Davis and Vorlanth", "I saw Xylobright Quorns on tour"]
     folder.ingest(kept)
     collection.ingest([kept, frame(*({"text": text, "author": "ann"} for text in theirs))])
     assert "Xylobright Quorns" in collection.artists()["artist"]

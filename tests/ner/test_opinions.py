@@ -130,7 +130,7 @@ SLANG = [
 
 
 def test_training_teaches_new_words_and_keeps_the_old(tmp_path):
-    texts = ["the new Pulp is yampy", "the new Pulp is bostin"]
+    texts = ["the Pulp album is yampy", "the Pulp album is bostin"]
     assert [opinion(text, "Pulp") for text in texts] != ["negative", "positive"]
     train_opinions(pl.DataFrame(SLANG, ["text", "artist", "opinion"], orient="row"), tmp_path)
     assert [opinion(text, "Pulp", tmp_path) for text in texts] == ["negative", "positive"]

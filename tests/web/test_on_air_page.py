@@ -89,23 +89,24 @@ def linked(station, words):
 
 
 def test_a_producer_links_moves_and_rejects_a_post_and_mends_its_opinion(page, station):
-    def toast():
-        return linked(station, "toast burnt").select("play_id", "opinion").rows()
+    def bins():
+        return linked(station, "the bins").select("play_id", "opinion").rows()
 
+    post(station, "2026-06-09T05:05:43Z", "does anyone know when the bins are collected")
     page.goto(CLASSICAL)
     page.locator("#unlinked summary").click()
-    assert toast() == []
-    edit(page, "toast burnt", opinion="positive")
-    expect(page.locator("#track-d002")).to_contain_text("toast burnt")
-    assert toast() == [("d002", "positive")]
+    assert bins() == []
+    edit(page, "the bins", opinion="positive")
+    expect(page.locator("#track-d002")).to_contain_text("the bins")
+    assert bins() == [("d002", "positive")]
     moved = page.locator("#track-d003")
     label = f"{moved.locator('time').first.inner_text()} {moved.locator('h3').inner_text()}"
-    edit(page, "toast burnt", play=label, opinion="negative")
-    expect(moved).to_contain_text("toast burnt")
-    assert toast() == [("d003", "negative")]
-    edit(page, "toast burnt", "Reject the link")
-    expect(page.locator(".tracks")).not_to_contain_text("toast burnt")
-    assert toast() == []
+    edit(page, "the bins", play=label, opinion="negative")
+    expect(moved).to_contain_text("the bins")
+    assert bins() == [("d003", "negative")]
+    edit(page, "the bins", "Reject the link")
+    expect(page.locator(".tracks")).not_to_contain_text("the bins")
+    assert bins() == []
 
 
 def test_as_the_model_finds_takes_a_correction_back(page, station):
