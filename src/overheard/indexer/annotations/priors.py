@@ -1,5 +1,6 @@
 """What linking takes from a collection's other posts: each channel's share of reactions."""
 
+from datetime import timedelta
 from functools import partial
 
 import polars as pl
@@ -10,23 +11,29 @@ from overheard.indexer.snapshot import Snapshot
 from overheard.ner.reader import unpack
 from overheard.onair.accounts import person
 from overheard.onair.channels import prior_table, reaction_evidence
+from overheard.progress import report
 from overheard.records import IDENTITY, STORED_POST
+from overheard.storage.interface import PostFilter
 
 _WHERE = ["source", "station", "created_at"]
+#: No window reaches this far from a play, so posts beyond it need not be read.
+_MARGIN = timedelta(days=2)
 
 
 def priors(snapshot: Snapshot) -> pl.DataFrame:
-    """The ``prior_table`` of every post. With no plays there is nothing to link, and no rows."""
-    return snapshot.memo("priors", partial(_priors, snapshot))
+    """The ``prior_table`` of the posts around the time of the log. With no plays, it is empty."""
+    return snapshot.cached("priors", partial(_priors, snapshot))
 
 
 def _priors(snapshot: Snapshot) -> pl.DataFrame:
     nothing = STORED_POST.to_frame()
     posts, corrected = [_evidence(nothing)], [nothing.select("id", "text", *_WHERE)]
     if snapshot.state.plays:
-        posts += map(
-            _evidence, annotated_posts(snapshot, ["id", "author", "text", "reading", *_WHERE])
-        )
+        starts, columns = snapshot.plays()["start"], ["id", "author", "text", "reading", *_WHERE]
+        around = PostFilter(since=starts[0] - _MARGIN, until=starts[-1] + _MARGIN)
+        for batch in annotated_posts(snapshot, columns, around):
+            posts.append(_evidence(batch))
+            report("Measuring each channel's reactions", sum(map(len, posts)))
         batches = snapshot.reader.posts(corrected_posts(snapshot), corrected[0].columns)
         corrected += (batch.select(corrected[0].columns) for batch in batches)
     verdicts = latest_links(snapshot.table("corrections")).select(
