@@ -65,12 +65,6 @@ READS = [
     Feature("info", lambda c, _: c.info(), "info"),
     Feature("artists", lambda c, _: c.artists(), "artists"),
     Feature(
-        "search {} --in posts",
-        lambda c, q: c.search(q, "posts"),
-        "search?in=posts&opinions=false&q={}",
-        "words",
-    ),
-    Feature(
         "search {} --method bm25",
         lambda c, q: c.search(q, method="bm25"),
         "search?method=bm25&q={}",
@@ -95,6 +89,12 @@ READS = [
     Feature("report", lambda c, _: c.report(), "report"),
     Feature("opinions --artist {}", lambda c, a: c.opinions(artist=a), "opinions?artist={}"),
     Feature("trends --by week -n 100", lambda c, _: c.trends("week"), "trends?by=week"),
+    Feature(
+        "search {} --in posts",
+        lambda c, q: c.search(q, "posts"),
+        "search?in=posts&opinions=false&q={}",
+        "words",
+    ),
     _once("export posts {}", lambda c, file: c.export("posts", file), "outputs"),
     _once("eval tags", lambda c, _: c.evaluate_tags()),
 ]
