@@ -6,7 +6,6 @@ import polars as pl
 
 from overheard.errors import InputError
 from overheard.indexer.annotated import annotated_posts
-from overheard.indexer.annotations.links import collection_links
 from overheard.indexer.annotations.opinion_corrections import KIND
 from overheard.indexer.corrections import find_post
 from overheard.indexer.snapshot import Snapshot
@@ -30,12 +29,15 @@ def opinion_correction(
         raise InputError("Give an artist or a play or a work, not both.")
     post = find_post(snapshot, post_id, source, ["artists"])
     source, artists = post["source"], post["artists"]
-    plays = collection_links(snapshot).filter(source=source, post_id=post_id)["play_id"].to_list()
-    subjects = artists + plays
+
+    def its(column: str) -> list[str]:
+        posts = pl.concat(annotated_posts(snapshot, ["source", column], PostFilter(ids=[post_id])))
+        return list(posts.filter(source=source)[column].item())
+
+    subjects = artists + its("plays")
     subject = play if artist is None else snapshot.artist(artist)
     if work is not None or not subjects:
-        posts = pl.concat(annotated_posts(snapshot, ["source", "works"], PostFilter(ids=[post_id])))
-        works = posts.filter(source=source)["works"].item().to_list()
+        works = its("works")
         subjects += works
         if work is not None:
             subject = next((each for each in works if each.casefold() == work.casefold()), work)
