@@ -179,6 +179,12 @@ def test_a_composer_listed_by_surname_is_found_in_full(tmp_path):
     assert collection.artists().select("artist", "posts").rows() == [("Mozart", 3)]
 
 
+def test_a_listed_name_that_is_also_a_place_is_found_in_a_post_on_music(shared, tmp_path):
+    case, collection = shared / "faults/names/listed-names", overheard.open(tmp_path)
+    collection.ingest(case / "posts.csv", artists=case / "artists.txt")
+    assert collection.why("Texas")["post_id"].to_list() == ["2"]
+
+
 @pytest.fixture(scope="module")
 def mistaken_posts(shared, tmp_path_factory):
     posts, collection = (

@@ -13,8 +13,10 @@ _LEAST_SCORE, _LEAST_FOR_UNKNOWN = 0.5, 0.65
 #: It needs more still if it is often named in posts on other things, as a poet or a player is.
 #: Only in English is the reader's topic sure enough to go by.
 _LEAST_OFF_TOPIC = 0.9
-#: And a known name that opens a title on music needs less, since that is where titles put it.
-_LEAST_TO_OPEN_A_TITLE = 0.1
+#: And a name needs less where one is expected, at the start of a text on music: any known name in
+#: a title, and in a post one from a short list that is no everyday word.
+_LEAST_WHERE_EXPECTED = 0.1
+_SHORT_LIST_PRIOR = -2.0  # up to about 180 names
 
 #: A comment is plainly about another artist if it opens with their name and nothing in it points
 #: back to its thread, as "this", "she" or a comparison would.
@@ -45,12 +47,13 @@ def attribute(posts: pl.DataFrame, table: pl.DataFrame) -> pl.DataFrame:
 
 def _mentions(text: Text, table: pl.DataFrame, is_title: bool = False) -> pl.DataFrame:
     rows = described_uses(text, table)
-    opens_title = (pl.col("start") == 0) & (pl.col("music") > 0.5) & is_title
+    is_shortlisted = (pl.col("prior") >= _SHORT_LIST_PRIOR) & pl.col("is_unusual")
+    is_expected = (pl.col("start") == 0) & (pl.col("music") > 0.5) & (is_shortlisted | is_title)
     is_unknown = pl.col("prior") == UNKNOWN_PRIOR
     least = (
         pl.when(is_unknown, "is_english", pl.col("artist_music") < 0.9).then(_LEAST_OFF_TOPIC)
         .when(is_unknown).then(_LEAST_FOR_UNKNOWN)
-        .when(opens_title).then(_LEAST_TO_OPEN_A_TITLE)
+        .when(is_expected).then(_LEAST_WHERE_EXPECTED)
         .otherwise(_LEAST_SCORE)
     )  # fmt: skip
     rows = rows.with_columns(scores(rows)).filter(pl.col("score") >= least)
