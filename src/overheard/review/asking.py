@@ -13,6 +13,8 @@ from overheard.sources.services.http import Client, secret
 KEY_VARIABLE = "OVERHEARD_LLM_KEY"
 
 _PATH = "/chat/completions"
+_MAX_TOKENS = 2048  # room to reason first, and an end for a small model that repeats itself
+_READ_TIMEOUT = 600  # seconds; without a GPU, that many tokens take minutes
 _INSTRUCTIONS = (
     "You label posts that listeners wrote about music, in any language. The user's message is a "
     'JSON object: a "post", perhaps the "title" of the thread that it is in, and a "question" '
@@ -41,7 +43,12 @@ class LanguageModel:
                 "content": orjson.dumps({**data, "question": row["question"]}).decode(),
             },
         ]
-        request = {"model": self._name, "messages": messages, "temperature": 0}
+        request = {
+            "model": self._name,
+            "messages": messages,
+            "temperature": 0,
+            "max_tokens": _MAX_TOKENS,
+        }
         reply = self._client.call(_PATH, token=self._key, post=request)
         match reply.body:
             case {"choices": [{"message": {**message}}, *_]} if reply.status == 200:
@@ -56,5 +63,5 @@ def language_model(url: str, name: str) -> Iterator[LanguageModel]:
     base = url.strip().rstrip("/").removesuffix(_PATH)
     if "/" not in base.rpartition("://")[2] and _PATH not in url:
         base += "/v1"
-    with Client("The language model", base) as client:
+    with Client("The language model", base, read_timeout=_READ_TIMEOUT) as client:
         yield LanguageModel(client, name)

@@ -53,17 +53,25 @@ def secret(variable: str) -> str | None:
 class Client:
     """Calls one service, at one origin. Nothing that it sends goes anywhere else."""
 
-    def __init__(self, name: str, base_url: str, pause: float = 0, contact: str = "") -> None:
+    def __init__(
+        self,
+        name: str,
+        base_url: str,
+        pause: float = 0,
+        contact: str = "",
+        read_timeout: float | None = None,
+    ) -> None:
         self.name = name
         self._base = _checked(base_url)
         self.repair: Callable[[bytes], bytes] = bytes  # for a service whose JSON has known faults
         self._pause = pause  # the least time between two calls
+        self._read_timeout = read_timeout or TIMEOUT
         self._not_before = 0.0
         self._secrets: list[str] = []
         agent = f"overheard/{__version__}" + (f" ( {contact} )" if contact else "")
         self._http = httpx.Client(
             headers={"User-Agent": agent, "Accept": "application/json"},
-            timeout=TIMEOUT,
+            timeout=httpx.Timeout(TIMEOUT, read=self._read_timeout),
             trust_env=not _is_loopback(self._base.host),
         )
 
@@ -175,7 +183,8 @@ class Client:
 
     def _send(self, url: httpx.URL, token: str | None, post: Mapping[str, object] | None) -> Reply:
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        method, deadline = "GET" if post is None else "POST", time.monotonic() + 4 * TIMEOUT
+        method = "GET" if post is None else "POST"
+        deadline = time.monotonic() + 4 * self._read_timeout
         content = bytearray()
         with self._http.stream(method, url, headers=headers, json=post or None) as response:
             for chunk in response.iter_bytes():
